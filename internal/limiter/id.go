@@ -1,0 +1,43 @@
+package limiter
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+)
+
+// ID names a counter or a record. It is a digest, so no caller's text reaches a Redis key.
+type ID [16]byte
+
+// Scope is the unit of atomicity: everything that one check touches is in one scope, which lives on
+// one shard.
+type Scope struct {
+	// queue is whose turn a check uses up when it waits for Redis.
+	queue  string
+	digest ID
+}
+
+// NewScope returns the scope of one owner. Scopes with the same tenant share a turn in the batcher.
+func NewScope(tenant, owner string) Scope {
+	return Scope{queue: tenant, digest: digest(ID{}, tenant, owner)}
+}
+
+// ID names something in this scope. Different lists of parts give different names.
+func (s Scope) ID(parts ...string) ID { return digest(s.digest, parts...) }
+
+func digest(parent ID, parts ...string) ID {
+	text := append(make([]byte, 0, 256), parent[:]...)
+	for _, part := range parts {
+		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+	}
+	sum := sha256.Sum256(text)
+	return ID(sum[:len(ID{})])
+}
+
+// redisKey is the format version, the Cluster hash tag and the ID. The tag only picks a shard and can
+// be short, since the ID is a digest of the whole scope.
+func (s Scope) redisKey(id ID) string {
+	key := append(make([]byte, 0, 40), "hg1{"...)
+	key = append(base64.RawURLEncoding.AppendEncode(key, s.digest[:6]), '}')
+	return string(base64.RawURLEncoding.AppendEncode(key, id[:]))
+}

@@ -1,0 +1,283 @@
+
+-- The driver runs a list of operations in order. It reads each key once and writes each changed
+-- counter once. memory_operations.go is its twin, and redis_operations.go writes its input:
+--
+--   ARGV[1]   a clock to use in place of Redis's, or 0; the deadline, in Redis's time
+--   ARGV[2]   the rules
+--   ARGV[3]   the operations, each a code, a count of items, and what its function below reads
+--   ARGV[4…]  memos
+--
+-- The reply is packed numbers, starting with Redis's time and whether the call was in time, followed
+-- by any stored records that were asked for.
+
+-- A frozen Redis runs what it was sent when it thaws, long after the caller answered without it.
+if redis_clock > deadline then
+  return { pack('<dd', redis_clock, 0) }
+end
+
+local NEVER, NOT_CHARGED = -1, -1
+local REJECTED, ALLOWED, REPLAYED = 0, 1, 2
+
+local input, position = ARGV[3], 1
+local numbers, number_count, reply = { redis_clock, 1 }, 2, { false }
+local values = #KEYS > 0 and call('MGET', unpack(KEYS)) or {}
+local rules, counters, stored_by = {}, {}, {}
+
+local function pack_numbers(list)
+  return pack('<' .. string.rep('d', #list), unpack(list))
+end
+
+local function answer(number)
+  number_count = number_count + 1
+  numbers[number_count] = number
+end
+
+local function read_index()
+  local index
+  index, position = unpack_from('<H', input, position)
+  return index
+end
+
+local function read_rules()
+  local from = 1
+  while from <= #ARGV[2] do
+    local kind, role, limit, capacity, max_cost, period, max_wait, first, second
+    kind, role, limit, capacity, max_cost, period, max_wait, first, second, from =
+      unpack_from('<BBddddddd', ARGV[2], from)
+    rules[#rules + 1] = {
+      kind = kind, algorithm = algorithms[kind], role = role, limit = limit, capacity = capacity,
+      ceiling = role == FILL and capacity or MAX_USED, max_cost = max_cost, period = period,
+      max_wait = max_wait, first = first, second = second,
+    }
+  end
+end
+
+-- Counters
+
+local function open(key, rule)
+  local algorithm, value = rule.algorithm, values[key]
+  local c = algorithm.load(KEYS[key], value, rule)
+  if value and c.expires <= clock then
+    c = algorithm.load(KEYS[key], false, rule)
+    c.changed = true
+  end
+  counters[key], stored_by[key] = c, algorithm
+  return c
+end
+
+local function read_claim()
+  local key, rule, cost
+  key, rule, cost, position = unpack_from('<HHd', input, position)
+  rule = rules[rule]
+  return counters[key] or open(key, rule), rule, cost
+end
+
+local function store_counters()
+  for key = 1, #KEYS do
+    local c = counters[key]
+    if c and c.changed then
+      if c.expires > c.now then
+        call('SET', KEYS[key], stored_by[key].encode(c), 'PX', ttl_until(c.expires))
+      else
+        call('DEL', KEYS[key])
+      end
+    end
+  end
+end
+
+-- Records: tickets and idempotent answers. Each is its expiry, a count of items, their numbers, a memo.
+
+local function forget(key)
+  call('DEL', KEYS[key])
+  values[key], counters[key] = false, nil
+end
+
+local function live_record(key)
+  if values[key] and unpack_from('<d', values[key]) <= clock then
+    forget(key)
+  end
+  return values[key]
+end
+
+local function store_record(key, expires, body)
+  values[key] = pack('<d', expires) .. body
+  call('SET', KEYS[key], values[key], 'PX', ttl_until(expires))
+end
+
+-- Reads a check's request for a record, if it makes one.
+local function read_request()
+  local key = read_index()
+  if key == 0 then
+    return nil
+  end
+  local ttl, memo
+  ttl, memo, position = unpack_from('<dH', input, position)
+  return { key = key, ttl = ttl, memo = ARGV[3 + memo] }
+end
+
+local function fulfil(request, items)
+  store_record(request.key, clock + request.ttl, pack_numbers(items) .. request.memo)
+end
+
+-- Checks. These lists describe the claims of the current one.
+
+local CLAIM_SIZE = 12
+local claim_counter, claim_rule, claim_cost, claim_delay = {}, {}, {}, {}
+
+local function decide(count)
+  local allowed = true
+  for i = 1, count do
+    local c, rule, cost = read_claim()
+    local need, delay = cost > 0 and cost or 1, 0
+    if rule.role ~= FILL then
+      delay = need > rule.max_cost and NEVER or rule.algorithm.delay(c, rule, need)
+      if rule.role == ENFORCE and (delay == NEVER or delay > rule.max_wait) then
+        allowed = false
+      end
+    end
+    claim_counter[i], claim_rule[i], claim_cost[i], claim_delay[i] = c, rule, cost, delay
+  end
+  return allowed
+end
+
+local function charge(count, hold)
+  local ticket, receipt = hold and KEYS[hold.key], hold and { count }
+  for i = 1, count do
+    local rule, delay = claim_rule[i], claim_delay[i]
+    local amount, mark = NOT_CHARGED, 0
+    if delay ~= NEVER and delay <= rule.max_wait then
+      amount, mark = rule.algorithm.charge(claim_counter[i], rule, claim_cost[i], ticket)
+    end
+    if hold then
+      receipt[2 * i], receipt[2 * i + 1] = amount, mark
+    end
+  end
+  if hold then
+    fulfil(hold, receipt)
+  end
+end
+
+local function report(count)
+  local n = number_count
+  for i = 1, count do
+    local rule = claim_rule[i]
+    local used, reset = rule.algorithm.report(claim_counter[i], rule)
+    numbers[n + 1] = claim_delay[i]
+    numbers[n + 2] = used
+    numbers[n + 3] = reset
+    n = n + 3
+  end
+  number_count = n
+end
+
+-- Stores the figures just reported, each with the max_wait that they were judged by.
+local function remember(count, once)
+  local items, first = { count }, number_count - 3 * count
+  for i = 1, count do
+    items[#items + 1] = claim_rule[i].max_wait
+    for n = first + 3 * i - 2, first + 3 * i do
+      items[#items + 1] = numbers[n]
+    end
+  end
+  fulfil(once, items)
+end
+
+local function check(count, dry_run)
+  local hold = read_request()
+  local once = read_request()
+  if once and live_record(once.key) then
+    position, reply[#reply + 1] = position + count * CLAIM_SIZE, values[once.key]
+    return answer(REPLAYED)
+  end
+  local allowed = decide(count)
+  local charged = allowed and not dry_run
+  if charged then
+    charge(count, hold)
+  end
+  answer(allowed and ALLOWED or REJECTED)
+  report(count)
+  if charged and once then
+    remember(count, once)
+  end
+end
+
+local function dry_run(count)
+  check(count, true)
+end
+
+-- Tickets
+
+local CORRECTION_SIZE = CLAIM_SIZE + 8
+
+local function read_correction()
+  local c, rule, cost = read_claim()
+  local mark
+  mark, position = unpack_from('<d', input, position)
+  return c, rule, cost, mark
+end
+
+local function receipt()
+  local record = live_record(read_index())
+  if record then
+    reply[#reply + 1] = record
+  end
+  answer(record and 1 or 0)
+end
+
+-- Wraps an operation on a ticket, which does nothing if the ticket has ended.
+local function on_ticket(operation)
+  return function(count)
+    local key = read_index()
+    local after = position + count * CORRECTION_SIZE
+    answer(live_record(key) and operation(count, key) and 1 or 0)
+    position = after
+  end
+end
+
+local function settle(count, key)
+  for _ = 1, count do
+    local c, rule, difference, mark = read_correction()
+    if difference > 0 then
+      rule.algorithm.charge(c, rule, difference, KEYS[key])
+    else
+      rule.algorithm.refund(c, rule, -difference, mark, KEYS[key])
+    end
+  end
+  forget(key)
+  return true
+end
+
+local function renew(count, key)
+  local slots, expires = algorithms[CONCURRENCY], unpack_from('<d', values[key])
+  for i = 1, count do
+    claim_counter[i], claim_rule[i] = read_correction()
+    if not slots.holds(claim_counter[i], KEYS[key]) then
+      return false
+    end
+  end
+  for i = 1, count do
+    slots.take(claim_counter[i], claim_rule[i], KEYS[key])
+    expires = max(expires, clock + claim_rule[i].first)
+  end
+  store_record(key, expires, string.sub(values[key], 9))
+  return true
+end
+
+local function reset(count)
+  for _ = 1, count do
+    forget(read_index())
+  end
+end
+
+local operations = { check, dry_run, receipt, on_ticket(settle), on_ticket(renew), reset }
+
+read_rules()
+while position <= #input do
+  local code, count
+  code, count, position = unpack_from('<BH', input, position)
+  operations[code](count)
+end
+store_counters()
+
+reply[1] = pack_numbers(numbers)
+return reply

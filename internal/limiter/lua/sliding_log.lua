@@ -1,0 +1,143 @@
+
+-- Sliding log. It is a Redis list, changed in place, because rewriting up to 10,000 entries for each
+-- check would swamp replication. The first element is a header; the rest are charges in order of
+-- time, one for each instant.
+do
+  local HEADER, ENTRY, PAGE = '<I7I7I6', '<I7I6', 16
+
+  local function entry_at(c, index)
+    return unpack_from(ENTRY, call('LINDEX', c.key, index))
+  end
+
+  -- Iterates over the time and amount of each charge, oldest first.
+  local function charges(c)
+    local page, from, i = {}, 1, 0
+    return function()
+      i = i + 1
+      if i > #page then
+        from, i = from + #page, 1
+        page = call('LRANGE', c.key, from, from + max(from, PAGE))
+      end
+      if page[i] then
+        return unpack_from(ENTRY, page[i])
+      end
+    end
+  end
+
+  local function write_header(c)
+    call('LSET', c.key, 0, pack(HEADER, c.at, c.expires, c.used))
+  end
+
+  local function write(c)
+    if c.used == 0 then
+      call('DEL', c.key)
+      c.now, c.at, c.expires = clock, clock, clock
+      return
+    end
+    c.at = c.now
+    write_header(c)
+    call('PEXPIRE', c.key, ttl_until(c.expires))
+  end
+
+  local function prune(c, rule)
+    local ended = 0
+    for at, amount in charges(c) do
+      if at + rule.period > c.now then
+        break
+      end
+      ended, c.used = ended + 1, c.used - amount
+    end
+    if ended > 0 then
+      -- The last of them stays, to be overwritten as the header.
+      call('LTRIM', c.key, ended, -1)
+      write_header(c)
+    end
+  end
+
+  local function find(c, wanted)
+    local low, high = 1, call('LLEN', c.key) - 1
+    while low <= high do
+      local middle = floor_div(low + high, 2)
+      local at, amount = entry_at(c, middle)
+      if at == wanted then
+        return middle, amount
+      elseif at < wanted then
+        low = middle + 1
+      else
+        high = middle - 1
+      end
+    end
+  end
+
+  local log = {}
+  algorithms[SLIDING_LOG] = log
+
+  function log.load(key, _, rule)
+    local c = { key = key, now = clock, at = clock, expires = clock, used = 0 }
+    local header = call('LINDEX', key, 0)
+    if header then
+      c.at, c.expires, c.used = unpack_from(HEADER, header)
+      c.now = max(c.at, clock)
+      if c.expires > clock then
+        prune(c, rule)
+      else
+        c.used = 0
+        write(c)
+      end
+    end
+    return c
+  end
+
+  function log.delay(c, rule, need)
+    local excess = c.used + need - rule.limit
+    if excess <= 0 then
+      return 0
+    end
+    for at, amount in charges(c) do
+      excess = excess - amount
+      if excess <= 0 then
+        return at + rule.period - c.now
+      end
+    end
+  end
+
+  function log.report(c)
+    return c.used, c.expires - c.now
+  end
+
+  function log.charge(c, rule, cost)
+    local amount = chargeable(rule, cost, c.used)
+    if amount == 0 then
+      return 0, 0
+    end
+    local expires = c.now + rule.period
+    if c.used == 0 then
+      call('RPUSH', c.key, '', pack(ENTRY, c.now, amount))
+    elseif c.expires == expires then
+      local _, earlier = entry_at(c, -1)
+      call('LSET', c.key, -1, pack(ENTRY, c.now, earlier + amount))
+    else
+      call('RPUSH', c.key, pack(ENTRY, c.now, amount))
+    end
+    c.used, c.expires = c.used + amount, expires
+    write(c)
+    return amount, c.now
+  end
+
+  function log.refund(c, rule, amount, mark)
+    local index, charged = find(c, mark)
+    if not index then
+      return
+    end
+    if amount < charged then
+      call('LSET', c.key, index, pack(ENTRY, mark, charged - amount))
+    else
+      call('LREM', c.key, -1, pack(ENTRY, mark, charged))
+    end
+    c.used = c.used - min(amount, charged)
+    if c.used > 0 then
+      c.expires = entry_at(c, -1) + rule.period
+    end
+    write(c)
+  end
+end
