@@ -9,6 +9,18 @@ import (
 // ID names a counter or a record. It is a digest, so no caller's text reaches a Redis key.
 type ID [16]byte
 
+// MarshalText writes the ID as it stands in a Redis key.
+func (id ID) MarshalText() ([]byte, error) {
+	return base64.RawURLEncoding.AppendEncode(nil, id[:]), nil
+}
+
+// UnmarshalText is the inverse of MarshalText.
+func (id *ID) UnmarshalText(text []byte) error {
+	decoded, err := base64.RawURLEncoding.AppendDecode(nil, text)
+	copy(id[:], decoded)
+	return err
+}
+
 // Scope is the unit of atomicity: everything that one check touches is in one scope, which lives on
 // one shard.
 type Scope struct {

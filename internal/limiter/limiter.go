@@ -48,11 +48,11 @@ const (
 
 // Claim is what one check asks of one counter.
 type Claim struct {
-	Counter ID
-	Rule    Rule
+	Counter ID   `json:"counter"`
+	Rule    Rule `json:"rule"`
 	// Cost 0 is decided as cost 1 and charges nothing.
-	Cost int64
-	Role Role
+	Cost int64 `json:"cost"`
+	Role Role  `json:"role,omitzero"`
 }
 
 // Check is a set of claims that are all charged or all left alone.

@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+)
+
+// Plan is a compiled Spec. It never changes, so any number of checks may use it at once.
+type Plan struct {
+	allow, deny *matchList
+	rules       []*rule
+}
+
+// Compile validates a spec. A failure is a fault that names the rule and the field.
+func Compile(spec Spec) (*Plan, error) {
+	if err := spec.validateOutline(); err != nil {
+		return nil, err
+	}
+	allow, err := compileMatchList("allow", spec.Allow)
+	if err != nil {
+		return nil, err
+	}
+	deny, err := compileMatchList("deny", spec.Deny)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{allow: allow, deny: deny}
+	for i := range spec.Rules {
+		if err := p.addRule(i, &spec.Rules[i]); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (s *Spec) validateOutline() error {
+	overrides := 0
+	for i := range s.Rules {
+		overrides += len(s.Rules[i].Overrides)
+	}
+	switch {
+	case s.Rules == nil && s.Allow == nil && s.Deny == nil:
+		return invalid("rules", "is required; a plan without limits has an empty list")
+	case len(s.Rules) > MaxRules:
+		return invalid("rules", "has %d rules; a plan may have at most %d", len(s.Rules), MaxRules)
+	case overrides > MaxOverrides:
+		return invalid("rules", "has %d overrides; a plan may have at most 10,000", overrides)
+	}
+	return oneOf("on_store_failure", s.OnStoreFailure, "local")
+}
+
+func (p *Plan) addRule(index int, spec *RuleSpec) error {
+	if spec.Name == "" {
+		return withinItem(invalid("name", "is required"), "rules", index)
+	}
+	compiled, err := compileRule(spec)
+	if slices.ContainsFunc(p.rules, func(r *rule) bool { return r.name == spec.Name }) {
+		err = invalid("name", "is used by an earlier rule too")
+	}
+	if err != nil {
+		return fault.Within(err, fmt.Sprintf("/rules/%d", index), ruleLabel(spec.Name))
+	}
+	p.rules = append(p.rules, compiled)
+	return nil
+}

@@ -1,0 +1,106 @@
+// Package plan validates and compiles plans, and works out what a check asks of their counters.
+// It keeps no state and reads no clock.
+package plan
+
+import (
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// Spec is a plan as its author wrote it. Defaults are not filled in, so it reads back unchanged.
+type Spec struct {
+	// What to do while Redis is down.
+	OnStoreFailure string `json:"on_store_failure,omitzero" enums:"local"`
+	// Checks that fit any of these pass uncharged.
+	Allow []Match `json:"allow,omitzero"`
+	// Checks that fit any of these are refused, even if they are on the allow list.
+	Deny  []Match    `json:"deny,omitzero"`
+	Rules []RuleSpec `json:"rules"`
+} // @name PlanSpec
+
+// RuleSpec is one limit of a plan.
+type RuleSpec struct {
+	// Lower-case letters, digits, - and _; unique in the plan.
+	Name  string `json:"name" validate:"required" example:"per-user"`
+	Match *Match `json:"match,omitzero"`
+	// Checks that fit any of these are left out.
+	Except []Match `json:"except,omitzero"`
+	Count  *Match  `json:"count,omitzero"`
+	// One counter for each combination of these: user, ip, method, endpoint, attr.NAME.
+	By []string `json:"by,omitzero" example:"user"`
+	// How many bits of an IPv6 address make one subject. Default 64.
+	IPv6Prefix *wire.Count `json:"ipv6_prefix,omitzero" swaggertype:"integer"`
+	// Default token_bucket.
+	Algorithm string      `json:"algorithm,omitzero" enums:"token_bucket,leaky_bucket,warm_up,fixed_window,sliding_window,sliding_log,calendar,concurrency"`
+	Limit     *wire.Count `json:"limit,omitzero" validate:"required" swaggertype:"integer" format:"int64" example:"10"`
+	// A duration or, for calendar, one of day, week, month and year.
+	Period wire.Text `json:"period,omitzero" swaggertype:"string" example:"1s"`
+	// A bucket's capacity. Default: the limit, or 1 for leaky_bucket.
+	Burst *wire.Count `json:"burst,omitzero" swaggertype:"integer" format:"int64"`
+	// Allow a check, with wait_ms, if its turn comes within this time.
+	MaxWait *wire.Duration `json:"max_wait,omitzero" swaggertype:"string"`
+	// Pass any cost on one token; later checks wait out the rest.
+	Borrow *bool `json:"borrow,omitzero"`
+	// How much steady use takes warm_up from a third of the rate to all of it.
+	Warmup *wire.Duration `json:"warmup,omitzero" swaggertype:"string"`
+	// How many cells a sliding_window has. Default 10.
+	Cells *wire.Count `json:"cells,omitzero" swaggertype:"integer"`
+	// The IANA zone of a calendar. Default UTC.
+	Timezone string `json:"timezone,omitzero"`
+	// The day on which a calendar month starts. Default 1.
+	AnchorDay *wire.Count `json:"anchor_day,omitzero" swaggertype:"integer"`
+	// When a concurrency slot ends if it is not settled. Default 30s.
+	TTL *wire.Duration `json:"ttl,omitzero" swaggertype:"string"`
+	// Charge the check's units of this name in place of its cost.
+	Unit string `json:"unit,omitzero"`
+	// A shadow rule is counted and reported, but never rejects or delays.
+	Mode     string        `json:"mode,omitzero" enums:"enforce,shadow"`
+	Sync     string        `json:"sync,omitzero" enums:"exact"`
+	Adaptive *AdaptiveSpec `json:"adaptive,omitzero"`
+	// Text returned with a rejection.
+	Message string `json:"message,omitzero"`
+	// The first unexpired one that matches sets the limit.
+	Overrides []Override `json:"overrides,omitzero"`
+} // @name Rule
+
+// Match selects checks. Every field given must hold, by any one of its values.
+type Match struct {
+	User []wire.Identifier `json:"user,omitzero" swaggertype:"array,string"`
+	// Addresses or CIDRs.
+	IP     []string `json:"ip,omitzero"`
+	Method []string `json:"method,omitzero"`
+	// Names or paths. In a path, * is one segment, a final /** is any rest, and {id} is one segment
+	// that becomes attr.id.
+	Endpoint []string               `json:"endpoint,omitzero"`
+	Attrs    map[string][]wire.Text `json:"attrs,omitzero"`
+	// What the check must have: user, ip, method, endpoint, attr.NAME.
+	Present []string `json:"present,omitzero"`
+	// What the check must lack.
+	Absent []string `json:"absent,omitzero"`
+} // @name Match
+
+// Allowance is a limit that takes the place of a rule's own.
+type Allowance struct {
+	Limit *wire.Count `json:"limit,omitzero" validate:"required" swaggertype:"integer" format:"int64"`
+	// Default: as for the rule's algorithm.
+	Burst     *wire.Count `json:"burst,omitzero" swaggertype:"integer" format:"int64"`
+	ExpiresAt *time.Time  `json:"expires_at,omitzero" format:"date-time"`
+} // @name Allowance
+
+// Override gives some checks another limit.
+type Override struct {
+	Match Match `json:"match" validate:"required"`
+	Allowance
+} // @name Override
+
+// AdaptiveSpec lowers a rule's limit while the protected system reports distress.
+type AdaptiveSpec struct {
+	// The lowest that the limit falls. Default 1.
+	Min           *wire.Count    `json:"min,omitzero" swaggertype:"integer" format:"int64"`
+	TargetLatency *wire.Duration `json:"target_latency,omitzero" swaggertype:"string"`
+	// A share from 0 to 1.
+	MaxCPU *float64 `json:"max_cpu,omitzero"`
+	// A share from 0 to 1.
+	MaxMemory *float64 `json:"max_memory,omitzero"`
+} // @name Adaptive
