@@ -1,0 +1,49 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+SWAG_VERSION          := v1.16.6
+
+# Tools are built outside the module, so that they add nothing to its requirements.
+# The version in the path makes a new version rebuild them.
+GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+SWAG          := bin/tools/swag-$(SWAG_VERSION)/swag
+
+MODULES := . bench
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+SWAG_INIT := $(SWAG) init --quiet --dir internal --generalInfo httpapi/doc.go --parseInternal --outputTypes json
+
+.PHONY: help build test lint format generate check-generated bench tools
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the static binary bin/headgate
+	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/headgate ./cmd/api
+
+test: ## Install missing programs, then run all tests with the race detector (flags in TESTFLAGS)
+	@scripts/require-programs.sh
+	@scripts/each-module.sh '$(MODULES)' go test -race $(TESTFLAGS) ./...
+
+lint: $(GOLANGCI_LINT) ## Run the linters on all Go code
+	@scripts/each-module.sh '$(MODULES)' '$(CURDIR)/$(GOLANGCI_LINT)' run ./...
+
+format: $(GOLANGCI_LINT) ## Format all Go code
+	@scripts/each-module.sh '$(MODULES)' '$(CURDIR)/$(GOLANGCI_LINT)' fmt ./...
+
+generate: $(SWAG) ## Write openapi/swagger.json from the handlers' annotations
+	$(SWAG_INIT) --output openapi
+
+check-generated: $(SWAG) ## Fail if `make generate` would change anything
+	@scripts/check-generated.sh openapi $(SWAG_INIT) --output
+
+bench: build ## Measure speed against the baselines (flags in BENCHFLAGS; try BENCHFLAGS=-help)
+	@scripts/require-programs.sh redis-server
+	cd bench && CGO_ENABLED=0 go build -trimpath -o ../bin/bench .
+	bin/bench $(BENCHFLAGS)
+
+tools: $(GOLANGCI_LINT) $(SWAG) ## Build the linter and the generator
+
+$(GOLANGCI_LINT):
+	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(SWAG):
+	GOBIN='$(CURDIR)/$(@D)' go install github.com/swaggo/swag/cmd/swag@$(SWAG_VERSION)
