@@ -76,7 +76,7 @@ rules:
     adaptive: {max_cpu: .8}
     overrides:
       - {match: {user: [a]}, limit: 1, expires_at: 2027-06-01}
-      - {match: {user: [b]}, limit: 1, expires_at: 2027-06-01T08:30:00+08:00}
+      - {match: {user: [b]}, limit: 1, expires_at: 2027-06-01 08:30:00+08:00}
 `))
 }
 

@@ -110,6 +110,8 @@ func scalar(node *yaml.Node, want reflect.Type) any {
 		return flag
 	case tag == "!!timestamp" && node.Decode(&moment) == nil:
 		return moment
+	case want == reflect.TypeFor[time.Time]():
+		return strings.Replace(node.Value, " ", "T", 1) // as databases print a time
 	case tag == "!!int" || tag == "!!float":
 		// Always decimal: the library would read a limit of 010 as 8.
 		if number, err := strconv.ParseFloat(strings.ReplaceAll(node.Value, "_", ""), 64); err == nil {
