@@ -1,0 +1,10 @@
+# The configuration that an Envoy ratelimit service must have loaded for the benchmark's -envoy flag.
+# It has only fixed windows; an hour keeps the counters alive, and these limits let every check pass.
+domain: headgate-bench
+descriptors:
+  - key: user
+    rate_limit: {unit: hour, requests_per_unit: 5000000}
+  - key: ip
+    rate_limit: {unit: hour, requests_per_unit: 5000000}
+  - key: endpoint
+    rate_limit: {unit: hour, requests_per_unit: 5000000}
