@@ -9,7 +9,10 @@ SWAG          := bin/tools/swag-$(SWAG_VERSION)/swag
 MODULES := . bench
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-SWAG_INIT := $(SWAG) init --quiet --dir internal --generalInfo httpapi/doc.go --parseInternal --outputTypes json
+# Given only internal/, which holds no Go file, swag cannot work out import paths and misses types.
+# So it gets each package, starting with the one that has the general information.
+SWAG_DIRS = internal/httpapi$(shell go list -e -f ',{{.ImportPath}}' ./internal/... | sed 's|,.*/headgate/|,|' | tr -d '\n')
+SWAG_INIT = $(SWAG) init --quiet --dir $(SWAG_DIRS) --generalInfo doc.go --parseInternal --outputTypes json
 
 .PHONY: help build test lint format generate check-generated bench tools
 
