@@ -4,7 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
+	"errors"
 )
+
+var errBadID = errors.New("not the text of an ID")
 
 // ID names a counter or a record. It is a digest, so no caller's text reaches a Redis key.
 type ID [16]byte
@@ -17,8 +20,11 @@ func (id ID) MarshalText() ([]byte, error) {
 // UnmarshalText is the inverse of MarshalText.
 func (id *ID) UnmarshalText(text []byte) error {
 	decoded, err := base64.RawURLEncoding.AppendDecode(nil, text)
-	copy(id[:], decoded)
-	return err
+	if err != nil || len(decoded) != len(id) {
+		return errBadID
+	}
+	*id = ID(decoded)
+	return nil
 }
 
 // Scope is the unit of atomicity: everything that one check touches is in one scope, which lives on

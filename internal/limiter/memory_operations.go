@@ -1,5 +1,7 @@
 package limiter
 
+import "slices"
+
 // The operations below are the twins of those in lua/driver.lua.
 
 type ticketRecord struct {
@@ -9,7 +11,13 @@ type ticketRecord struct {
 
 type onceRecord struct {
 	lifetime
-	result Result
+	verdicts []Verdict
+	memo     []byte
+}
+
+// replay returns copies, which the caller may change. Replay is never nil, since it marks a replay.
+func (r *onceRecord) replay() Result {
+	return Result{Allowed: true, Verdicts: slices.Clone(r.verdicts), Replay: append([]byte{}, r.memo...), decided: true}
 }
 
 // opened is a counter in use by one operation.
@@ -43,7 +51,7 @@ func (s *shard) save(c opened) {
 func (s *shard) check(check *Check) Result {
 	if check.Once != nil {
 		if earlier, ok := s.live(check.Once.ID).(*onceRecord); ok {
-			return earlier.result
+			return earlier.replay()
 		}
 	}
 	result := Result{Allowed: true, Verdicts: make([]Verdict, len(check.Claims)), decided: true}
@@ -62,10 +70,9 @@ func (s *shard) check(check *Check) Result {
 		used, reset := c.report(c.now, &check.Claims[i].Rule)
 		result.Verdicts[i].Used, result.Verdicts[i].Reset = used, microseconds(reset)
 	}
-	if charged && check.Once != nil {
-		record := &onceRecord{lifetime{expires: s.now + check.Once.TTL.Microseconds()}, result}
-		record.result.Replay = check.Once.Memo
-		s.insert(check.Once.ID, record)
+	if once := check.Once; charged && once != nil {
+		life := lifetime{expires: s.now + once.TTL.Microseconds()}
+		s.insert(once.ID, &onceRecord{life, slices.Clone(result.Verdicts), slices.Clone(once.Memo)})
 	}
 	return result
 }
@@ -98,7 +105,8 @@ func (s *shard) charge(check *Check, counters []opened, verdicts []Verdict) {
 		}
 	}
 	if hold := check.Hold; hold != nil {
-		s.insert(ticket, &ticketRecord{lifetime{expires: s.now + hold.TTL.Microseconds()}, Receipt{hold.Memo, charges}})
+		life := lifetime{expires: s.now + hold.TTL.Microseconds()}
+		s.insert(ticket, &ticketRecord{life, Receipt{append([]byte{}, hold.Memo...), charges}})
 	}
 }
 

@@ -145,28 +145,24 @@ func (r *Redis) probe() {
 	scope := NewScope("", "probe")
 	rule := Rule{Algorithm: FixedWindow, Limit: MaxAmount, Period: time.Second}
 	check := &Check{Scope: scope, Claims: []Claim{{Counter: scope.ID(), Rule: rule, Cost: 1}}}
-	_ = r.runGuarded([]*job{{operations: []operation{check}, keys: 1}}) // the breaker has the outcome
+	// Only a probe ends an outage: such a Redis also answers every call that happens not to write.
+	if r.runGuarded([]*job{{operations: []operation{check}, keys: 1}}) == nil && !r.healthy.Swap(true) {
+		r.config.Logger.Info("Redis is answering again")
+	}
 }
 
 func (r *Redis) runGuarded(jobs []*job) error {
 	_, err := r.breaker.Execute(func() (struct{}, error) {
 		err := r.run(jobs)
-		r.noteHealth(err)
+		if err != nil && r.healthy.Swap(false) {
+			r.config.Logger.Error("Redis is not answering; this node counts on its own", "error", err)
+		}
 		return struct{}{}, err
 	})
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return nil
-}
-
-func (r *Redis) noteHealth(err error) {
-	switch wasHealthy := r.healthy.Swap(err == nil); {
-	case wasHealthy && err != nil:
-		r.config.Logger.Error("Redis is not answering; this node counts on its own", "error", err)
-	case !wasHealthy && err == nil:
-		r.config.Logger.Info("Redis is answering again")
-	}
 }
 
 func (r *Redis) run(jobs []*job) error {

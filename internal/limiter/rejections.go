@@ -33,11 +33,19 @@ type rejection struct {
 	received, until time.Time
 }
 
-func newRejections() *rejections {
+// cacheClock has the cache expire entries by the same time that their lives are measured in.
+type cacheClock func() time.Time
+
+func (now cacheClock) NowNano() int64 { return now().UnixNano() }
+
+func (cacheClock) Tick(interval time.Duration) <-chan time.Time { return time.Tick(interval) }
+
+func newRejections(now func() time.Time) *rejections {
 	return &rejections{seed: maphash.MakeSeed(), cache: otter.Must(&otter.Options[uint64, *rejection]{
 		MaximumWeight:    maxRejectedClaims,
 		Weigher:          func(_ uint64, r *rejection) uint32 { return uint32(len(r.claims)) },
 		ExpiryCalculator: otter.ExpiryWriting[uint64, *rejection](rejectionLife),
+		Clock:            cacheClock(now),
 	})}
 }
 

@@ -21,16 +21,16 @@ type Tiered struct {
 
 // NewTiered takes over shared, and closes it when closed.
 func NewTiered(shared *Redis) *Tiered {
-	t := &Tiered{
+	now := shared.config.Now
+	if now == nil {
+		now = time.Now
+	}
+	return &Tiered{
 		shared:     shared,
 		fallback:   NewMemory(MemoryConfig{Now: shared.config.Now, MaxEntries: fallbackEntries}),
-		rejections: newRejections(),
-		now:        shared.config.Now,
+		rejections: newRejections(now),
+		now:        now,
 	}
-	if t.now == nil {
-		t.now = time.Now
-	}
-	return t
 }
 
 // Decide implements Store.

@@ -63,6 +63,9 @@ func (w *warmUp) charge(now int64, claim *Claim, _ ID) Charge {
 }
 
 func (w *warmUp) refund(now int64, rule *Rule, amount, mark int64, _ ID) {
+	if rule.Limit == 0 {
+		return // nothing was charged, and there is no interval to divide by
+	}
 	backlog, warmth := w.level(now, rule)
 	owed := min(steadyTime(amount, rule), float64(max(mark-now, 0)))
 	w.write(now, rule, max(backlog-owed, 0), warmth)
@@ -70,5 +73,6 @@ func (w *warmUp) refund(now int64, rule *Rule, amount, mark int64, _ ID) {
 
 func (w *warmUp) write(now int64, rule *Rule, backlog, warmth float64) {
 	w.backlog, w.warmth, w.limit = backlog, warmth, float64(rule.Limit)
-	w.at, w.expires = now, now+roundUp(backlog+warmth)
+	// Charges too small to round up must still be kept, so that those of one instant add up.
+	w.at, w.expires = now, now+max(roundUp(backlog+warmth), 1)
 }

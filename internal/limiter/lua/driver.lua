@@ -210,10 +210,11 @@ end
 local CORRECTION_SIZE = CLAIM_SIZE + 8
 
 local function read_correction()
+  local key = unpack_from('<H', input, position)
   local c, rule, cost = read_claim()
   local mark
   mark, position = unpack_from('<d', input, position)
-  return c, rule, cost, mark
+  return c, rule, cost, mark, key
 end
 
 local function receipt()
@@ -236,11 +237,15 @@ end
 
 local function settle(count, key)
   for _ = 1, count do
-    local c, rule, difference, mark = read_correction()
+    local c, rule, difference, mark, counter_key = read_correction()
     if difference > 0 then
       rule.algorithm.charge(c, rule, difference, KEYS[key])
     else
       rule.algorithm.refund(c, rule, -difference, mark, KEYS[key])
+    end
+    -- Later operations of this call must find an emptied counter gone, as the next call would.
+    if c.changed and c.expires <= c.now then
+      forget(counter_key)
     end
   end
   forget(key)

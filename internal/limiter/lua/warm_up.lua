@@ -25,7 +25,7 @@ do
 
   local function write(c, rule, backlog, warmth)
     c.backlog, c.warmth, c.limit = backlog, warmth, rule.limit
-    c.at, c.expires, c.changed = c.now, c.now + round_up(backlog + warmth), true
+    c.at, c.expires, c.changed = c.now, c.now + max(round_up(backlog + warmth), 1), true
   end
 
   local warm_up = {}
@@ -68,6 +68,9 @@ do
   end
 
   function warm_up.refund(c, rule, amount, mark)
+    if rule.limit == 0 then
+      return
+    end
     local backlog, warmth = level(c, rule)
     local owed = min(steady_time(amount, rule), max(mark - c.now, 0))
     write(c, rule, max(backlog - owed, 0), warmth)

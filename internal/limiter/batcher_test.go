@@ -1,0 +1,84 @@
+package limiter
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// heldBatcher holds each call until the test answers it. It needs a synctest bubble.
+type heldBatcher struct {
+	*batcher
+	calls    chan []*job
+	answers  chan error
+	outcomes chan error
+}
+
+// newHeldBatcher starts with a call in flight.
+func newHeldBatcher() *heldBatcher {
+	b := &heldBatcher{calls: make(chan []*job), answers: make(chan error), outcomes: make(chan error, 100)}
+	b.batcher = newBatcher(func(jobs []*job) error {
+		b.calls <- jobs
+		return <-b.answers
+	})
+	b.submit("first", 1)
+	<-b.calls
+	return b
+}
+
+func (b *heldBatcher) submit(tenant string, keys int) *job {
+	j := &job{queue: tenant, keys: keys}
+	go func() { b.outcomes <- b.do(j) }()
+	synctest.Wait()
+	return j
+}
+
+// nextCall answers the call in flight, and returns the jobs of the one that follows, if any.
+func (b *heldBatcher) nextCall(answer error) []*job {
+	b.answers <- answer
+	synctest.Wait()
+	select {
+	case jobs := <-b.calls:
+		return jobs
+	default:
+		return nil
+	}
+}
+
+func TestTenantsTakeTurnsInACall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newHeldBatcher()
+		var flood []*job
+		for range 8 {
+			flood = append(flood, b.submit("flood", maxJobKeys))
+		}
+		quiet := b.submit("quiet", 1)
+
+		for _, want := range [][]*job{{flood[0], quiet, flood[1], flood[2], flood[3]}, flood[4:], nil} {
+			require.True(t, slices.Equal(want, b.nextCall(nil)))
+		}
+		assert.Len(t, b.outcomes, 10)
+		assert.Empty(t, b.waiting)
+	})
+}
+
+func TestWaitingJobsShareAFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, timeout := newHeldBatcher(), errors.New("timeout")
+		b.submit("a", 1)
+		b.submit("b", 1)
+		assert.Empty(t, b.nextCall(timeout), "nobody sits through a second timeout")
+		for range 3 {
+			assert.Equal(t, timeout, <-b.outcomes)
+		}
+
+		b.submit("a", 1)
+		assert.Len(t, <-b.calls, 1, "a lone job goes at once")
+		b.nextCall(nil)
+		assert.NoError(t, <-b.outcomes)
+	})
+}
