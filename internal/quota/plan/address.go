@@ -21,7 +21,7 @@ func ParseAddress(text string) (netip.Addr, bool) {
 		address = withPort.Addr()
 	}
 	// A zone may be any text, so it would swallow the rest of a list.
-	return address.WithZone("").Unmap(), address.IsValid() && !strings.ContainsAny(address.Zone(), ", ")
+	return address.WithZone("").Unmap(), address.IsValid() && !strings.ContainsAny(address.Zone(), ", \t\r\n")
 }
 
 // parseNetwork reads a CIDR, or an address as the network of itself alone.

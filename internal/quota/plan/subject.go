@@ -73,11 +73,14 @@ func parseField(name string) (field, error) {
 // binding is a subject as one rule sees it: with the attrs that its patterns captured.
 type binding struct {
 	*Subject
-	// pattern matched last. outer matched before it, as a rule's does before an override's.
-	pattern, outer *pattern
+	// patterns have matched, the last one first. At most three can: those of a rule's count, its
+	// match, and an override or an exception.
+	patterns [3]*pattern
 }
 
-func (b binding) with(p *pattern) binding { return binding{b.Subject, p, b.pattern} }
+func (b binding) with(p *pattern) binding {
+	return binding{b.Subject, [...]*pattern{p, b.patterns[0], b.patterns[1]}}
+}
 
 // value is empty if the subject lacks the field.
 func (b binding) value(f field) string {
@@ -92,7 +95,7 @@ func (b binding) value(f field) string {
 	case fieldMethod:
 		return b.Method
 	case fieldEndpoint:
-		return b.pattern.generalise(b.Endpoint)
+		return b.patterns[0].generalise(b.Endpoint)
 	case fieldNetwork:
 		return networkText(b.IP, f.number)
 	case fieldPath:
@@ -105,7 +108,7 @@ func (b binding) value(f field) string {
 }
 
 func (b binding) attr(name string) string {
-	for _, p := range [...]*pattern{b.pattern, b.outer} {
+	for _, p := range b.patterns {
 		if index, ok := p.capture(name); ok {
 			return b.Endpoint.segment(index)
 		}

@@ -33,26 +33,29 @@ func ValidName(name string) bool { return validName.MatchString(name) }
 
 // invalid describes a bad value of a field of the object at hand.
 func invalid(field, format string, args ...any) error {
-	return fault.At("/"+field, "%s %s", field, fmt.Sprintf(format, args...))
+	return fault.At(pointerTo(field), "%s %s", field, fmt.Sprintf(format, args...))
 }
 
 // within places a failure of the value at field.
-func within(err error, field string) error { return fault.Within(err, "/"+field, field) }
+func within(err error, field string) error { return fault.Within(err, pointerTo(field), field) }
 
 // withinItem places a failure of one item of the list at field.
 func withinItem(err error, field string, index int) error {
 	if err == nil {
 		return nil
 	}
-	return fault.Within(err, fmt.Sprintf("/%s/%d", field, index), fmt.Sprintf("%s[%d]", field, index))
+	return fault.Within(err, fmt.Sprintf("%s/%d", pointerTo(field), index), fmt.Sprintf("%s[%d]", field, index))
 }
 
 // withinMember places a failure of one member of the map at field.
 func withinMember(err error, field, name string) error {
-	return fault.Within(err, "/"+field+"/"+pointerEscaper.Replace(name), field+"."+wire.Excerpt(name))
+	return fault.Within(err, pointerTo(field)+pointerTo(name), field+"."+wire.Excerpt(name))
 }
 
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+// pointerTo is one step of a JSON Pointer. An attr's name may hold the characters that need escaping.
+func pointerTo(name string) string { return "/" + pointerEscaper.Replace(name) }
 
 // badValue describes a bad value whose place the caller adds.
 func badValue(value, format string, args ...any) error {
