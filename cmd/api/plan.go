@@ -21,7 +21,7 @@ type remoteFlags struct {
 
 type planApplyCommand struct {
 	Remote remoteFlags `embed:""`
-	DryRun bool        `help:"Print the difference and change nothing."`
+	DryRun bool        `env:"-" help:"Print the difference and change nothing."`
 	Files  []string    `arg:"" name:"file" help:"Plan files: JSON if the name ends in .json, else YAML."`
 }
 
@@ -42,8 +42,8 @@ func (c *planApplyCommand) Run(ctx context.Context) error {
 
 type planExportCommand struct {
 	Remote remoteFlags     `embed:""`
-	Format planfile.Format `enum:"yaml,json" default:"yaml" help:"yaml or json."`
-	Dir    string          `placeholder:"DIR" help:"Write one file for each plan into this folder, instead of printing."`
+	Format planfile.Format `env:"-" enum:"yaml,json" default:"yaml" help:"yaml or json."`
+	Dir    string          `env:"-" placeholder:"DIR" help:"Write one file for each plan into this folder, instead of printing."`
 	Names  []string        `arg:"" name:"name" optional:"" help:"The plans to export. Default: all."`
 }
 
