@@ -23,6 +23,8 @@ type Raw = jsontext.Value
 // A misspelt field must never switch a limit off, so unknown, repeated and wrongly cased names fail.
 var strict = json.RejectUnknownMembers(true)
 
+var encoding = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+
 // Decode reads one JSON document. A failure is a fault that names the field.
 func Decode(data []byte, into any) error {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -36,9 +38,10 @@ func Decode(data []byte, into any) error {
 }
 
 // Encode writes v with map keys in order, so that equal values give equal bytes.
-func Encode(v any) ([]byte, error) {
-	return json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-}
+func Encode(v any) ([]byte, error) { return json.Marshal(v, encoding) }
+
+// EncodeTo is Encode into a writer.
+func EncodeTo(w io.Writer, v any) error { return json.MarshalWrite(w, v, encoding) }
 
 func explain(err error) *fault.Error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+
+	"github.com/headgate-quota/headgate/internal/node"
+)
+
+type serveCommand struct {
+	node.Settings
+}
+
+func (s *serveCommand) Run(ctx context.Context) error {
+	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	running, err := node.Start(ctx, node.Config{Settings: s.Settings, Logger: logger})
+	if err != nil {
+		return err
+	}
+	s.greet(localURL(running.Address()))
+	select {
+	case err = <-running.Failed():
+	case <-ctx.Done():
+		logger.Info("stopping once the requests under way have finished")
+	}
+	return errors.Join(err, running.Close())
+}
+
+func (s *serveCommand) greet(url string) {
+	database, counters := "SQLite in "+s.DataDir, "in this process"
+	if s.DatabaseURL != "" {
+		database = "PostgreSQL"
+	}
+	if s.RedisURL != "" {
+		counters = "Redis"
+	}
+	fmt.Printf(`Headgate is listening on %[1]s
+  Database:  %[2]s
+  Counters:  %[3]s
+  Reference: %[1]s/docs
+
+Next, sign up:
+  curl %[1]s/v1/signup -d '{"email": "you@example.com", "password": "choose a password", "tenant": "My team"}'
+`, url, database, counters)
+}
+
+// localURL is how this host reaches a listen address.
+func localURL(address string) string {
+	host, port, _ := net.SplitHostPort(address)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}

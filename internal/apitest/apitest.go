@@ -1,0 +1,121 @@
+// Package apitest runs real nodes for tests, and holds every response against the OpenAPI document.
+package apitest
+
+import (
+	"log/slog"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/headgate-quota/headgate/internal/node"
+	"github.com/headgate-quota/headgate/internal/testserver"
+)
+
+// Option changes how a node is set up.
+type Option func(t testing.TB, config *node.Config)
+
+// Embedded is SQLite and counters in process.
+func Embedded(testing.TB, *node.Config) {}
+
+// Shared is PostgreSQL and Redis.
+func Shared(t testing.TB, config *node.Config) {
+	config.DatabaseURL = testserver.PostgresURL(t)
+	// Sign-in throttles belong to no tenant, so tests on one Redis would use up each other's.
+	config.RedisURL = testserver.StartRedis(t).URL()
+}
+
+// Setting changes settings.
+func Setting(change func(*node.Settings)) Option {
+	return func(_ testing.TB, config *node.Config) { change(&config.Settings) }
+}
+
+// API is one running node.
+type API struct {
+	URL    string
+	Node   *node.Node
+	Config node.Config
+	Log    *Log
+}
+
+// OnBoth runs a test in both modes, in parallel with other tests.
+func OnBoth(t *testing.T, test func(t *testing.T, api *API), options ...Option) {
+	inBothModes(t, func(t *testing.T, backend Option) { test(t, Start(t, append([]Option{backend}, options...)...)) })
+}
+
+func inBothModes(t *testing.T, test func(t *testing.T, backend Option)) {
+	t.Parallel()
+	for name, backend := range map[string]Option{"embedded": Embedded, "shared": Shared} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, backend)
+		})
+	}
+}
+
+// Configure returns the default settings, but on a free port and with time for a busy machine.
+func Configure(t testing.TB, options ...Option) node.Config {
+	var config node.Config
+	require.NoError(t, kong.ApplyDefaults(&config.Settings))
+	config.Listen, config.DataDir, config.RedisTimeout = "127.0.0.1:0", t.TempDir(), 10*time.Second
+	for _, option := range options {
+		option(t, &config)
+	}
+	return config
+}
+
+// Start runs a node until the test ends.
+func Start(t testing.TB, options ...Option) *API { return start(t, Configure(t, options...)) }
+
+// Another runs one more node on the same stores.
+func (api *API) Another(t testing.TB, options ...Option) *API {
+	config := api.Config
+	for _, option := range options {
+		option(t, &config)
+	}
+	return start(t, config)
+}
+
+// Restart stops the node cleanly and starts it again, on another port.
+func (api *API) Restart(t testing.TB) {
+	require.NoError(t, api.Node.Close())
+	*api = *api.Another(t)
+}
+
+func start(t testing.TB, config node.Config) *API {
+	t.Helper()
+	log := &Log{}
+	config.Logger = slog.New(slog.NewTextHandler(log, nil))
+	running, err := node.Start(t.Context(), config)
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		client.CloseIdleConnections()
+		assert.NoError(t, running.Close())
+		if t.Failed() {
+			t.Log(log.String())
+		}
+	})
+	return &API{URL: "http://" + running.Address(), Node: running, Config: config, Log: log}
+}
+
+// Log is what a node has logged.
+type Log struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (l *Log) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.text = append(l.text, line...)
+	return len(line), nil
+}
+
+func (l *Log) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return string(l.text)
+}

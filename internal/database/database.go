@@ -1,0 +1,106 @@
+// Package database opens PostgreSQL or SQLite, migrates it, and bounds every call to it in time.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/background"
+)
+
+const (
+	callTimeout  = 5 * time.Second
+	pingTimeout  = 2 * time.Second
+	pingInterval = 250 * time.Millisecond
+)
+
+// DB is the database. While it is down, every call fails at once with an Unavailable fault.
+type DB struct {
+	// reserved keeps the cache of keys fresh however busy management calls keep the other two.
+	writer, reader, reserved *gorm.DB
+	postgres                 bool
+	logger                   *slog.Logger
+	down                     atomic.Bool
+	loops                    *background.Group
+}
+
+// Read runs queries outside a transaction.
+func (db *DB) Read(ctx context.Context, work func(*gorm.DB) error) error {
+	return db.call(ctx, db.reader, callTimeout, work)
+}
+
+// Write runs work in one transaction.
+func (db *DB) Write(ctx context.Context, work func(tx *gorm.DB) error) error {
+	return db.call(ctx, db.writer, callTimeout, func(session *gorm.DB) error {
+		return session.Transaction(func(tx *gorm.DB) error {
+			if db.postgres {
+				// A node that freezes must not keep its locks from the others.
+				if err := tx.Exec("SET LOCAL idle_in_transaction_session_timeout = '5s'").Error; err != nil {
+					return err
+				}
+			}
+			return work(tx)
+		})
+	})
+}
+
+// Snapshot runs queries that all see one moment, on connections kept for the purpose.
+func (db *DB) Snapshot(ctx context.Context, timeout time.Duration, work func(tx *gorm.DB) error) error {
+	options := &sql.TxOptions{ReadOnly: true}
+	if db.postgres {
+		options.Isolation = sql.LevelRepeatableRead
+	}
+	return db.call(ctx, db.reserved, timeout, func(session *gorm.DB) error { return session.Transaction(work, options) })
+}
+
+func (db *DB) call(ctx context.Context, pool *gorm.DB, timeout time.Duration, work func(*gorm.DB) error) error {
+	if db.down.Load() {
+		return ErrUnavailable
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err := work(pool.WithContext(ctx))
+	if err != nil && (ctx.Err() != nil || isOutage(err)) {
+		return errors.Join(ErrUnavailable, err)
+	}
+	return err
+}
+
+// Healthy reports whether the database answered when last asked. It does not block.
+func (db *DB) Healthy() bool { return !db.down.Load() }
+
+func (db *DB) ping(ctx context.Context) {
+	bounded, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	err := db.reserved.WithContext(bounded).Exec("SELECT 1").Error
+	if ctx.Err() != nil {
+		return
+	}
+	switch wasDown := db.down.Swap(err != nil); {
+	case err != nil && !wasDown:
+		db.logger.Error("the database is not answering; checks go on from the cache", "error", err)
+	case err == nil && wasDown:
+		db.logger.Info("the database is answering again")
+	}
+}
+
+// Close releases the connections.
+func (db *DB) Close() error {
+	db.loops.Stop()
+	var failures []error
+	for _, pool := range []*gorm.DB{db.reserved, db.reader, db.writer} {
+		if connections, err := pool.DB(); err == nil {
+			failures = append(failures, connections.Close())
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// Time is t as both databases store it, so that what is written compares equal to what is read.
+func Time(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }

@@ -1,0 +1,70 @@
+package httpapi
+
+import (
+	"net/netip"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/tenant"
+)
+
+// A handler is passed its caller, so none can be routed without saying who may call it.
+type (
+	keyedHandler   func(*gin.Context, catalog.Grant) error
+	managedHandler func(*gin.Context, *tenant.Principal) error
+)
+
+func (a *api) public(handle func(*gin.Context) error) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		if err := handle(c); err != nil {
+			a.fail(c, err)
+		}
+	}
+}
+
+func (a *api) keyed(handle keyedHandler) gin.HandlerFunc {
+	return a.public(func(c *gin.Context) error {
+		grant, err := a.Grants.Authenticate(c.Request.Context(), bearer(c), a.Now())
+		if err != nil {
+			return err
+		}
+		return handle(c, grant)
+	})
+}
+
+func (a *api) viewer(handle managedHandler) gin.HandlerFunc { return a.managed(tenant.Viewer, handle) }
+func (a *api) editor(handle managedHandler) gin.HandlerFunc { return a.managed(tenant.Editor, handle) }
+func (a *api) owner(handle managedHandler) gin.HandlerFunc  { return a.managed(tenant.Owner, handle) }
+
+func (a *api) managed(role tenant.Role, handle managedHandler) gin.HandlerFunc {
+	return a.public(func(c *gin.Context) error {
+		c.Header("Cache-Control", "no-store")
+		who, err := a.Tenants.Authenticate(c.Request.Context(), bearer(c))
+		if err != nil {
+			return err
+		}
+		if err := who.Require(role); err != nil {
+			return err
+		}
+		if err := validatePath(c); err != nil {
+			return err
+		}
+		return handle(c, who)
+	})
+}
+
+func bearer(c *gin.Context) string {
+	scheme, credential, _ := strings.Cut(c.GetHeader("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(credential)
+}
+
+func clientAddress(c *gin.Context) netip.Addr {
+	address, _ := plan.ParseAddress(c.ClientIP())
+	return address
+}

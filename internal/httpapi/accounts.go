@@ -1,0 +1,73 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headgate-quota/headgate/internal/tenant"
+)
+
+// @Summary		Start a tenant
+// @ID			signUp
+// @Tags		accounts
+// @Param		account	body		tenant.SignUpRequest	true	"The team and its first owner"
+// @Success		201		{object}	tenant.SignIn
+// @Failure		default	{object}	Problem
+// @Router		/v1/signup [post]
+func (a *api) signUp(c *gin.Context) error {
+	var request tenant.SignUpRequest
+	if err := smallBody.read(c, &request); err != nil {
+		return err
+	}
+	signIn, err := a.Tenants.SignUp(c.Request.Context(), request, clientAddress(c))
+	return answer(c, http.StatusCreated, signIn, err)
+}
+
+// @Summary		Log in
+// @ID			logIn
+// @Tags		accounts
+// @Param		credentials	body		tenant.Credentials	true	"A member's address and password"
+// @Success		200			{object}	tenant.SignIn
+// @Failure		default		{object}	Problem
+// @Router		/v1/login [post]
+func (a *api) logIn(c *gin.Context) error {
+	var credentials tenant.Credentials
+	if err := smallBody.read(c, &credentials); err != nil {
+		return err
+	}
+	signIn, err := a.Tenants.LogIn(c.Request.Context(), credentials, clientAddress(c))
+	return answer(c, http.StatusOK, signIn, err)
+}
+
+// @Summary		End this sign-in
+// @ID			logOut
+// @Tags		accounts
+// @Security	Management
+// @Success		204
+// @Failure		default	{object}	Problem
+// @Router		/v1/logout [post]
+func (a *api) logOut(c *gin.Context, who *tenant.Principal) error {
+	return noContent(c, a.Tenants.LogOut(c.Request.Context(), who))
+}
+
+type identity struct {
+	Tenant tenant.Tenant `json:"tenant" validate:"required"`
+	// A member's e-mail address, or "token:" and a management token's name.
+	Name string      `json:"name" validate:"required"`
+	Role tenant.Role `json:"role" validate:"required"`
+	// Left out for a management token.
+	MemberID string `json:"member_id,omitzero"`
+} // @name Identity
+
+// @Summary		Say who is calling
+// @ID			getMe
+// @Tags		accounts
+// @Security	Management
+// @Success		200		{object}	identity
+// @Failure		default	{object}	Problem
+// @Router		/v1/me [get]
+func (a *api) me(c *gin.Context, who *tenant.Principal) error {
+	team, err := a.Tenants.Tenant(c.Request.Context(), who.TenantID)
+	return answer(c, http.StatusOK, identity{Tenant: team, Name: who.Name, Role: who.Role, MemberID: who.MemberID}, err)
+}

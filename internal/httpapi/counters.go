@@ -1,0 +1,92 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/tenant"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// @Summary		Read the key's own usage
+// @Description	Charges nothing.
+// @ID			getQuota
+// @Tags		checks
+// @Security	APIKey
+// @Param		user		query		string	false	"For rules by user"
+// @Param		ip			query		string	false	"For rules by address"
+// @Param		method		query		string	false	"For rules on a method"
+// @Param		endpoint	query		string	false	"For rules on an endpoint"
+// @Success		200			{object}	quota.Standing
+// @Failure		default		{object}	Problem
+// @Router		/v1/quota [get]
+func (a *api) quota(c *gin.Context, grant catalog.Grant) error {
+	q := readQuery(c)
+	check := quota.Check{User: wire.Identifier(q.text("user")), IP: q.text("ip"), Method: q.text("method"), Endpoint: q.text("endpoint")}
+	if err := q.done(); err != nil {
+		return err
+	}
+	c.Header("Cache-Control", "no-store")
+	standing, err := a.Quota.Inspect(c.Request.Context(), grant, &check)
+	return answer(c, http.StatusOK, standing, err)
+}
+
+// @Summary		Read one subject's counters
+// @ID			inspectCounters
+// @Tags		keys
+// @Security	Management
+// @Param		id		path		string		true	"The key's id"
+// @Param		check	body		quota.Check	false	"A check, which is not charged"
+// @Success		200		{object}	quota.Standing
+// @Failure		default	{object}	Problem
+// @Router		/v1/keys/{id}/counters/inspect [post]
+func (a *api) inspectCounters(c *gin.Context, who *tenant.Principal) error {
+	grant, check, err := a.readCheckOfKey(c, who)
+	if err != nil {
+		return err
+	}
+	standing, err := a.Quota.Inspect(c.Request.Context(), grant, check)
+	return answer(c, http.StatusOK, standing, err)
+}
+
+type countersReset struct {
+	// The rules whose counters were reset.
+	Reset []string `json:"reset" validate:"required"`
+} // @name CountersReset
+
+// @Summary		Reset one subject's counters
+// @Description	If the check has a user, an ip or attrs, counters that everybody shares are spared unless named in rule.
+// @ID			resetCounters
+// @Tags		keys
+// @Security	Management
+// @Param		id		path		string		true	"The key's id"
+// @Param		rule	query		[]string	false	"Reset these rules and no others"	collectionFormat(multi)
+// @Param		check	body		quota.Check	false	"A check, which is not charged"
+// @Success		200		{object}	countersReset
+// @Failure		default	{object}	Problem
+// @Router		/v1/keys/{id}/counters/reset [post]
+func (a *api) resetCounters(c *gin.Context, who *tenant.Principal) error {
+	q := readQuery(c)
+	only := q.list("rule")
+	if err := q.done(); err != nil {
+		return err
+	}
+	grant, check, err := a.readCheckOfKey(c, who)
+	if err != nil {
+		return err
+	}
+	names, err := a.Quota.Reset(c.Request.Context(), grant, check, only)
+	return answer(c, http.StatusOK, countersReset{names}, err)
+}
+
+func (a *api) readCheckOfKey(c *gin.Context, who *tenant.Principal) (catalog.Grant, *quota.Check, error) {
+	check := &quota.Check{}
+	grant, err := a.Grants.GrantOf(c.Request.Context(), who.TenantID, c.Param("id"))
+	if err == nil {
+		err = checkBody.read(c, check)
+	}
+	return grant, check, err
+}

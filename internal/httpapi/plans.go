@@ -1,0 +1,97 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/starter"
+	"github.com/headgate-quota/headgate/internal/tenant"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// @Summary		List plans
+// @ID			listPlans
+// @Tags		plans
+// @Security	Management
+// @Param		cursor	query		string	false	"The next_cursor of the page before"
+// @Param		limit	query		int		false	"Up to 1,000; default 100"
+// @Success		200		{object}	wire.List[catalog.PlanSummary]
+// @Failure		default	{object}	Problem
+// @Router		/v1/plans [get]
+func (a *api) listPlans(c *gin.Context, who *tenant.Principal) error {
+	return answerPage(c, who, a.Catalog.Plans)
+}
+
+// @Summary		Read a plan
+// @ID			getPlan
+// @Tags		plans
+// @Security	Management
+// @Param		name	path		string	true	"The plan's name"
+// @Success		200		{object}	catalog.Plan
+// @Header		200		{string}	ETag	"The version, for If-Match"
+// @Failure		default	{object}	Problem
+// @Router		/v1/plans/{name} [get]
+func (a *api) getPlan(c *gin.Context, who *tenant.Principal) error {
+	found, err := a.Catalog.Plan(c.Request.Context(), who.TenantID, c.Param("name"))
+	return answerPlan(c, http.StatusOK, found, err)
+}
+
+// @Summary		Create or replace a plan
+// @Description	Usage is kept. Saving what is there already keeps the version.
+// @ID			putPlan
+// @Tags		plans
+// @Security	Management
+// @Param		name			path		string			true	"Lower-case letters, digits, - and _"
+// @Param		If-Match		header		string			false	"Fail with 412 unless the plan has this ETag"
+// @Param		If-None-Match	header		string			false	"With *, fail with 412 if the plan exists"
+// @Param		plan			body		catalog.Plan	true	"The plan"
+// @Success		200,201			{object}	catalog.Plan
+// @Header		200,201			{string}	ETag	"The version, for If-Match"
+// @Failure		default			{object}	Problem
+// @Router		/v1/plans/{name} [put]
+func (a *api) putPlan(c *gin.Context, who *tenant.Principal) error {
+	var body catalog.Plan
+	if err := planBody.read(c, &body); err != nil {
+		return err
+	}
+	saved, created, err := a.Catalog.PutPlan(c.Request.Context(), planWrite(c, who), &body)
+	return answerPlan(c, savedStatus(created), saved, err)
+}
+
+// @Summary		Delete a plan
+// @Description	Fails with 409 while a live key uses it. Its history stays.
+// @ID			deletePlan
+// @Tags		plans
+// @Security	Management
+// @Param		name		path	string	true	"The plan's name"
+// @Param		If-Match	header	string	false	"Fail with 412 unless the plan has this ETag"
+// @Success		204
+// @Failure		default	{object}	Problem
+// @Router		/v1/plans/{name} [delete]
+func (a *api) deletePlan(c *gin.Context, who *tenant.Principal) error {
+	return noContent(c, a.Catalog.DeletePlan(c.Request.Context(), planWrite(c, who)))
+}
+
+// @Summary		List plans to start from
+// @ID			listStarterPlans
+// @Tags		plans
+// @Security	Management
+// @Success		200		{object}	wire.List[starter.Plan]
+// @Failure		default	{object}	Problem
+// @Router		/v1/starter-plans [get]
+func (a *api) listStarterPlans(c *gin.Context, _ *tenant.Principal) error {
+	return write(c, http.StatusOK, plainJSON, wire.List[starter.Plan]{Items: starter.All()})
+}
+
+func planWrite(c *gin.Context, who *tenant.Principal) catalog.PlanWrite {
+	return catalog.PlanWrite{TenantID: who.TenantID, Name: c.Param("name"), Author: who.Name, Accepts: precondition(c.Request.Header)}
+}
+
+func answerPlan(c *gin.Context, status int, saved catalog.Plan, err error) error {
+	if err == nil {
+		c.Header("ETag", etag(saved.Version))
+	}
+	return answer(c, status, saved, err)
+}

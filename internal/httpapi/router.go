@@ -1,0 +1,114 @@
+package httpapi
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/tenant"
+	"github.com/headgate-quota/headgate/internal/turnstile"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// Services is what the routes are served from.
+type Services struct {
+	DB       *database.DB
+	Counters limiter.Store
+	Tenants  *tenant.Service
+	Catalog  *catalog.Store
+	Grants   *catalog.Cache
+	Quota    *quota.Service
+	Logger   *slog.Logger
+	Now      func() time.Time
+	// TrustedProxies are the CIDRs whose X-Forwarded-For is believed when throttling logins.
+	TrustedProxies []string
+}
+
+type api struct {
+	Services
+	simulations *turnstile.Turnstile
+}
+
+func init() { gin.SetMode(gin.ReleaseMode) }
+
+// New returns the handler of every route.
+func New(services Services) (*gin.Engine, error) {
+	a := &api{Services: services, simulations: turnstile.New("simulations are running")}
+	router := gin.New()
+	// An owner's name may hold an escaped slash.
+	router.UseEscapedPath, router.HandleMethodNotAllowed = true, true
+	router.Use(gin.CustomRecoveryWithWriter(nil, a.recovered))
+	router.NoRoute(a.public(noRoute))
+	router.NoMethod(noMethod)
+	a.routeChecks(router.Group("/v1"))
+	a.routeAccounts(router.Group("/v1"))
+	a.routeCatalog(router.Group("/v1"))
+	router.GET("/healthz", a.public(a.live))
+	router.GET("/readyz", a.public(a.ready))
+	a.routeReference(router)
+	return router, router.SetTrustedProxies(services.TrustedProxies)
+}
+
+func (a *api) routeChecks(v1 gin.IRoutes) {
+	v1.POST("/check", a.keyed(a.check))
+	v1.POST("/check/batch", a.keyed(a.checkBatch))
+	v1.POST("/settle", a.keyed(a.settle))
+	v1.POST("/renew", a.keyed(a.renew))
+	v1.GET("/quota", a.keyed(a.quota))
+	v1.POST("/load", a.keyed(a.reportLoad))
+}
+
+func (a *api) routeAccounts(v1 gin.IRoutes) {
+	v1.POST("/signup", a.public(a.signUp))
+	v1.POST("/login", a.public(a.logIn))
+	v1.POST("/logout", a.viewer(a.logOut))
+	v1.GET("/me", a.viewer(a.me))
+
+	v1.GET("/tokens", a.owner(a.listTokens))
+	v1.POST("/tokens", a.owner(a.createToken))
+	v1.DELETE("/tokens/:id", a.owner(a.revokeToken))
+}
+
+func (a *api) routeCatalog(v1 gin.IRoutes) {
+	v1.GET("/plans", a.viewer(a.listPlans))
+	v1.GET("/plans/:name", a.viewer(a.getPlan))
+	v1.PUT("/plans/:name", a.editor(a.putPlan))
+	v1.DELETE("/plans/:name", a.editor(a.deletePlan))
+	v1.GET("/plans/:name/versions", a.viewer(a.listVersions))
+	v1.GET("/plans/:name/versions/:version", a.viewer(a.getVersion))
+	v1.POST("/plans/:name/rollback", a.editor(a.rollBack))
+	v1.GET("/starter-plans", a.viewer(a.listStarterPlans))
+	v1.POST("/simulate", a.viewer(a.simulate))
+
+	v1.GET("/keys", a.viewer(a.listKeys))
+	v1.POST("/keys", a.editor(a.createKey))
+	v1.GET("/keys/:id", a.viewer(a.getKey))
+	v1.PATCH("/keys/:id", a.editor(a.updateKey))
+	v1.DELETE("/keys/:id", a.editor(a.revokeKey))
+	v1.POST("/keys/:id/rotate", a.editor(a.rotateKey))
+	v1.POST("/keys/:id/counters/inspect", a.viewer(a.inspectCounters))
+	v1.POST("/keys/:id/counters/reset", a.editor(a.resetCounters))
+
+	v1.GET("/owners", a.viewer(a.listOwners))
+	v1.GET("/owners/:owner", a.viewer(a.getOwner))
+	v1.PUT("/owners/:owner", a.editor(a.putOwner))
+	v1.DELETE("/owners/:owner", a.editor(a.deleteOwner))
+}
+
+func noRoute(c *gin.Context) error {
+	return fault.New(fault.NotFound, "there is no route %s; see /docs", wire.Excerpt(c.Request.URL.EscapedPath()))
+}
+
+func noMethod(c *gin.Context) {
+	writeProblem(c, Problem{
+		Type: problemType + "method-not-allowed", Title: "Method not allowed", Status: http.StatusMethodNotAllowed,
+		Detail: "this route takes " + c.Writer.Header().Get("Allow"),
+	})
+}

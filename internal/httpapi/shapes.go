@@ -1,0 +1,59 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headgate-quota/headgate/internal/tenant"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// Most management routes have one of the shapes below. Each passes on the caller's tenant.
+
+func answerPage[T any](c *gin.Context, who *tenant.Principal,
+	fetch func(ctx context.Context, tenantID string, page wire.Page) (wire.List[T], error),
+) error {
+	page, err := readPage(c)
+	if err != nil {
+		return err
+	}
+	list, err := fetch(c.Request.Context(), who.TenantID, page)
+	return answer(c, http.StatusOK, list, err)
+}
+
+// answerFiltered takes the query that filter was read from.
+func answerFiltered[F, T any](c *gin.Context, who *tenant.Principal, q *query, filter F,
+	fetch func(ctx context.Context, tenantID string, filter F, page wire.Page) (T, error),
+) error {
+	page := q.page()
+	if err := q.done(); err != nil {
+		return err
+	}
+	list, err := fetch(c.Request.Context(), who.TenantID, filter, page)
+	return answer(c, http.StatusOK, list, err)
+}
+
+func answerCreated[B, T any](c *gin.Context, who *tenant.Principal,
+	create func(ctx context.Context, tenantID string, body B) (T, error),
+) error {
+	var body B
+	if err := smallBody.read(c, &body); err != nil {
+		return err
+	}
+	created, err := create(c.Request.Context(), who.TenantID, body)
+	return answer(c, http.StatusCreated, created, err)
+}
+
+// answerUpdated is for a route with an id in its path.
+func answerUpdated[B, T any](c *gin.Context, who *tenant.Principal,
+	update func(ctx context.Context, tenantID, id string, body B) (T, error),
+) error {
+	var body B
+	if err := smallBody.read(c, &body); err != nil {
+		return err
+	}
+	updated, err := update(c.Request.Context(), who.TenantID, c.Param("id"), body)
+	return answer(c, http.StatusOK, updated, err)
+}

@@ -1,0 +1,55 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+)
+
+type settled struct {
+	// False if the ticket had ended already, in which case nothing changed.
+	Settled bool `json:"settled" validate:"required"`
+} // @name Settled
+
+// @Summary		Settle a ticket
+// @Description	Frees the ticket's slots and, for a reservation, corrects the charge to the real amounts.
+// @ID			settle
+// @Tags		checks
+// @Security	APIKey
+// @Param		settlement	body		quota.Settlement	true	"The ticket and the real amounts"
+// @Success		200			{object}	settled
+// @Failure		default		{object}	Problem
+// @Router		/v1/settle [post]
+func (a *api) settle(c *gin.Context, grant catalog.Grant) error {
+	var settlement quota.Settlement
+	if err := checkBody.read(c, &settlement); err != nil {
+		return err
+	}
+	done, err := a.Quota.Settle(c.Request.Context(), grant, &settlement)
+	return answer(c, http.StatusOK, settled{done}, err)
+}
+
+type renewed struct {
+	// The first of the ticket's slots ends after this time, unless it is renewed again.
+	SlotTTLMs int64 `json:"slot_ttl_ms" validate:"required" format:"int64"`
+} // @name Renewed
+
+// @Summary		Keep a ticket's slots
+// @ID			renew
+// @Tags		checks
+// @Security	APIKey
+// @Param		renewal	body		quota.Renewal	true	"The ticket"
+// @Success		200		{object}	renewed
+// @Failure		default	{object}	Problem
+// @Router		/v1/renew [post]
+func (a *api) renew(c *gin.Context, grant catalog.Grant) error {
+	var renewal quota.Renewal
+	if err := checkBody.read(c, &renewal); err != nil {
+		return err
+	}
+	ttl, err := a.Quota.Renew(c.Request.Context(), grant, renewal)
+	return answer(c, http.StatusOK, renewed{quota.Milliseconds(ttl)}, err)
+}

@@ -1,0 +1,85 @@
+// Package node wires Headgate's parts into one running server.
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/httpapi"
+	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/tenant"
+)
+
+// keyLookupSlack is added to the Redis timeout for a check that has to ask the database for its key.
+const keyLookupSlack = 20 * time.Millisecond
+
+// Config sets up a Node.
+type Config struct {
+	Settings
+	Logger *slog.Logger
+	// Now replaces every clock, Redis's included, for replaying timelines.
+	Now func() time.Time
+}
+
+// Node is one running Headgate.
+type Node struct {
+	config   Config
+	services httpapi.Services
+	address  string
+	failed   chan error
+	// closers run last to first.
+	closers []func() error
+}
+
+// Start opens the stores, migrates, and serves until Close. An error names the setting behind it.
+func Start(ctx context.Context, config Config) (*Node, error) {
+	n := &Node{config: config, failed: make(chan error, 1), services: httpapi.Services{Logger: config.Logger, Now: config.Now}}
+	if config.Now == nil {
+		n.services.Now = time.Now
+	}
+	if err := config.validate(); err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{n.lockDataDir, n.openDatabase, n.openCounters, n.openServices, n.serveAPI} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, n.Close())
+		}
+	}
+	return n, nil
+}
+
+func (n *Node) openServices(ctx context.Context) (err error) {
+	s := &n.services
+	s.Tenants, err = tenant.NewService(ctx, tenant.Config{DB: s.DB, Counters: s.Counters, ClosedSignUp: n.config.Signup == "closed", Now: s.Now})
+	if err != nil {
+		return err
+	}
+	if s.Grants, err = catalog.OpenCache(ctx, s.DB, n.config.RedisTimeout+keyLookupSlack, s.Logger); err != nil {
+		return err
+	}
+	n.onClose(s.Grants.Close)
+	s.Catalog, s.Quota = catalog.NewStore(s.DB, s.Grants, s.Now), quota.NewService(s.Counters, s.Now)
+	return nil
+}
+
+func (n *Node) onClose(closer func() error) { n.closers = append(n.closers, closer) }
+
+// Address is where the API listens.
+func (n *Node) Address() string { return n.address }
+
+// Failed delivers the error of a listener that has stopped by itself.
+func (n *Node) Failed() <-chan error { return n.failed }
+
+// Close finishes the requests under way, then releases everything. A second call does nothing.
+func (n *Node) Close() error {
+	var failures []error
+	for _, closer := range slices.Backward(n.closers) {
+		failures = append(failures, closer())
+	}
+	n.closers = nil
+	return errors.Join(failures...)
+}

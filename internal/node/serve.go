@@ -1,0 +1,65 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/httpapi"
+)
+
+const (
+	drainTimeout = 20 * time.Second
+	// idleTimeout outlasts the usual load balancer's, so that it is never we who close a connection
+	// that the other side is about to use.
+	idleTimeout = 11 * time.Minute
+)
+
+func (n *Node) serveAPI(ctx context.Context) error {
+	proxies, err := networks("TRUSTED_PROXIES", n.config.TrustedProxies)
+	if err != nil {
+		return err
+	}
+	for _, proxy := range proxies {
+		n.services.TrustedProxies = append(n.services.TrustedProxies, proxy.String())
+	}
+	handler, err := httpapi.New(n.services)
+	if err != nil {
+		return err
+	}
+	n.address, err = n.serve(ctx, "LISTEN", n.config.Listen, handler)
+	return err
+}
+
+// serve returns the address that it listens on.
+func (n *Node) serve(ctx context.Context, setting, address string, handler http.Handler) (string, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return "", wrong(setting, err)
+	}
+	server := &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(n.config.Logger.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: idleTimeout,
+	}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			n.fail(wrong(setting, err))
+		}
+	}()
+	n.onClose(func() error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+		defer cancel()
+		return errors.Join(server.Shutdown(ctx), server.Close())
+	})
+	return listener.Addr().String(), nil
+}
+
+func (n *Node) fail(err error) {
+	select {
+	case n.failed <- err:
+	default:
+	}
+}

@@ -1,0 +1,51 @@
+package node
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+)
+
+// Settings are the operator's choices. Each is a flag and, as HEADGATE_ and its name, a variable.
+type Settings struct {
+	Listen         string        `default:"127.0.0.1:8080" help:"Address of the API."`
+	DataDir        string        `default:"./data" help:"Folder of the embedded database."`
+	DatabaseURL    string        `placeholder:"postgres://…" help:"Keep tenants, plans and keys in PostgreSQL. Default: SQLite in the data folder."`
+	RedisURL       string        `placeholder:"redis://…" help:"Keep counters in Redis, shared by all nodes. Default: in this process."`
+	RedisMode      string        `default:"single" help:"How Redis is deployed: single."`
+	RedisTimeout   time.Duration `default:"100ms" help:"How long a check waits for Redis, or for the database about a key that it has not seen."`
+	Signup         string        `default:"open" help:"open, or closed to admit only the first tenant."`
+	TrustedProxies []string      `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed when throttling logins."`
+}
+
+// wrong describes a setting that stops the node.
+func wrong(name string, cause error) error { return fmt.Errorf("HEADGATE_%s: %w", name, cause) }
+
+func (s *Settings) validate() error {
+	switch {
+	case s.RedisTimeout < time.Millisecond:
+		return wrong("REDIS_TIMEOUT", fmt.Errorf("must be at least 1ms, not %v", s.RedisTimeout))
+	case s.Signup != "open" && s.Signup != "closed":
+		return wrong("SIGNUP", fmt.Errorf("must be open or closed, not %q", s.Signup))
+	case s.RedisMode != "single":
+		return wrong("REDIS_MODE", fmt.Errorf("must be single, not %q", s.RedisMode))
+	}
+	return nil
+}
+
+// networks reads a setting that lists CIDRs or single addresses.
+func networks(name string, texts []string) (parsed []netip.Prefix, err error) {
+	for _, text := range texts {
+		text = strings.TrimSpace(text)
+		network, err := netip.ParsePrefix(text)
+		if address, single := netip.ParseAddr(text); single == nil {
+			network, err = address.Prefix(address.BitLen())
+		}
+		if err != nil {
+			return nil, wrong(name, fmt.Errorf("%q is not an address or a CIDR", text))
+		}
+		parsed = append(parsed, network.Masked())
+	}
+	return parsed, nil
+}

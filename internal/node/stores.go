@@ -1,0 +1,62 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/limiter"
+)
+
+// lockDataDir refuses a second process, which would count on its own and so double every limit.
+func (n *Node) lockDataDir(context.Context) error {
+	if n.config.DatabaseURL != "" {
+		return nil
+	}
+	if err := os.MkdirAll(n.config.DataDir, 0o700); err != nil {
+		return wrong("DATA_DIR", err)
+	}
+	lock := flock.New(filepath.Join(n.config.DataDir, "lock"))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		err = fmt.Errorf("another Headgate is using %s; several nodes need HEADGATE_DATABASE_URL and HEADGATE_REDIS_URL", n.config.DataDir)
+	}
+	if err != nil {
+		return wrong("DATA_DIR", err)
+	}
+	n.onClose(lock.Close)
+	return nil
+}
+
+func (n *Node) openDatabase(ctx context.Context) (err error) {
+	setting, open, place := "DATA_DIR", database.OpenSQLite, n.config.DataDir
+	if n.config.DatabaseURL != "" {
+		setting, open, place = "DATABASE_URL", database.OpenPostgres, n.config.DatabaseURL
+	}
+	if n.services.DB, err = open(ctx, place, n.config.Logger); err != nil {
+		return wrong(setting, err)
+	}
+	n.onClose(n.services.DB.Close)
+	return nil
+}
+
+func (n *Node) openCounters(context.Context) error {
+	if n.config.RedisURL == "" {
+		n.services.Counters = limiter.NewMemory(limiter.MemoryConfig{Now: n.config.Now})
+	} else {
+		shared, err := limiter.OpenRedis(limiter.RedisConfig{
+			URL: n.config.RedisURL, Mode: n.config.RedisMode, Timeout: n.config.RedisTimeout, Now: n.config.Now,
+			Logger: n.config.Logger.With("setting", "HEADGATE_REDIS_URL"),
+		})
+		if err != nil {
+			return wrong("REDIS_URL", err)
+		}
+		n.services.Counters = limiter.NewTiered(shared)
+	}
+	n.onClose(n.services.Counters.Close)
+	return nil
+}

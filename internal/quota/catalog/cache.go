@@ -1,0 +1,165 @@
+package catalog
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/background"
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+)
+
+// Cache holds every key and compiled plan. Checks read it without a lock. Refreshes take turns and
+// each applies one snapshot, so an older load can never land on top of a newer one.
+type Cache struct {
+	db     *database.DB
+	logger *slog.Logger
+	// patience is how long a check with an unknown secret waits for the database.
+	patience time.Duration
+
+	secrets sync.Map // secretHash → *cachedSecret
+	keys    sync.Map // key id → *cachedKey
+
+	// turn is held for a refresh. It is a channel so that waiting for it can be given up.
+	turn     chan struct{}
+	revision atomic.Int64
+	plans    map[planName]*atomic.Pointer[planState]
+
+	wake  chan struct{}
+	next  atomic.Pointer[round]
+	loops *background.Group
+}
+
+type secretHash [sha256.Size]byte
+
+type planName struct{ TenantID, Name string }
+
+type planState struct {
+	version int64
+	plan    *plan.Plan
+	load    plan.Load
+}
+
+// cachedKey never changes; an edit replaces it.
+type cachedKey struct {
+	Account
+	plan      *atomic.Pointer[planState]
+	expiresAt *time.Time
+	// A revoked key stays, so that a client left running with it causes no queries.
+	revoked bool
+	hashes  []secretHash
+}
+
+type cachedSecret struct {
+	key    *cachedKey
+	endsAt *time.Time
+}
+
+// OpenCache loads the whole catalog and keeps it fresh until Close.
+func OpenCache(ctx context.Context, db *database.DB, patience time.Duration, logger *slog.Logger) (*Cache, error) {
+	c := &Cache{
+		db: db, logger: logger, patience: patience, plans: map[planName]*atomic.Pointer[planState]{},
+		turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), loops: background.NewGroup(),
+	}
+	c.revision.Store(neverLoaded)
+	c.next.Store(newRound())
+	if err := c.refresh(ctx); err != nil {
+		return nil, err
+	}
+	c.loops.Go(c.poll)
+	return c, nil
+}
+
+// Close stops refreshing.
+func (c *Cache) Close() error {
+	c.loops.Stop()
+	return nil
+}
+
+// apply adds before it removes, so a check running meanwhile sees the old key or the new, never none.
+func (c *Cache) apply(u *update) {
+	for i := range u.plans {
+		c.putPlan(&u.plans[i])
+	}
+	for _, name := range u.gonePlans {
+		delete(c.plans, name)
+	}
+	for i := range u.keys {
+		c.putKey(&u.keys[i], u.secrets[u.keys[i].ID])
+	}
+	for _, id := range u.goneKeys {
+		if old, ok := c.keys.LoadAndDelete(id); ok {
+			c.dropSecrets(old.(*cachedKey))
+		}
+	}
+	c.revision.Store(u.revision)
+}
+
+func (c *Cache) putPlan(row *loadedPlan) {
+	name := planName{row.TenantID, row.Name}
+	state := &planState{version: row.Version}
+	if slot := c.plans[name]; slot != nil {
+		state.plan = slot.Load().plan
+	} else {
+		c.plans[name] = &atomic.Pointer[planState]{}
+	}
+	if err := state.read(row); err != nil {
+		c.logger.Error("a stored plan cannot be read; the version before it stays in force",
+			"tenant", row.TenantID, "plan", row.Name, "error", err)
+	}
+	c.plans[name].Store(state)
+}
+
+func (s *planState) read(row *loadedPlan) error {
+	if err := decodeStored(row.Falls, &s.load); err != nil || row.Spec == "" {
+		return err
+	}
+	var spec plan.Spec
+	if err := decodeStored(row.Spec, &spec); err != nil {
+		return err
+	}
+	compiled, err := plan.Compile(spec)
+	if err == nil {
+		s.plan = compiled
+	}
+	return err
+}
+
+func (c *Cache) putKey(row *loadedKey, secrets []secretRow) {
+	key := &cachedKey{
+		Account: Account{
+			Holder: Holder{TenantID: row.TenantID, KeyID: row.ID, Owner: row.Owner, PlanName: row.Plan},
+			Scope:  limiter.NewScope(row.TenantID, row.Owner), ReportsLoad: row.ReportsLoad,
+		},
+		plan: c.plans[planName{row.TenantID, row.Plan}], expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
+	}
+	if row.Terms != nil {
+		if err := decodeStored(*row.Terms, &key.Terms); err != nil {
+			c.logger.Error("an owner's stored terms cannot be read", "tenant", row.TenantID, "key", row.ID, "error", err)
+		}
+	}
+	for _, s := range secrets {
+		var hash secretHash
+		_, _ = hex.Decode(hash[:], []byte(s.Hash)) // written by secret.Hash
+		key.hashes = append(key.hashes, hash)
+		c.secrets.Store(hash, &cachedSecret{key: key, endsAt: s.EndsAt})
+	}
+	if old, ok := c.keys.Swap(row.ID, key); ok {
+		c.dropSecrets(old.(*cachedKey))
+	}
+}
+
+// dropSecrets removes those secrets of a replaced key that its successor has not taken over.
+func (c *Cache) dropSecrets(old *cachedKey) {
+	for _, hash := range old.hashes {
+		if found, ok := c.secrets.Load(hash); ok && found.(*cachedSecret).key == old {
+			c.secrets.Delete(hash)
+		}
+	}
+}

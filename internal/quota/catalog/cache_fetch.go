@@ -1,0 +1,161 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+)
+
+// The queries in this file are the only ones of the package that span tenants.
+
+const (
+	neverLoaded = -1
+	// A frozen database must not hold up refreshing for long, but loading everything takes a while.
+	changesTimeout = 5 * time.Second
+	reloadTimeout  = 2 * time.Minute
+)
+
+var errReload = errors.New("the changes since the last refresh are not all there")
+
+// update takes the cache from its revision to a later one.
+type update struct {
+	revision  int64
+	plans     []loadedPlan
+	keys      []loadedKey
+	secrets   map[string][]secretRow
+	gonePlans []planName
+	goneKeys  []string
+}
+
+type loadedPlan struct {
+	TenantID, Name, Falls string
+	Version               int64
+	// Spec is empty if the cache has this version compiled.
+	Spec string
+}
+
+type loadedKey struct {
+	Key
+	Terms *string
+}
+
+// fetcher reads what changed after a revision or, after neverLoaded, everything.
+type fetcher struct {
+	*Cache
+	tx    *gorm.DB
+	since int64
+}
+
+func (c *Cache) fetch(ctx context.Context) (*update, error) {
+	u, err := c.fetchSince(ctx, c.revision.Load())
+	if errors.Is(err, errReload) {
+		return c.fetchSince(ctx, neverLoaded)
+	}
+	return u, err
+}
+
+func (c *Cache) fetchSince(ctx context.Context, since int64) (*update, error) {
+	u, timeout := &update{}, changesTimeout
+	if since == neverLoaded {
+		timeout = reloadTimeout
+	}
+	return u, c.db.Snapshot(ctx, timeout, func(tx *gorm.DB) error { return fetcher{c, tx, since}.fill(u) })
+}
+
+func (f fetcher) fill(u *update) error {
+	if err := f.tx.Raw("SELECT revision FROM catalog_revision").Scan(&u.revision).Error; err != nil || u.revision == f.since {
+		return err
+	}
+	// The revision is lower after a restore from a backup.
+	if f.since != neverLoaded && (u.revision < f.since || u.revision-f.since > keptRevisions) {
+		return errReload
+	}
+	if err := f.fillPlans(u); err != nil {
+		return err
+	}
+	if err := f.fillKeys(u); err != nil {
+		return err
+	}
+	return f.fillGone(u)
+}
+
+func (f fetcher) changes(kind, columns string) *gorm.DB {
+	return f.tx.Table("catalog_changes").Where("kind = ? AND revision > ?", kind, f.since).Select(columns)
+}
+
+func (f fetcher) onlyChanged(query *gorm.DB, columns string, changes *gorm.DB) *gorm.DB {
+	if f.since == neverLoaded {
+		return query
+	}
+	return query.Where(columns+" IN (?)", changes)
+}
+
+func (f fetcher) fillPlans(u *update) error {
+	if f.since == neverLoaded {
+		return f.tx.Table("plans").Joins("JOIN plan_versions v USING (tenant_id, name, version)").Select("plans.*, v.spec").Find(&u.plans).Error
+	}
+	err := f.tx.Table("plans").Where("(tenant_id, name) IN (?)", f.changes(kindPlan, "tenant_id, name")).Find(&u.plans).Error
+	for i := 0; i < len(u.plans) && err == nil; i++ {
+		// A load report changes a plan's row each second, but not its version.
+		p := &u.plans[i]
+		if slot := f.plans[planName{p.TenantID, p.Name}]; slot == nil || slot.Load().version != p.Version {
+			rows := tenantRows{tx: f.tx, tenantID: p.TenantID}
+			err = rows.versionsOf(p.Name).Where("version = ?", p.Version).Select("spec").Scan(&p.Spec).Error
+		}
+	}
+	return err
+}
+
+func (f fetcher) fillKeys(u *update) error {
+	keys := f.tx.Table("api_keys k").Joins("LEFT JOIN owners o ON o.tenant_id = k.tenant_id AND o.name = k.owner").Select("k.*, o.terms")
+	if err := f.onlyChanged(keys, "k.id", f.changes(kindKey, "name")).Find(&u.keys).Error; err != nil || len(u.keys) == 0 {
+		return err
+	}
+	var secrets []secretRow
+	err := f.onlyChanged(f.tx, "key_id", f.changes(kindKey, "name")).Find(&secrets).Error
+	u.secrets = make(map[string][]secretRow, len(u.keys))
+	for _, s := range secrets {
+		u.secrets[s.KeyID] = append(u.secrets[s.KeyID], s)
+	}
+	return err
+}
+
+// fillGone lists what was looked for and not found.
+func (f fetcher) fillGone(u *update) error {
+	plans, keys, err := f.sought()
+	for i := range u.plans {
+		delete(plans, planName{u.plans[i].TenantID, u.plans[i].Name})
+	}
+	for i := range u.keys {
+		delete(keys, u.keys[i].ID)
+	}
+	u.gonePlans, u.goneKeys = slices.Collect(maps.Keys(plans)), slices.Collect(maps.Keys(keys))
+	return err
+}
+
+func (f fetcher) sought() (plans map[planName]bool, keys map[string]bool, err error) {
+	plans, keys = map[planName]bool{}, map[string]bool{}
+	if f.since == neverLoaded {
+		for name := range f.plans {
+			plans[name] = true
+		}
+		for id := range f.keys.Range {
+			keys[id.(string)] = true
+		}
+		return plans, keys, nil
+	}
+	var changes []struct{ TenantID, Kind, Name string }
+	err = f.tx.Table("catalog_changes").Where("revision > ?", f.since).Select("tenant_id, kind, name").Find(&changes).Error
+	for _, change := range changes {
+		if change.Kind == kindKey {
+			keys[change.Name] = true
+		} else {
+			plans[planName{change.TenantID, change.Name}] = true
+		}
+	}
+	return plans, keys, err
+}

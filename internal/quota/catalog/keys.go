@@ -1,0 +1,181 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/secret"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// Key is an API key, without its secret.
+type Key struct {
+	ID       string `json:"id" validate:"required"`
+	TenantID string `json:"-"`
+	Name     string `json:"name" validate:"required"`
+	Plan     string `json:"plan" validate:"required"`
+	// Keys with the same owner share their counters. Default: the key's own id.
+	Owner string `json:"owner" validate:"required"`
+	// The start of the newest secret.
+	Hint string `json:"hint" validate:"required"`
+	// Whether the key may call /v1/load.
+	ReportsLoad bool       `json:"reports_load" validate:"required"`
+	CreatedAt   time.Time  `json:"created_at" validate:"required" format:"date-time"`
+	ExpiresAt   *time.Time `json:"expires_at,omitzero" format:"date-time"`
+	RevokedAt   *time.Time `json:"revoked_at,omitzero" format:"date-time"`
+} // @name Key
+
+// TableName implements GORM's Tabler.
+func (Key) TableName() string { return "api_keys" }
+
+// KeyFields makes or edits a key. In an edit, a field left out stays and null restores its default.
+type KeyFields struct {
+	// Required for a new key.
+	Name wire.Change[string] `json:"name" swaggertype:"string" example:"production"`
+	// Required for a new key, unless its owner has a plan.
+	Plan        wire.Change[string]          `json:"plan" swaggertype:"string" example:"free"`
+	Owner       wire.Change[wire.Identifier] `json:"owner" swaggertype:"string" extensions:"x-nullable"`
+	ExpiresAt   wire.Change[time.Time]       `json:"expires_at" swaggertype:"string" format:"date-time" extensions:"x-nullable"`
+	ReportsLoad wire.Change[bool]            `json:"reports_load" swaggertype:"boolean"`
+} // @name KeyFields
+
+// KeyFilter narrows a list of keys. Empty fields keep all.
+type KeyFilter struct {
+	Plan, Owner string
+	// Search is part of a name, an owner, an id or a hint.
+	Search string
+	// Revoked lists revoked keys in place of the others.
+	Revoked bool
+}
+
+func (r tenantRows) liveKeys() *gorm.DB {
+	return r.in("api_keys").Where("revoked_at IS NULL AND (expires_at IS NULL OR expires_at > ?)", r.now)
+}
+
+func (r tenantRows) key(id string) (key Key, err error) {
+	err = database.Found(r.in("api_keys").Where("id = ?", id).Take(&key), "key", id)
+	return key, err
+}
+
+// CreateKey makes a key and its first secret.
+func (s *Store) CreateKey(ctx context.Context, tenantID string, fields KeyFields) (issued IssuedKey, err error) {
+	issued.Secret = secret.APIKey.New()
+	err = s.edit(ctx, tenantID, func(e edit) error {
+		issued.Key = Key{ID: secret.NewID("key"), TenantID: tenantID, Hint: secret.Hint(issued.Secret), CreatedAt: e.now}
+		if err := e.applyFields(&issued.Key, fields); err != nil {
+			return err
+		}
+		if err := e.tx.Create(&issued.Key).Error; err != nil {
+			return err
+		}
+		return e.addSecret(issued)
+	})
+	return issued, err
+}
+
+// UpdateKey edits a key that has not been revoked.
+func (s *Store) UpdateKey(ctx context.Context, tenantID, id string, fields KeyFields) (key Key, err error) {
+	err = s.edit(ctx, tenantID, func(e edit) (err error) {
+		if key, err = e.unrevokedKey(id); err != nil {
+			return err
+		}
+		if err := e.applyFields(&key, fields); err != nil {
+			return err
+		}
+		return e.updateKey(id, map[string]any{
+			"name": key.Name, "plan": key.Plan, "owner": key.Owner, "expires_at": key.ExpiresAt, "reports_load": key.ReportsLoad,
+		})
+	})
+	return key, err
+}
+
+func (e edit) unrevokedKey(id string) (Key, error) {
+	key, err := e.key(id)
+	if key.RevokedAt != nil {
+		return key, fault.New(fault.Conflict, "key %q was revoked, which cannot be undone; make a new one", id)
+	}
+	return key, err
+}
+
+func (e edit) updateKey(id string, columns map[string]any) error {
+	if err := e.in("api_keys").Where("id = ?", id).Updates(columns).Error; err != nil {
+		return err
+	}
+	return e.changed(kindKey, id)
+}
+
+func (e edit) applyFields(key *Key, fields KeyFields) (err error) {
+	key.ReportsLoad = fields.ReportsLoad.Onto(key.ReportsLoad)
+	if key.Name, err = wire.Label("name", fields.Name.Onto(key.Name)); err != nil {
+		return err
+	}
+	if key.Owner, err = wire.Label("owner", cmp.Or(string(fields.Owner.Onto(wire.Identifier(key.Owner))), key.ID)); err != nil {
+		return err
+	}
+	if fields.ExpiresAt.Given {
+		if key.ExpiresAt, err = expiry(fields.ExpiresAt.To, e.now); err != nil {
+			return err
+		}
+	}
+	key.Plan, err = e.planFor(key.Owner, fields.Plan.Onto(key.Plan))
+	return err
+}
+
+func expiry(at wire.Optional[time.Time], now time.Time) (*time.Time, error) {
+	const lastYear = 9999
+	switch {
+	case !at.Set:
+		return nil, nil
+	case !at.Value.After(now) || at.Value.UTC().Year() > lastYear:
+		return nil, fault.At("/expires_at", "expires_at must be in the future, and before the year 10000; to end a key now, revoke it")
+	}
+	return new(database.Time(at.Value)), nil
+}
+
+func (e edit) planFor(owner, chosen string) (string, error) {
+	if chosen == "" {
+		if err := e.in("owners").Where("name = ?", owner).Select("plan").Scan(&chosen).Error; err != nil {
+			return "", err
+		}
+	}
+	if chosen == "" {
+		return "", fault.At("/plan", "plan is required, unless the key's owner has one")
+	}
+	return chosen, e.requirePlan(chosen)
+}
+
+// RevokeKey ends a key for good. Its row stays, so that past usage still has a name.
+func (s *Store) RevokeKey(ctx context.Context, tenantID, id string) error {
+	return s.edit(ctx, tenantID, func(e edit) error {
+		if key, err := e.key(id); err != nil || key.RevokedAt != nil {
+			return err
+		}
+		return e.updateKey(id, map[string]any{"revoked_at": e.now})
+	})
+}
+
+// Key returns one key, revoked or not.
+func (s *Store) Key(ctx context.Context, tenantID, id string) (key Key, err error) {
+	err = s.read(ctx, tenantID, func(r tenantRows) (err error) {
+		key, err = r.key(id)
+		return err
+	})
+	return key, err
+}
+
+// Keys lists a tenant's keys, the newest first.
+func (s *Store) Keys(ctx context.Context, tenantID string, filter KeyFilter, page wire.Page) (list wire.List[Key], err error) {
+	err = s.read(ctx, tenantID, func(r tenantRows) (err error) {
+		query := r.in("api_keys").Where("(revoked_at IS NOT NULL) = ?", filter.Revoked)
+		query = database.Matching(database.Matching(query, "plan", filter.Plan), "owner", filter.Owner)
+		query = database.Containing(query, "name || ' ' || owner || ' ' || id || ' ' || hint", filter.Search)
+		list, err = database.Paginate(query, page, database.NewestFirst(func(k *Key) string { return k.ID }))
+		return err
+	})
+	return list, err
+}

@@ -1,0 +1,83 @@
+package catalog
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/secret"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+const (
+	maxGrace         = wire.Duration(90 * 24 * time.Hour)
+	maxGracedSecrets = 10
+)
+
+// IssuedKey is a key with its secret, which is shown this once.
+type IssuedKey struct {
+	Key
+	Secret string `json:"secret" validate:"required"`
+} // @name IssuedKey
+
+// Rotation gives a key a new secret.
+type Rotation struct {
+	// How much longer the key's earlier secrets work, up to 90d. Default: they end at once.
+	Grace wire.Optional[wire.Duration] `json:"grace" swaggertype:"string" example:"1h"`
+} // @name Rotation
+
+type secretRow struct {
+	Hash, TenantID, KeyID string
+	EndsAt                *time.Time
+}
+
+func (secretRow) TableName() string { return "key_secrets" }
+
+// RotateKey gives a key a new secret. Its id, owner and counters stay.
+func (s *Store) RotateKey(ctx context.Context, tenantID, id string, rotation Rotation) (issued IssuedKey, err error) {
+	grace := rotation.Grace.Or(0)
+	if grace < 0 || grace > maxGrace {
+		return issued, fault.At("/grace", "grace must be from 0s to %v", maxGrace)
+	}
+	issued.Secret = secret.APIKey.New()
+	err = s.edit(ctx, tenantID, func(e edit) (err error) {
+		if issued.Key, err = e.unrevokedKey(id); err != nil {
+			return err
+		}
+		if err := e.endSecrets(id, database.Time(e.now.Add(time.Duration(grace)))); err != nil {
+			return err
+		}
+		issued.Hint = secret.Hint(issued.Secret)
+		if err := e.updateKey(id, map[string]any{"hint": issued.Hint}); err != nil {
+			return err
+		}
+		return e.addSecret(issued)
+	})
+	return issued, err
+}
+
+// endSecrets never lengthens a grace period that is running already.
+func (e edit) endSecrets(keyID string, end time.Time) error {
+	secrets := func() *gorm.DB { return e.in("key_secrets").Where("key_id = ?", keyID) }
+	if err := secrets().Where("ends_at IS NULL OR ends_at > ?", end).Update("ends_at", end).Error; err != nil {
+		return err
+	}
+	if err := secrets().Where("ends_at <= ?", e.now).Delete(nil).Error; err != nil {
+		return err
+	}
+	var graced int64
+	if err := secrets().Count(&graced).Error; err != nil || graced <= maxGracedSecrets {
+		return err
+	}
+	return fault.New(fault.Conflict, "the key has %d earlier secrets in their grace period, the most it may; rotate without grace to end them", maxGracedSecrets)
+}
+
+func (e edit) addSecret(issued IssuedKey) error {
+	if err := e.tx.Create(&secretRow{Hash: secret.Hash(issued.Secret), TenantID: e.tenantID, KeyID: issued.ID}).Error; err != nil {
+		return err
+	}
+	return e.changed(kindKey, issued.ID)
+}

@@ -1,0 +1,149 @@
+package quota
+
+import (
+	"math"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+)
+
+// Reason says why a check was rejected.
+type Reason string // @name Reason
+
+// The reasons.
+const (
+	RateLimited      Reason = "rate_limited"
+	CostExceedsLimit Reason = "cost_exceeds_limit"
+	Denied           Reason = "denied"
+)
+
+// adaptiveRetry is how soon a lowered limit can next rise.
+const adaptiveRetry = time.Second
+
+// Decision is the answer to a Check.
+type Decision struct {
+	Allowed bool   `json:"allowed" validate:"required"`
+	Reason  Reason `json:"reason,omitzero"`
+	// The rule behind the figures: the rejecting one with the longest wait or, when allowed, the
+	// enforced one with the least room.
+	Rule  string `json:"rule,omitzero"`
+	Plan  string `json:"plan" validate:"required"`
+	Owner string `json:"owner" validate:"required"`
+	// The rule's capacity.
+	Limit     *int64 `json:"limit,omitzero" format:"int64"`
+	Remaining *int64 `json:"remaining,omitzero" format:"int64"`
+	// The time until the rule's counter is whole again.
+	ResetMs *int64 `json:"reset_ms,omitzero" format:"int64"`
+	// An otherwise idle caller passes then, and not before.
+	RetryAfterMs int64 `json:"retry_after_ms,omitzero" format:"int64"`
+	// The caller must wait this long before going ahead.
+	WaitMs int64 `json:"wait_ms,omitzero" format:"int64"`
+	// The rejecting rule's own text.
+	Message string `json:"message,omitzero"`
+	// The rules that applied, in plan order.
+	Rules []RuleDecision `json:"rules" validate:"required"`
+	// The rules that matched but lacked a value for their by or unit.
+	Skipped []string `json:"skipped,omitzero"`
+	// For /v1/settle and /v1/renew.
+	Ticket string `json:"ticket,omitzero"`
+	// The first of the ticket's slots ends after this time, unless it is renewed.
+	SlotTTLMs int64 `json:"slot_ttl_ms,omitzero" format:"int64"`
+	// The counter store did not answer, and this node decided alone.
+	Degraded bool `json:"degraded,omitzero"`
+	// This is the answer to an earlier check with the same idempotency_key.
+	Replayed bool `json:"replayed,omitzero"`
+
+	// policy is the limit of Rule.
+	policy *limiter.Rule
+} // @name Decision
+
+// RuleDecision is how one rule stands after a check.
+type RuleDecision struct {
+	Name      string `json:"name" validate:"required"`
+	Allowed   bool   `json:"allowed" validate:"required"`
+	Limit     int64  `json:"limit" validate:"required" format:"int64"`
+	Remaining int64  `json:"remaining" validate:"required" format:"int64"`
+	ResetMs   int64  `json:"reset_ms" validate:"required" format:"int64"`
+	Shadow    bool   `json:"shadow,omitzero"`
+} // @name RuleDecision
+
+// Milliseconds rounds up, as every _ms field does.
+func Milliseconds(d time.Duration) int64 { return int64((d + time.Millisecond - 1) / time.Millisecond) }
+
+func (a *attempt) decide() *Decision {
+	result := &a.work.Result
+	d := &Decision{
+		Allowed: !a.denied && (result.Allowed || !a.needsStore()), Plan: a.grant.PlanName, Owner: a.grant.Owner,
+		Skipped: a.selection.Skipped, Degraded: result.Degraded, Rules: make([]RuleDecision, len(result.Verdicts)),
+	}
+	for i, verdict := range result.Verdicts {
+		rule, applied := &a.selection.Claims[i].Rule, &a.selection.Applied[i]
+		d.Rules[i] = RuleDecision{
+			Name: applied.Name, Allowed: verdict.Allowed, Shadow: applied.Shadow,
+			Limit: rule.Capacity(), Remaining: rule.Remaining(verdict.Used), ResetMs: Milliseconds(verdict.Reset),
+		}
+	}
+	switch {
+	case a.denied:
+		d.Reason = Denied
+	case d.Allowed:
+		d.allow(a.selection.Claims, result.Verdicts)
+		d.Ticket, d.SlotTTLMs = a.ticket, a.slotTTLMs()
+	default:
+		d.reject(&a.selection, result.Verdicts)
+	}
+	return d
+}
+
+func (d *Decision) allow(claims []limiter.Claim, verdicts []limiter.Verdict) {
+	leastRoom := int64(math.MaxInt64)
+	for i := range claims {
+		if claims[i].Role != limiter.Enforce {
+			continue
+		}
+		d.WaitMs = max(d.WaitMs, Milliseconds(verdicts[i].Delay))
+		if room := roomFor(&claims[i], d.Rules[i].Remaining); room < leastRoom {
+			leastRoom = room
+			d.lead(i, claims)
+		}
+	}
+}
+
+// roomFor is how many more such claims would pass at once.
+func roomFor(claim *limiter.Claim, remaining int64) int64 {
+	cost := max(claim.Cost, 1)
+	if claim.Rule.Borrow {
+		remaining += cost - 1
+	}
+	return remaining / cost
+}
+
+func (d *Decision) reject(selection *plan.Selection, verdicts []limiter.Verdict) {
+	const never = time.Duration(math.MaxInt64)
+	longest := time.Duration(-1)
+	for i, verdict := range verdicts {
+		retry := verdict.Delay
+		switch {
+		case verdict.Allowed || selection.Claims[i].Role != limiter.Enforce:
+			continue
+		case verdict.Never && selection.Applied[i].Lowered:
+			retry = adaptiveRetry
+		case verdict.Never:
+			retry = never
+		}
+		if retry > longest {
+			longest, d.Message = retry, selection.Applied[i].Message
+			d.lead(i, selection.Claims)
+		}
+	}
+	if d.Reason = CostExceedsLimit; longest != never {
+		d.Reason, d.RetryAfterMs = RateLimited, max(Milliseconds(longest), 1)
+	}
+}
+
+// lead gives the decision one rule's figures.
+func (d *Decision) lead(i int, claims []limiter.Claim) {
+	rule := &d.Rules[i]
+	d.Rule, d.Limit, d.Remaining, d.ResetMs, d.policy = rule.Name, &rule.Limit, &rule.Remaining, &rule.ResetMs, &claims[i].Rule
+}

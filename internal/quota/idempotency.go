@@ -1,0 +1,59 @@
+package quota
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+const idempotencyLife = time.Minute
+
+// replayMemo is stored with an allowed check: all that its answer needs beside the verdicts.
+type replayMemo struct {
+	Fingerprint limiter.ID     `json:"fingerprint"`
+	Plan        string         `json:"plan"`
+	Selection   plan.Selection `json:"selection"`
+	Ticket      string         `json:"ticket,omitzero"`
+}
+
+func (a *attempt) askForReplay() error {
+	r := &a.request
+	if r.idempotencyKey == "" {
+		return nil
+	}
+	// Of the parsed check, so that another spelling of the same one is no conflict.
+	amounts, err := json.Marshal([]any{r.Cost, nonNil(r.Units), nonNil(r.Attrs), r.MaxWait, r.reserve})
+	if err != nil {
+		return err
+	}
+	a.fingerprint = a.grant.Scope.ID(r.User, r.IP.String(), r.Method, fmt.Sprintf("%#v", r.Endpoint), string(amounts))
+	memo, err := json.Marshal(replayMemo{a.fingerprint, a.grant.PlanName, a.selection, a.ticket})
+	a.work.Once = &limiter.Once{ID: a.grant.Scope.ID("idempotency key", r.idempotencyKey), TTL: idempotencyLife, Memo: memo}
+	return err
+}
+
+func nonNil[V any](m map[string]V) map[string]V {
+	if m == nil {
+		return map[string]V{}
+	}
+	return m
+}
+
+func (a *attempt) replay() (*Decision, error) {
+	var memo replayMemo
+	if err := json.Unmarshal(a.work.Result.Replay, &memo); err != nil {
+		return nil, err
+	}
+	if memo.Fingerprint != a.fingerprint {
+		return nil, fault.New(fault.Conflict, "idempotency_key %q was used for a different check in the last 60 s", wire.Excerpt(a.request.idempotencyKey))
+	}
+	a.selection, a.ticket = memo.Selection, memo.Ticket
+	d := a.decide()
+	d.Plan, d.Replayed = memo.Plan, true
+	return d, nil
+}

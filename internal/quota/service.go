@@ -1,0 +1,127 @@
+// Package quota turns a check into work for the limiter, and the limiter's verdicts into a decision.
+package quota
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+)
+
+// MaxBatch is the most checks that one batch may have.
+const MaxBatch = 1000
+
+// Service decides checks.
+type Service struct {
+	counters limiter.Store
+	now      func() time.Time
+}
+
+// NewService returns a service that counts in counters.
+func NewService(counters limiter.Store, now func() time.Time) *Service {
+	return &Service{counters: counters, now: now}
+}
+
+// attempt is one check on its way to a decision.
+type attempt struct {
+	grant     catalog.Grant
+	request   request
+	at        time.Time
+	denied    bool
+	selection plan.Selection
+	work      limiter.Check
+	ticket    string
+	// fingerprint is set with an idempotency key.
+	fingerprint limiter.ID
+}
+
+// Check decides one check. A rejection is a Decision, not an error.
+func (s *Service) Check(ctx context.Context, grant catalog.Grant, check *Check) (*Decision, error) {
+	a, err := prepare(grant, check, s.now())
+	if err != nil {
+		return nil, err
+	}
+	if a.needsStore() {
+		if err := s.counters.Decide(ctx, &a.work); err != nil {
+			return nil, storeFault(err)
+		}
+	}
+	return s.conclude(a)
+}
+
+// Answer is one check's place in a batch: its decision, or what was wrong with it.
+type Answer struct {
+	Decision *Decision
+	Err      error
+}
+
+// Batch decides independent checks in order. It skips those whose answer has an error already.
+func (s *Service) Batch(ctx context.Context, grant catalog.Grant, checks []Check, answers []Answer) error {
+	now := s.now()
+	attempts, work := make([]*attempt, len(checks)), make([]*limiter.Check, 0, len(checks))
+	for i := range checks {
+		if answers[i].Err == nil {
+			attempts[i], answers[i].Err = prepare(grant, &checks[i], now)
+		}
+		if answers[i].Err == nil && attempts[i].needsStore() {
+			work = append(work, &attempts[i].work)
+		}
+	}
+	if err := s.counters.Decide(ctx, work...); err != nil {
+		return storeFault(err)
+	}
+	for i, a := range attempts {
+		if answers[i].Err == nil {
+			answers[i].Decision, answers[i].Err = s.conclude(a)
+		}
+	}
+	return nil
+}
+
+func prepare(grant catalog.Grant, check *Check, now time.Time) (*attempt, error) {
+	a := &attempt{grant: grant, at: now}
+	if err := check.parse(&a.request); err != nil {
+		return nil, err
+	}
+	if a.denied = grant.Plan.Denies(&a.request.Subject); a.denied {
+		return a, nil
+	}
+	exempt := grant.Plan.Exempts(&a.request.Subject)
+	if !exempt {
+		a.selection = grant.Plan.Select(&a.request.Request, a.context())
+	}
+	a.work = limiter.Check{Scope: grant.Scope, Claims: a.selection.Claims, DryRun: a.request.dryRun}
+	if a.request.dryRun {
+		return a, nil
+	}
+	if err := a.askForTicket(exempt); err != nil {
+		return nil, err
+	}
+	return a, a.askForReplay()
+}
+
+func (a *attempt) context() plan.Context {
+	return plan.Context{Scope: a.grant.Scope, Terms: a.grant.Terms, Load: a.grant.Load, Now: a.at}
+}
+
+func (a *attempt) needsStore() bool {
+	return len(a.work.Claims) > 0 || a.work.Hold != nil || a.work.Once != nil
+}
+
+func (s *Service) conclude(a *attempt) (*Decision, error) {
+	if a.work.Result.Replay != nil {
+		return a.replay()
+	}
+	return a.decide(), nil
+}
+
+func storeFault(err error) error {
+	if errors.Is(err, limiter.ErrUnavailable) {
+		return fault.New(fault.Unavailable, "the counter store is unavailable; try again")
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+package quota
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// Standing is how one subject's counters stand.
+type Standing struct {
+	Plan  string         `json:"plan" validate:"required"`
+	Owner string         `json:"owner" validate:"required"`
+	Rules []RuleStanding `json:"rules" validate:"required"`
+	// The rules that matched but lacked a value for their by.
+	Skipped []string `json:"skipped,omitzero"`
+	// The counter store did not answer, so these are only this node's figures.
+	Degraded bool `json:"degraded,omitzero"`
+} // @name Standing
+
+// RuleStanding is how one counter stands.
+type RuleStanding struct {
+	Name string `json:"name" validate:"required"`
+	// Whose counter it is, such as "user=42". Left out for a rule with one counter.
+	Subject string `json:"subject,omitzero"`
+	Unit    string `json:"unit,omitzero"`
+	Limit   int64  `json:"limit" validate:"required" format:"int64"`
+	// Rounded up. It may be above the limit, after a cut or a settlement.
+	Used      int64 `json:"used" validate:"required" format:"int64"`
+	Remaining int64 `json:"remaining" validate:"required" format:"int64"`
+	// When the counter is whole again; for a calendar, the end of its cycle.
+	ResetsAt time.Time `json:"resets_at" validate:"required" format:"date-time"`
+	Shadow   bool      `json:"shadow,omitzero"`
+} // @name RuleStanding
+
+// Inspect reads the counters that a check would touch, and charges nothing.
+func (s *Service) Inspect(ctx context.Context, grant catalog.Grant, check *Check) (*Standing, error) {
+	a, err := s.countersOf(grant, check)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.counters.Decide(ctx, &a.work); err != nil {
+		return nil, storeFault(err)
+	}
+	standing := &Standing{Plan: grant.PlanName, Owner: grant.Owner, Skipped: a.selection.Skipped, Degraded: a.work.Result.Degraded}
+	for i, verdict := range a.work.Result.Verdicts {
+		rule, applied := &a.selection.Claims[i].Rule, &a.selection.Applied[i]
+		standing.Rules = append(standing.Rules, RuleStanding{
+			Name: applied.Name, Subject: applied.Subject(), Unit: applied.Unit, Shadow: applied.Shadow,
+			Limit: rule.Capacity(), Used: verdict.Used, Remaining: rule.Remaining(verdict.Used), ResetsAt: ResetTime(rule, verdict, a.at),
+		})
+	}
+	return standing, nil
+}
+
+// ResetTime is when a counter that was read at now is whole again.
+func ResetTime(rule *limiter.Rule, verdict limiter.Verdict, now time.Time) time.Time {
+	switch {
+	case rule.Algorithm != limiter.CalendarWindow:
+		return now.Add(verdict.Reset + time.Millisecond - 1).Truncate(time.Millisecond).UTC()
+	case verdict.Used == 0:
+		return rule.Calendar.End(now).UTC()
+	}
+	// A cycle ends on a quarter of an hour; the rest is the gap between our clock and the store's.
+	return now.Add(verdict.Reset).Round(15 * time.Minute).UTC()
+}
+
+// Reset forgets counters that a check would touch, and returns their rules' names. If only is not
+// empty, it names the rules to reset.
+func (s *Service) Reset(ctx context.Context, grant catalog.Grant, check *Check, only []string) ([]string, error) {
+	a, err := s.countersOf(grant, check)
+	if err != nil {
+		return nil, err
+	}
+	names, counters, err := a.toReset(only)
+	if err != nil {
+		return nil, err
+	}
+	return names, storeFault(s.counters.Reset(ctx, grant.Scope, counters))
+}
+
+// toReset spares the counters that everybody shares when the check is about somebody, unless they
+// are asked for by name: freeing one user must not hand the whole owner a new month.
+func (a *attempt) toReset(only []string) (names []string, counters []limiter.ID, err error) {
+	somebody := a.request.User != "" || a.request.IP.IsValid() || len(a.request.Attrs) > 0
+	for i, applied := range a.selection.Applied {
+		if slices.Contains(only, applied.Name) || len(only) == 0 && (applied.Subject() != "" || !somebody) {
+			names, counters = append(names, applied.Name), append(counters, a.selection.Claims[i].Counter)
+		}
+	}
+	for _, name := range only {
+		if !slices.Contains(names, name) {
+			return nil, nil, fault.New(fault.Invalid, "rule %q does not apply to this check, so nothing was reset", wire.Excerpt(name))
+		}
+	}
+	return names, counters, nil
+}
+
+func (s *Service) countersOf(grant catalog.Grant, check *Check) (*attempt, error) {
+	a := &attempt{grant: grant, at: s.now()}
+	if err := check.parse(&a.request); err != nil {
+		return nil, err
+	}
+	a.selection = grant.Plan.Counters(&a.request.Request, a.context())
+	a.work = limiter.Check{Scope: grant.Scope, Claims: a.selection.Claims, DryRun: true}
+	return a, nil
+}

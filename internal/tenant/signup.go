@@ -1,0 +1,97 @@
+package tenant
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/mail"
+	"net/netip"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/secret"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// Member is a person in a tenant.
+type Member struct {
+	ID           string    `json:"id" validate:"required"`
+	TenantID     string    `json:"-"`
+	Email        string    `json:"email" validate:"required"`
+	PasswordHash string    `json:"-"`
+	Role         Role      `json:"role" validate:"required"`
+	CreatedAt    time.Time `json:"created_at" validate:"required" format:"date-time"`
+} // @name Member
+
+// SignUpRequest starts a tenant.
+type SignUpRequest struct {
+	Credentials
+	// The team's name.
+	Tenant string `json:"tenant" validate:"required" example:"Acme"`
+} // @name SignUpRequest
+
+// SignUp creates a tenant with its first owner, who is then signed in.
+func (s *Service) SignUp(ctx context.Context, request SignUpRequest, from netip.Addr) (SignIn, error) {
+	email, emailErr := parseEmail(request.Email)
+	name, nameErr := wire.Label("tenant", request.Tenant)
+	if err := cmp.Or(emailErr, validatePassword("password", request.Password), nameErr); err != nil {
+		return SignIn{}, err
+	}
+	if _, err := s.attempt(ctx, signUpsByAddress.of(network(from))); err != nil {
+		return SignIn{}, err
+	}
+	hash, err := s.hasher.hash(ctx, request.Password)
+	if err != nil {
+		return SignIn{}, err
+	}
+	tenant := Tenant{ID: secret.NewID("ten"), Name: name, CreatedAt: s.now()}
+	var signIn SignIn
+	err = s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
+		if err = s.createTenant(tx, &tenant); err == nil {
+			signIn, err = s.admit(tx, &Member{TenantID: tenant.ID, Email: email, PasswordHash: hash, Role: Owner})
+		}
+		return err
+	})
+	return signIn, err
+}
+
+func (s *Service) createTenant(tx *gorm.DB, tenant *Tenant) error {
+	// A unique row, not a count, so that two sign-ups at once cannot both be the first.
+	first, err := setOnce(tx, setting{Name: "first_tenant", Value: tenant.ID})
+	if err != nil {
+		return err
+	}
+	if s.ClosedSignUp && !first {
+		return fault.New(fault.Forbidden, "sign-up is closed on this server (HEADGATE_SIGNUP); ask a team's owner for an invitation")
+	}
+	if err := tx.Create(tenant).Error; err != nil || s.OnSignUp == nil {
+		return err
+	}
+	return s.OnSignUp(tx, tenant.ID)
+}
+
+// admit stores a new member and signs them in.
+func (s *Service) admit(tx *gorm.DB, member *Member) (SignIn, error) {
+	member.ID, member.CreatedAt = secret.NewID("mem"), s.now()
+	err := tx.Create(member).Error
+	if errors.Is(err, gorm.ErrDuplicatedKey) {
+		return SignIn{}, &fault.Error{Kind: fault.Conflict, Pointer: "/email", Detail: "this email already has an account; log in with it"}
+	}
+	if err != nil {
+		return SignIn{}, err
+	}
+	return s.startSignIn(tx, member)
+}
+
+// parseEmail gives an address its one spelling.
+func parseEmail(text string) (string, error) {
+	const longest = 254
+	email := strings.ToLower(strings.TrimSpace(text))
+	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email || len(email) > longest {
+		return "", fault.At("/email", "email must be one address, such as name@example.com")
+	}
+	return email, nil
+}

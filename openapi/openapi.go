@@ -1,0 +1,55 @@
+// Package openapi holds the API's description. swag generates swagger.json from the handlers'
+// annotations, in Swagger 2.0; this package makes OpenAPI 3 of it and adds what 2.0 cannot say.
+package openapi
+
+import (
+	_ "embed"
+	"encoding/json"
+	"sync"
+
+	"github.com/getkin/kin-openapi/openapi2"
+	"github.com/getkin/kin-openapi/openapi2conv"
+	"github.com/getkin/kin-openapi/openapi3"
+)
+
+//go:embed swagger.json
+var generated []byte
+
+// JSON returns the OpenAPI 3 document.
+var JSON = sync.OnceValues(func() ([]byte, error) {
+	var source openapi2.T
+	if err := json.Unmarshal(generated, &source); err != nil {
+		return nil, err
+	}
+	document, err := openapi2conv.ToV3(&source)
+	if err != nil {
+		return nil, err
+	}
+	useBearers(document)
+	useProblemType(document)
+	allowErrorsInBatches(document)
+	return json.MarshalIndent(document, "", "  ")
+})
+
+func useBearers(document *openapi3.T) {
+	for _, scheme := range document.Components.SecuritySchemes {
+		scheme.Value = &openapi3.SecurityScheme{Type: "http", Scheme: "bearer", Description: scheme.Value.Description}
+	}
+}
+
+func useProblemType(document *openapi3.T) {
+	for _, path := range document.Paths.Map() {
+		for _, operation := range path.Operations() {
+			if failure := operation.Responses.Default(); failure != nil {
+				failure.Value.WithDescription("A problem").Content = openapi3.Content{
+					"application/problem+json": failure.Value.Content["application/json"],
+				}
+			}
+		}
+	}
+}
+
+// An entry of a batch has a decision's fields or an error, so none of them is always there.
+func allowErrorsInBatches(document *openapi3.T) {
+	document.Components.Schemas["BatchEntry"].Value.Required = nil
+}
