@@ -26,7 +26,7 @@ type bodyKind struct {
 
 var (
 	checkBody      = bodyKind{16 << 10, "a check's body must be at most 16 KiB", true, wire.Decode}
-	batchBody      = bodyKind{1 << 20, "a batch's body must be at most 1 MiB", false, wire.Decode}
+	batchBody      = bodyKind{1 << 20, "a batch's body must be at most 1 MiB", false, wire.DecodeOutline}
 	planBody       = bodyKind{4 << 20, "a plan must be at most 4 MiB", false, plan.Decode}
 	simulationBody = bodyKind{4 << 20, "a simulation must be at most 4 MiB", false, plan.Decode}
 	smallBody      = bodyKind{64 << 10, "the body must be at most 64 KiB", true, wire.Decode}

@@ -26,10 +26,18 @@ var strict = json.RejectUnknownMembers(true)
 var encoding = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 
 // Decode reads one JSON document. A failure is a fault that names the field.
-func Decode(data []byte, into any) error {
+func Decode(data []byte, into any) error { return decode(data, into, strict) }
+
+// DecodeOutline is Decode for a document whose Raw parts are decoded one by one, so that a repeated
+// name or a broken character inside one of them fails that part alone.
+func DecodeOutline(data []byte, into any) error {
+	return decode(data, into, json.JoinOptions(strict, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
+}
+
+func decode(data []byte, into any, options json.Options) error {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err == nil {
-		err = json.Unmarshal(text, into, strict)
+		err = json.Unmarshal(text, into, options)
 	}
 	if err != nil {
 		return explain(err)

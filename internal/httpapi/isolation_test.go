@@ -1,0 +1,83 @@
+package httpapi_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/headgate-quota/headgate/internal/apitest"
+)
+
+// belongings makes one of everything, with "private" in its name, and returns the id of each by the
+// path of its collection.
+func belongings(team *apitest.Team) (*apitest.Key, map[string]string) {
+	team.PutPlan("private", tenAnHour)
+	key := team.NewKey(`{"name": "private", "plan": "private", "owner": "private"}`)
+	team.Put("/v1/owners/private", `{"anchor_day": 3}`).Is(201)
+	key.Check(`{}`).Is(200)
+	made := func(path, body string) string { return team.Post(path, body).Is(201).Text("id") }
+	return key, map[string]string{
+		"plans": "private", "owners": "private", "keys": key.ID,
+		"tokens": made("/v1/tokens", `{"name": "private", "access": "read"}`),
+	}
+}
+
+// validBodies are for the routes that refuse {} before they look for their object.
+var validBodies = map[string]string{"putPlan": noLimitPlan, "rollBackPlan": `{"version": 1}`}
+
+func (r route) naming(t *testing.T, ids map[string]string) string {
+	path := strings.Replace(r.path, "{version}", "1", 1)
+	id, known := ids[strings.Split(path, "/")[2]]
+	require.True(t, known || path == r.with(""), "belongings makes nothing for %s", r.path)
+	return pathParameter.ReplaceAllLiteralString(path, id)
+}
+
+func everythingReadable(t *testing.T, team *apitest.Team, ids map[string]string) map[string]string {
+	seen := map[string]string{}
+	for _, r := range routes() {
+		if r.takes("Management") && r.method == http.MethodGet {
+			seen[r.path] = team.Get(r.naming(t, ids)).Is(200).Body
+		}
+	}
+	return seen
+}
+
+func TestAnotherTenantSeesAndChangesNothing(t *testing.T) {
+	apitest.OnBothWithClock(t, func(t *testing.T, api *apitest.API, _ *apitest.Clock) {
+		team, stranger := api.SignUp(t), api.SignUp(t)
+		key, ids := belongings(team)
+		before := everythingReadable(t, team, ids)
+
+		stranger.Post("/v1/keys", `{"name": "k", "plan": "private"}`).Fails(400, "does not exist")
+		var puts []route
+		for _, r := range routes() {
+			switch hasObject := r.with("") != r.path; {
+			case !r.takes("Management"):
+			case r.method == http.MethodPut && hasObject:
+				puts = append(puts, r)
+			case hasObject:
+				stranger.Do(r.method, r.naming(t, ids), bodyFor(r)).Fails(404)
+			case r.method == http.MethodGet:
+				list := stranger.Get(r.path).Is(200).Body
+				assert.NotContains(t, list, "private", r.path)
+				assert.NotContains(t, list, team.Email, r.path)
+			}
+		}
+		for _, r := range puts {
+			stranger.Put(r.naming(t, ids), bodyFor(r)).Is(201)
+		}
+
+		assert.Equal(t, before, everythingReadable(t, team, ids))
+		key.Check(`{}`).Is(200).Has(`{"remaining": 8}`)
+	})
+}
+
+func bodyFor(r route) string {
+	if body, ok := validBodies[r.OperationID]; ok {
+		return body
+	}
+	return `{}`
+}
