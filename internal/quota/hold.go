@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
 
 const reservationLife = time.Hour
@@ -13,7 +14,16 @@ const reservationLife = time.Hour
 // holdMemo is stored with a ticket. It has the rules as they were, so that an edit of the plan
 // meanwhile cannot misdirect a refund.
 type holdMemo struct {
-	Claims []heldClaim `json:"claims"`
+	Claims      []heldClaim  `json:"claims"`
+	Reservation *reservation `json:"reservation,omitzero"`
+}
+
+// reservation is what usage has counted for a check that may yet be corrected.
+type reservation struct {
+	Holder catalog.Holder   `json:"holder"`
+	At     time.Time        `json:"at"`
+	Cost   int64            `json:"cost"`
+	Units  map[string]int64 `json:"units,omitzero"`
 }
 
 type heldClaim struct {
@@ -46,6 +56,7 @@ func (a *attempt) askForTicket(exempt bool) error {
 	}
 	if reserve {
 		hold.TTL = max(hold.TTL, reservationLife)
+		memo.Reservation = &reservation{Holder: a.grant.Holder, At: a.at, Cost: a.request.Cost, Units: a.request.Units}
 	}
 	if reserve && !exempt {
 		memo.Claims = append(memo.Claims, a.lackingUnits()...)

@@ -17,13 +17,14 @@ const MaxBatch = 1000
 
 // Service decides checks.
 type Service struct {
-	counters limiter.Store
-	now      func() time.Time
+	counters  limiter.Store
+	now       func() time.Time
+	listeners []Listener
 }
 
 // NewService returns a service that counts in counters.
-func NewService(counters limiter.Store, now func() time.Time) *Service {
-	return &Service{counters: counters, now: now}
+func NewService(counters limiter.Store, now func() time.Time, listeners ...Listener) *Service {
+	return &Service{counters: counters, now: now, listeners: listeners}
 }
 
 // attempt is one check on its way to a decision.
@@ -37,6 +38,7 @@ type attempt struct {
 	ticket    string
 	// fingerprint is set with an idempotency key.
 	fingerprint limiter.ID
+	outcome     Outcome
 }
 
 // Check decides one check. A rejection is a Decision, not an error.
@@ -116,7 +118,9 @@ func (s *Service) conclude(a *attempt) (*Decision, error) {
 	if a.work.Result.Replay != nil {
 		return a.replay()
 	}
-	return a.decide(), nil
+	decision := a.decide()
+	s.announce(a, decision)
+	return decision, nil
 }
 
 func storeFault(err error) error {

@@ -57,6 +57,9 @@ func (s *Service) Settle(ctx context.Context, grant catalog.Grant, settlement *S
 		}
 	}
 	settled, err := s.counters.Settle(ctx, t.Ticket, corrections)
+	if settled {
+		s.announceSettled(record, settlement, units)
+	}
 	return settled, storeFault(err)
 }
 

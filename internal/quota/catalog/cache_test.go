@@ -1,0 +1,123 @@
+package catalog
+
+import (
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/secret"
+	"github.com/headgate-quota/headgate/internal/testserver"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+func TestMain(m *testing.M) { testserver.Main(m) }
+
+// fixture has a store with its own cache, and the cache of another node.
+type fixture struct {
+	*testing.T
+	db    *database.DB
+	store *Store
+	other *Cache
+}
+
+func newFixture(t *testing.T) *fixture {
+	t.Parallel()
+	logger := slog.New(slog.DiscardHandler)
+	db, err := database.OpenPostgres(t.Context(), testserver.PostgresURL(t), logger)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	open := func() *Cache {
+		cache, err := OpenCache(t.Context(), db, time.Minute, logger)
+		require.NoError(t, err)
+		t.Cleanup(func() { assert.NoError(t, cache.Close()) })
+		return cache
+	}
+	f := &fixture{T: t, db: db, store: NewStore(db, open(), time.Now), other: open()}
+	f.exec("INSERT INTO tenants VALUES ('t', 'T', now())")
+	var plan Plan
+	require.NoError(t, wire.Decode([]byte(`{"rules": []}`), &plan))
+	_, _, err = f.store.PutPlan(t.Context(), PlanWrite{TenantID: "t", Name: "p"}, &plan)
+	require.NoError(t, err)
+	return f
+}
+
+func (f *fixture) exec(statement string) {
+	require.NoError(f, f.db.Write(f.Context(), func(tx *gorm.DB) error { return tx.Exec(statement).Error }))
+}
+
+func (f *fixture) newKey() IssuedKey {
+	var fields KeyFields
+	require.NoError(f, wire.Decode([]byte(`{"name": "k", "plan": "p"}`), &fields))
+	key, err := f.store.CreateKey(f.Context(), "t", fields)
+	require.NoError(f, err)
+	return key
+}
+
+func (f *fixture) authenticate(text string) error {
+	_, err := f.other.Authenticate(f.Context(), text, time.Now())
+	return err
+}
+
+func TestKeysMadeAtOnceWorkAtOnceOnAnotherNode(t *testing.T) {
+	f := newFixture(t)
+	var making sync.WaitGroup
+	for range 8 {
+		making.Go(func() {
+			for range 5 {
+				assert.NoError(t, f.authenticate(f.newKey().Secret))
+			}
+		})
+	}
+	making.Wait()
+}
+
+func TestGuessedKeysShareRefreshes(t *testing.T) {
+	f := newFixture(t)
+	const guesses = 500
+	var rounds sync.Map
+	var distinct atomic.Int32
+	var guessing sync.WaitGroup
+	for range guesses {
+		guessing.Go(func() {
+			assert.Equal(t, fault.Unauthenticated, fault.KindOf(f.authenticate(secret.APIKey.New())))
+			if _, seen := rounds.LoadOrStore(f.other.next.Load(), true); !seen {
+				distinct.Add(1)
+			}
+		})
+	}
+	guessing.Wait()
+	assert.Less(t, distinct.Load(), int32(guesses/5))
+}
+
+func TestCacheReloadsWhenTheChangesAreNotAllThere(t *testing.T) {
+	for name, revision := range map[string]string{"far behind": "revision + 20000", "restored from a backup": "1"} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			kept, gone := f.newKey(), f.newKey()
+			require.NoError(t, f.authenticate(gone.Secret))
+			f.exec("WITH gone AS (DELETE FROM api_keys WHERE id = '" + gone.ID + "') UPDATE catalog_revision SET revision = " + revision)
+			require.NoError(t, f.other.refresh(t.Context()))
+			assert.NoError(t, f.authenticate(kept.Secret))
+			assert.ErrorIs(t, f.authenticate(gone.Secret), errUnknownKey)
+		})
+	}
+}
+
+func TestUnreadablePlanLeavesTheLastOneInForce(t *testing.T) {
+	f := newFixture(t)
+	key := f.newKey()
+	require.NoError(t, f.authenticate(key.Secret))
+	require.NoError(t, f.store.edit(t.Context(), "t", func(e edit) error {
+		return e.addVersion(&versionRow{TenantID: "t", Name: "p", Spec: `{"rules": [], "from_a_later_release": true}`})
+	}))
+	require.NoError(t, f.other.refresh(t.Context()))
+	assert.NoError(t, f.authenticate(key.Secret))
+}

@@ -1,0 +1,89 @@
+package quota
+
+import (
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// Listener hears of every decision that counts: not of dry runs, replays or simulations. It is called
+// on the check's own goroutine, so it must never block. It may keep what it is given, but not change it.
+type Listener interface {
+	Decided(*Outcome)
+	Settled(*Adjustment)
+}
+
+// Outcome is one decided check.
+type Outcome struct {
+	*catalog.Holder
+	At       time.Time
+	Request  *plan.Request
+	Decision *Decision
+	// Decision.Rules, Claims, Applied and Verdicts have one entry for each rule that applied.
+	*plan.Selection
+	Verdicts []limiter.Verdict
+}
+
+// Charged is what the check took from its i-th rule.
+func (o *Outcome) Charged(i int) int64 {
+	if !o.Decision.Allowed || !o.Verdicts[i].Allowed {
+		return 0
+	}
+	return o.Claims[i].Cost
+}
+
+// Adjustment is how settling changed a reservation. Its amounts are differences: refunds are negative.
+type Adjustment struct {
+	// Holder and At are those of the check that reserved.
+	catalog.Holder
+	At    time.Time
+	Cost  int64
+	Units map[string]int64
+	Rules []RuleAdjustment
+}
+
+// RuleAdjustment is how settling changed the charge to one rule.
+type RuleAdjustment struct {
+	// Unit is empty for a rule that is charged the cost.
+	Name, Unit string
+	Difference int64
+}
+
+func (s *Service) announce(a *attempt, decision *Decision) {
+	if a.request.dryRun {
+		return
+	}
+	a.outcome = Outcome{
+		Holder: &a.grant.Holder, At: a.at, Request: &a.request.Request, Decision: decision,
+		Selection: &a.selection, Verdicts: a.work.Result.Verdicts,
+	}
+	for _, listener := range s.listeners {
+		listener.Decided(&a.outcome)
+	}
+}
+
+func (s *Service) announceSettled(record *held, settlement *Settlement, units map[string]int64) {
+	reservation := record.Reservation
+	if reservation == nil {
+		return
+	}
+	adjustment := &Adjustment{
+		Holder: reservation.Holder, At: reservation.At, Units: map[string]int64{},
+		Cost: int64(settlement.Cost.Or(wire.Count(reservation.Cost))) - reservation.Cost,
+	}
+	for name, amount := range units {
+		adjustment.Units[name] = amount - reservation.Units[name]
+	}
+	for i := range record.Claims {
+		claim := &record.Claims[i]
+		if difference := record.correct(claim, settlement, units).Claim.Cost; difference != 0 && !takesSlot(claim.Claim) {
+			adjustment.Rules = append(adjustment.Rules, RuleAdjustment{Name: claim.Name, Unit: claim.Unit, Difference: difference})
+		}
+	}
+	for _, listener := range s.listeners {
+		listener.Settled(adjustment)
+	}
+}
