@@ -3,7 +3,7 @@ package limiter
 // Operation codes and check outcomes, shared with lua/driver.lua.
 const (
 	opCheck byte = iota + 1
-	opDryRun
+	opCheckWithOptions
 	opReceipt
 	opSettle
 	opRenew
@@ -25,16 +25,25 @@ func (check *Check) keys() int {
 }
 
 func (check *Check) encode(c *call) {
-	code := opCheck
-	if check.DryRun {
-		code = opDryRun
+	if check.DryRun || check.Hold != nil || check.Once != nil {
+		c.start(opCheckWithOptions, len(check.Claims))
+		check.encodeOptions(c)
+	} else {
+		c.start(opCheck, len(check.Claims))
 	}
-	c.start(code, len(check.Claims))
-	encodeRecord(c, check.Scope, check.Hold)
-	encodeRecord(c, check.Scope, (*Hold)(check.Once))
 	for i := range check.Claims {
 		c.claim(check.Scope, &check.Claims[i])
 	}
+}
+
+func (check *Check) encodeOptions(c *call) {
+	dryRun := 0
+	if check.DryRun {
+		dryRun = 1
+	}
+	c.index(dryRun)
+	encodeRecord(c, check.Scope, check.Hold)
+	encodeRecord(c, check.Scope, (*Hold)(check.Once))
 }
 
 func encodeRecord(c *call, scope Scope, record *Hold) {

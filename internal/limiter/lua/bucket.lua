@@ -1,5 +1,6 @@
 
 -- Token bucket. The amount used is whole + part/period. rule.first is 1 if it may borrow.
+-- Most checks are of buckets, and a function call is dear here, so the common cases are written out.
 do
   local LAYOUT = '<I7I7I6I6'
 
@@ -19,6 +20,10 @@ do
     if limit == 0 then
       return FOREVER
     end
+    local parts = whole * rule.period + part
+    if parts < FOREVER then
+      return (parts + -parts % limit) / limit
+    end
     local elapsed, rest = mul_div(whole, rule.period, limit)
     rest = rest + part
     elapsed = elapsed + (rest + -rest % limit) / limit
@@ -26,8 +31,16 @@ do
   end
 
   local function level(c, rule)
-    if c.at == c.now then
-      return c.whole, c.part
+    local period = rule.period
+    local parts = c.whole * period + c.part
+    if parts < FOREVER then
+      -- A gain too large to be exact is larger than parts too.
+      parts = parts - (c.now - c.at) * rule.limit
+      if parts <= 0 then
+        return 0, 0
+      end
+      local part = parts % period
+      return (parts - part) / period, part
     end
     local whole, part = mul_div(c.now - c.at, rule.limit, rule.period)
     return minus(c.whole, c.part, whole, part, rule)
@@ -47,6 +60,7 @@ do
     if value then
       at, expires, whole, part = unpack_from(LAYOUT, value)
     end
+    -- c.changed is the rule of the last charge, if that was the last change.
     return { now = at > clock and at or clock, at = at, expires = expires, whole = whole, part = part, changed = false }
   end
 
@@ -55,8 +69,12 @@ do
   end
 
   function bucket.delay(c, rule, need)
+    local room = rule.capacity - (rule.first == 1 and 1 or need)
+    if c.whole < room then
+      return 0
+    end
     local whole, part = level(c, rule)
-    local short = whole + (rule.first == 1 and 1 or need) - rule.capacity
+    local short = whole - room
     if short < 0 then
       return 0
     end
@@ -64,13 +82,16 @@ do
   end
 
   function bucket.report(c, rule)
+    if c.changed == rule then
+      return c.part > 0 and c.whole + 1 or c.whole, c.expires - c.now
+    end
     local whole, part = level(c, rule)
     return part > 0 and whole + 1 or whole, by_expiry(c, time_to_gain(whole, part, rule))
   end
 
   function bucket.charge(c, rule, cost)
     local whole, part = level(c, rule)
-    local amount = chargeable(rule, cost, whole)
+    local amount = whole + cost <= rule.ceiling and cost or chargeable(rule, cost, whole)
     if amount == 0 then
       return 0, 0
     end
@@ -85,7 +106,7 @@ do
       local extended = c.expires + time_to_gain(amount, 0, rule)
       expires = extended < expires and extended or expires
     end
-    c.at, c.expires, c.whole, c.part, c.changed = now, expires, whole, part, true
+    c.at, c.expires, c.whole, c.part, c.changed = now, expires, whole, part, rule
     return amount, expires
   end
 

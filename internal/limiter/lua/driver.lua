@@ -127,7 +127,11 @@ local claim_counter, claim_rule, claim_cost, claim_delay = {}, {}, {}, {}
 local function decide(count)
   local allowed = true
   for i = 1, count do
-    local c, rule, cost = read_claim()
+    -- read_claim, written out.
+    local key, index, cost, after = unpack_from('<HHd', input, position)
+    local rule = rules[index]
+    local c = counters[key] or open(key, rule)
+    position = after
     local need, delay = cost > 0 and cost or 1, 0
     if rule.role ~= FILL then
       delay = need > rule.max_cost and NEVER or rule.algorithm.delay(c, rule, need)
@@ -182,9 +186,7 @@ local function remember(count, once)
   fulfil(once, items)
 end
 
-local function check(count, dry_run)
-  local hold = read_request()
-  local once = read_request()
+local function check(count, dry_run, hold, once)
   if once and live_record(once.key) then
     position, reply[#reply + 1] = position + count * CLAIM_SIZE, values[once.key]
     return answer(REPLAYED)
@@ -201,8 +203,11 @@ local function check(count, dry_run)
   end
 end
 
-local function dry_run(count)
-  check(count, true)
+-- Any check but the plainest has these in front of its claims.
+local function check_with_options(count)
+  local dry_run = read_index() == 1
+  local hold = read_request()
+  check(count, dry_run, hold, read_request())
 end
 
 -- Tickets
@@ -274,7 +279,7 @@ local function reset(count)
   end
 end
 
-local operations = { check, dry_run, receipt, on_ticket(settle), on_ticket(renew), reset }
+local operations = { check, check_with_options, receipt, on_ticket(settle), on_ticket(renew), reset }
 
 read_rules()
 while position <= #input do
