@@ -1,0 +1,108 @@
+package usage
+
+import (
+	"encoding/csv"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+var figureColumns = []string{
+	"checks", "allowed", "rejected", "rate_limited", "cost_exceeds_limit", "denied", "would_reject", "skipped", "degraded", "cost",
+}
+
+func (c *Counts) figures() []int64 {
+	return []int64{
+		c.Checks, c.Allowed, c.Rejected, c.RejectedBy.RateLimited, c.RejectedBy.CostExceedsLimit, c.RejectedBy.Denied,
+		c.WouldReject, c.Skipped, c.Degraded, c.Cost,
+	}
+}
+
+type csvRow struct {
+	from, to time.Time
+	names    []string
+	*Counts
+}
+
+// WriteCSV writes a row for each point.
+func (r *Report) WriteCSV(w io.Writer) error {
+	rows := make([]csvRow, len(r.Series))
+	for i := range r.Series {
+		point := &r.Series[i]
+		rows[i] = csvRow{from: point.At, to: point.At.Add(time.Duration(r.Step)), Counts: &point.Counts}
+	}
+	return writeCSV(w, nil, rows)
+}
+
+// WriteCSV writes a row for each group. It takes the dimension that b was grouped by.
+func (b *Breakdown) WriteCSV(w io.Writer, by Dimension) error {
+	columns := []string{string(by)}
+	if by == ByRule {
+		columns = append(columns, string(ByPlan))
+	}
+	rows := make([]csvRow, len(b.Items))
+	for i := range b.Items {
+		group := &b.Items[i]
+		rows[i] = csvRow{from: b.From, to: b.To, names: []string{group.Name, group.Plan}[:len(columns)], Counts: &group.Counts}
+	}
+	return writeCSV(w, columns, rows)
+}
+
+func writeCSV(w io.Writer, nameColumns []string, rows []csvRow) error {
+	units := unitColumns(rows)
+	header := slices.Concat([]string{"from", "to"}, nameColumns, figureColumns)
+	for _, unit := range units {
+		header = append(header, "units."+unit)
+	}
+	records := [][]string{header}
+	for _, row := range rows {
+		records = append(records, row.cells(units))
+	}
+	return csv.NewWriter(w).WriteAll(records)
+}
+
+// unitColumns is bounded as the units of one row are. If there are more, the last column takes the rest.
+func unitColumns(rows []csvRow) []string {
+	seen := map[string]int64{}
+	for _, row := range rows {
+		maps.Copy(seen, row.Units)
+	}
+	_, overflows := seen[otherUnits]
+	delete(seen, otherUnits)
+	units := slices.Sorted(maps.Keys(seen))
+	if overflows || len(units) > maxUnits {
+		return append(units[:min(len(units), maxUnits)], otherUnits)
+	}
+	return units
+}
+
+func (r csvRow) cells(units []string) []string {
+	cells := []string{r.from.Format(time.RFC3339), r.to.Format(time.RFC3339)}
+	for _, name := range r.names {
+		cells = append(cells, asText(name))
+	}
+	amounts := make([]int64, len(units))
+	for unit, amount := range r.Units {
+		column := slices.Index(units, unit)
+		if column < 0 {
+			column = len(units) - 1
+		}
+		amounts[column] = cappedSum(amounts[column], amount)
+	}
+	for _, figure := range slices.Concat(r.figures(), amounts) {
+		cells = append(cells, strconv.FormatInt(figure, 10))
+	}
+	return cells
+}
+
+// asText keeps a spreadsheet from running a name as a formula.
+func asText(name string) string {
+	if strings.IndexAny(strings.TrimLeftFunc(name, unicode.IsSpace), "=+-@＝＋－＠") == 0 {
+		return "'" + name
+	}
+	return name
+}

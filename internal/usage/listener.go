@@ -1,0 +1,90 @@
+package usage
+
+import (
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota"
+)
+
+// Decided counts a check. It allocates nothing for a key that is in use.
+func (m *meters) Decided(o *quota.Outcome) {
+	stripe := m.lock(o.KeyID)
+	defer stripe.Unlock()
+	counted := stripe.linesOf(o.Holder, o.At)
+	countCheck(counted.at("", ""), o)
+	if o.Decision.Allowed && !isFree(o) {
+		counted.chargeCheck(o.Request.Cost, o.Request.Units)
+	}
+	for i := range o.Verdicts {
+		applied := &o.Applied[i]
+		countRule(counted.at(applied.Name, ""), o, i)
+		counted.charge(applied.Name, applied.Unit, o.Charged(i))
+	}
+	for _, rule := range o.Decision.Skipped {
+		counted.at(rule, "")[skipped]++
+	}
+}
+
+// Settled corrects the amounts of a check, at that check's time.
+func (m *meters) Settled(a *quota.Adjustment) {
+	stripe := m.lock(a.KeyID)
+	defer stripe.Unlock()
+	counted := stripe.linesOf(&a.Holder, a.At)
+	counted.chargeCheck(a.Cost, a.Units)
+	for _, rule := range a.Rules {
+		counted.charge(rule.Name, rule.Unit, rule.Difference)
+	}
+}
+
+// isFree reports whether an allowed check was on the allow list, which alone keeps rules from being
+// selected. One that reserves is charged all the same, because its settlement looks like any other.
+func isFree(o *quota.Outcome) bool { return o.Claims == nil && o.Decision.Ticket == "" }
+
+func (l *lines) chargeCheck(cost int64, units map[string]int64) {
+	l.charge("", "", cost)
+	for unit, amount := range units {
+		if unit != "" {
+			l.charge("", unit, amount)
+		}
+	}
+}
+
+func countCheck(t *tally, o *quota.Outcome) {
+	shadowRefused := false
+	for i := range o.Verdicts {
+		shadowRefused = shadowRefused || refusedAs(limiter.Shadow, o, i)
+	}
+	t.count(o.Decision, true, shadowRefused)
+	if len(o.Decision.Skipped) > 0 {
+		t[skipped]++
+	}
+}
+
+func countRule(t *tally, o *quota.Outcome, i int) {
+	t.count(o.Decision, refusedAs(limiter.Enforce, o, i), refusedAs(limiter.Shadow, o, i))
+}
+
+func refusedAs(role limiter.Role, o *quota.Outcome, i int) bool {
+	return !o.Verdicts[i].Allowed && o.Claims[i].Role == role
+}
+
+// count leaves a rejection out of the reasons unless this tally is to blame for it.
+func (t *tally) count(d *quota.Decision, toBlame, shadowRefused bool) {
+	t[checks]++
+	if d.Degraded {
+		t[degraded]++
+	}
+	switch {
+	case d.Allowed:
+		t[allowed]++
+		if shadowRefused {
+			t[wouldReject]++
+		}
+	case !toBlame:
+	case d.Reason == quota.Denied:
+		t[denied]++
+	case d.Reason == quota.CostExceedsLimit:
+		t[costExceedsLimit]++
+	default:
+		t[rateLimited]++
+	}
+}

@@ -1,0 +1,83 @@
+package usage
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"gorm.io/gorm"
+)
+
+// selection is some of a tenant's blocks, and the entries wanted from them.
+type selection struct {
+	tenantID  string
+	shards    []int
+	stretches []stretch
+	filter    Filter
+}
+
+// scan visits the entries that match all of the filter but its rule. It reads them in one statement, so
+// that a roll-up at the same moment neither hides nor doubles any.
+func (s *Store) scan(ctx context.Context, wanted selection, visit func(startsAt int64, from source, counted lines)) error {
+	if len(wanted.stretches) == 0 {
+		return nil
+	}
+	query := union("SELECT starts_at, data FROM usage_blocks WHERE tenant_id = @tenant AND ", wanted.shards, wanted.stretches)
+	matches := wanted.filter.matcher()
+	return s.db.Read(ctx, func(db *gorm.DB) error {
+		return eachEntry(db.Raw(query, sql.Named("tenant", wanted.tenantID)), func(startsAt int64, from source, counted lines) {
+			if matches(from) {
+				visit(startsAt, from, counted)
+			}
+		})
+	})
+}
+
+// eachEntry runs a statement that returns starts_at and data, holding one block in memory at a time.
+func eachEntry(statement *gorm.DB, visit func(startsAt int64, from source, counted lines)) error {
+	rows, err := statement.Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var startsAt int64
+		var data sql.RawBytes
+		if err := rows.Scan(&startsAt, &data); err != nil {
+			return err
+		}
+		if err := readBlock(data, func(from source, counted lines) { visit(startsAt, from, counted) }); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// union repeats a query, which ends where a condition belongs, for each stretch.
+func union(query string, shards []int, stretches []stretch) string {
+	parts := make([]string, len(stretches))
+	for i, s := range stretches {
+		parts[i] = query + s.condition(shards)
+	}
+	return strings.Join(parts, " UNION ALL ")
+}
+
+// condition gives every column of the indexes its values, so that either database seeks and never scans.
+func (s stretch) condition(shards []int) string {
+	rolled := "0, 1"
+	if s.unrolled {
+		rolled = "0"
+	}
+	return fmt.Sprintf("width = %d AND rolled IN (%s) AND shard IN (%s) AND starts_at >= %d AND starts_at < %d",
+		s.width, rolled, listOf(shards), s.from, s.to)
+}
+
+func listOf(shards []int) string {
+	numbers := make([]string, len(shards))
+	for i, shard := range shards {
+		numbers[i] = strconv.Itoa(shard)
+	}
+	return strings.Join(numbers, ", ")
+}

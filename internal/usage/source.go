@@ -1,0 +1,97 @@
+package usage
+
+import (
+	"encoding/hex"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+)
+
+// Stored blocks depend on these numbers, and on the hash in shardOf.
+const (
+	summaryShard = -1
+	detailShards = 32
+)
+
+func shardOf(keyID string) int { return int(xxhash.Sum64String(keyID) % detailShards) }
+
+// source is whose checks some lines count. In a summary it has only the plan.
+type source struct {
+	key packedKey
+	// owner is empty for a key that is its own owner.
+	owner, plan string
+}
+
+func sourceOf(holder *catalog.Holder) source {
+	s := source{key: packKey(holder.KeyID), plan: holder.PlanName}
+	if holder.Owner != holder.KeyID {
+		s.owner = holder.Owner
+	}
+	return s
+}
+
+func (s source) ownerName() string {
+	if s.owner == "" {
+		return s.key.id()
+	}
+	return s.owner
+}
+
+// clone lets go of the block that s was read from.
+func (s source) clone() source {
+	return source{key: packedKey(strings.Clone(string(s.key))), owner: strings.Clone(s.owner), plan: s.plan}
+}
+
+// packedKey is a key's id with its hex digits as bytes, since ids are the larger part of a block.
+type packedKey string
+
+const (
+	keyPrefix = "key_"
+	// packedMark begins no id, as text with NUL cannot be stored.
+	packedMark = "\x00"
+)
+
+func packKey(id string) packedKey {
+	raw, _ := hex.DecodeString(strings.TrimPrefix(id, keyPrefix)) // the comparison below finds any other form
+	if packed := packedKey(packedMark + string(raw)); packed.id() == id {
+		return packed
+	}
+	return packedKey(id)
+}
+
+func (k packedKey) id() string {
+	if raw, packed := strings.CutPrefix(string(k), packedMark); packed {
+		return keyPrefix + hex.EncodeToString([]byte(raw))
+	}
+	return string(k)
+}
+
+// shards lists the shards that can answer the filter.
+func (f Filter) shards(needsKeys bool) []int {
+	switch {
+	case f.Key != "":
+		return []int{shardOf(f.Key)}
+	case f.Owner != "" || needsKeys:
+		return everyDetailShard()
+	}
+	return []int{summaryShard}
+}
+
+func everyDetailShard() []int {
+	shards := make([]int, detailShards)
+	for i := range shards {
+		shards[i] = i
+	}
+	return shards
+}
+
+// matcher tests all of the filter but its rule.
+func (f Filter) matcher() func(source) bool {
+	key, ownKey := packKey(f.Key), packKey(f.Owner)
+	return func(s source) bool {
+		return (f.Key == "" || s.key == key) && (f.Plan == "" || s.plan == f.Plan) &&
+			(f.Owner == "" || s.owner == f.Owner || s.owner == "" && s.key == ownKey)
+	}
+}

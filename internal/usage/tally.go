@@ -1,0 +1,97 @@
+package usage
+
+import "math"
+
+// The places in a tally. Stored blocks depend on their order.
+const (
+	checks = iota
+	allowed
+	charged
+	rateLimited
+	costExceedsLimit
+	denied
+	wouldReject
+	skipped
+	degraded
+	tallySize
+)
+
+type tally [tallySize]int64
+
+func (t *tally) add(other *tally) {
+	for i, n := range other {
+		t[i] = cappedSum(t[i], n)
+	}
+}
+
+func (t *tally) rejected() int64 { return t[rateLimited] + t[costExceedsLimit] + t[denied] }
+
+// cappedSum does not wrap round, which ten million checks of the highest cost would make a sum do.
+func cappedSum(a, b int64) int64 {
+	if b > 0 && a > math.MaxInt64-b {
+		return math.MaxInt64
+	}
+	return a + b
+}
+
+// line is the tally of one rule or, without a rule, of whole checks. A line with a unit holds only the
+// amount charged in that unit.
+type line struct {
+	rule, unit string
+	tally
+}
+
+// Callers name their units freely, so the names are bounded here.
+const (
+	maxUnits    = 64
+	maxUnitName = 512
+	otherUnits  = "(other)"
+)
+
+type lines []line
+
+// at finds or adds a line. The result is good until the next call.
+func (l *lines) at(rule, unit string) *tally {
+	for i := range *l {
+		if found := &(*l)[i]; found.rule == rule && found.unit == unit {
+			return &found.tally
+		}
+	}
+	if rule == "" && unit != "" && unit != otherUnits && (len(unit) > maxUnitName || l.units() >= maxUnits) {
+		return l.at("", otherUnits)
+	}
+	*l = append(*l, line{rule: rule, unit: unit})
+	return &(*l)[len(*l)-1].tally
+}
+
+func (l *lines) units() (count int) {
+	for i := range *l {
+		if found := &(*l)[i]; found.rule == "" && found.unit != "" {
+			count++
+		}
+	}
+	return count
+}
+
+func (l *lines) charge(rule, unit string, amount int64) {
+	if amount != 0 {
+		t := l.at(rule, unit)
+		t[charged] = cappedSum(t[charged], amount)
+	}
+}
+
+func (l *lines) add(other lines) {
+	for i := range other {
+		l.at(other[i].rule, other[i].unit).add(&other[i].tally)
+	}
+}
+
+// checks is zero for lines that only hold what settling changed.
+func (l *lines) checks() int64 {
+	for i := range *l {
+		if found := &(*l)[i]; found.rule == "" && found.unit == "" {
+			return found.tally[checks]
+		}
+	}
+	return 0
+}
