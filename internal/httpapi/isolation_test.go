@@ -21,7 +21,8 @@ func belongings(team *apitest.Team) (*apitest.Key, map[string]string) {
 	made := func(path, body string) string { return team.Post(path, body).Is(201).Text("id") }
 	return key, map[string]string{
 		"plans": "private", "owners": "private", "keys": key.ID,
-		"tokens": made("/v1/tokens", `{"name": "private", "access": "read"}`),
+		"tokens":   made("/v1/tokens", `{"name": "private", "access": "read"}`),
+		"channels": made("/v1/channels", `{"name": "private", "type": "webhook", "url": "http://localhost:1/private"}`),
 	}
 }
 

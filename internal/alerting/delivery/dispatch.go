@@ -1,0 +1,87 @@
+package delivery
+
+import (
+	"context"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+)
+
+const pollInterval = 250 * time.Millisecond
+
+// dispatch gives each delivery that is due to a worker. Every node does so; claims keep them apart.
+func (s *Service) dispatch(ctx context.Context) {
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-s.freed:
+		case <-ctx.Done():
+			return
+		}
+		found, err := s.candidates(ctx)
+		s.report("reading the outbox", err)
+		for _, next := range found {
+			if ctx.Err() == nil && s.workers.take(next) {
+				s.loops.Go(func(ctx context.Context) { s.work(ctx, next) })
+			}
+		}
+	}
+}
+
+// work runs to its end even if the node is stopping: a send that is cut short may have arrived.
+func (s *Service) work(running context.Context, next candidate) {
+	won, err := s.claim(context.WithoutCancel(running), next)
+	if err != nil || won == nil {
+		s.report("claiming a delivery", err)
+		s.workers.release(next)
+		return
+	}
+	result := outcomeOf(&won.Delivery, s.try(context.WithoutCancel(running), won), s.now())
+	s.count(won, result)
+	s.report("recording a delivery", s.recordPatiently(running, won, result))
+	s.workers.release(next)
+	select {
+	case s.freed <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Service) try(ctx context.Context, c *claim) *refusal {
+	notice, err := c.notice()
+	if err != nil {
+		return &refusal{reason: "this node cannot read the stored notice"}
+	}
+	ctx, cancel := context.WithDeadline(ctx, c.sendBy)
+	defer cancel()
+	return s.send(ctx, c.channel, c.ID, notice)
+}
+
+// recordPatiently waits out a database outage, since a success that is not recorded is sent again.
+func (s *Service) recordPatiently(running context.Context, c *claim, result outcome) error {
+	for {
+		err := s.record(context.WithoutCancel(running), c, result)
+		if fault.KindOf(err) != fault.Unavailable {
+			return err
+		}
+		select {
+		case <-time.After(pollInterval):
+		case <-running.Done():
+			return err
+		}
+	}
+}
+
+func (s *Service) count(c *claim, result outcome) {
+	switch result.status {
+	case Delivered:
+		s.delivered.Add(1)
+	case Pending:
+		s.retried.Add(1)
+	case Failed:
+		s.failed.Add(1)
+		// The reason quotes the receiver, so it stays in the tenant's delivery log.
+		s.logger.Warn("gave up on a delivery", "tenant", c.TenantID, "channel", c.ChannelID, "delivery", c.ID, "attempts", c.Attempts)
+	}
+}

@@ -1,0 +1,69 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const (
+	sendTimeout  = 15 * time.Second
+	longestError = 500
+)
+
+// A kind is a type of channel. Each has one file, and a line in newKinds.
+type kind interface {
+	// configure checks the fields that were given and applies them to a target, which is empty at first.
+	configure(to *target, fields ChannelFields) error
+	// show returns what may be read back of a target.
+	show(to target) Destination
+	// send makes one try. The id is the same on every try.
+	send(ctx context.Context, to target, id string, notice *Notice) error
+}
+
+func newKinds(config Config) map[string]kind {
+	web := newPoster(config.Allowed)
+	return map[string]kind{"webhook": webhook{web}, "slack": slack{web}, "email": email{config.Mailer}}
+}
+
+// target is where a channel sends, secrets included.
+type target struct {
+	URL    string   `json:"url,omitempty"`
+	Secret string   `json:"secret,omitempty"`
+	To     []string `json:"to,omitempty"`
+}
+
+// refusal is a receiver's no. Any other error of a send is retried on the usual schedule.
+type refusal struct {
+	reason string
+	// final means that trying again is of no use.
+	final      bool
+	retryAfter time.Duration
+}
+
+func (r *refusal) Error() string { return r.reason }
+
+// send makes one try within the time allowed. Its error is fit to store and to show to the tenant.
+func (s *Service) send(ctx context.Context, channel *channelRow, id string, notice *Notice) *refusal {
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	kind, known := s.kinds[channel.Type]
+	if !known {
+		return &refusal{reason: "this node is too old for a channel of type " + channel.Type}
+	}
+	err := kind.send(ctx, channel.Target, id, notice)
+	if err == nil {
+		return nil
+	}
+	failure, refused := errors.AsType[*refusal](err)
+	switch {
+	case refused:
+	case errors.Is(err, context.DeadlineExceeded):
+		failure = &refusal{reason: fmt.Sprintf("no answer within %v", sendTimeout)}
+	default:
+		failure = &refusal{reason: err.Error()}
+	}
+	failure.reason = cut(oneLine(failure.reason), longestError)
+	return failure
+}

@@ -1,0 +1,174 @@
+package delivery_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/node"
+	"github.com/headgate-quota/headgate/internal/testserver"
+)
+
+func TestMain(m *testing.M) { testserver.Main(m) }
+
+var (
+	allowLoopback = apitest.Setting(func(s *node.Settings) { s.WebhookAllow = []string{"127.0.0.1"} })
+	quiet         = slog.New(slog.DiscardHandler)
+)
+
+// rig is a node on a test's clock, a tenant, and a way into the outbox.
+type rig struct {
+	*apitest.Team
+	clock    *apitest.Clock
+	db       *database.DB
+	outbox   *delivery.Service
+	tenantID string
+}
+
+func onBoth(t *testing.T, test func(t *testing.T, r *rig)) {
+	t.Parallel()
+	for name, backend := range map[string]apitest.Option{"embedded": apitest.Embedded, "shared": apitest.Shared} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, newRig(t, backend))
+		})
+	}
+}
+
+func newRig(t *testing.T, options ...apitest.Option) *rig {
+	r := &rig{clock: apitest.NewClock()}
+	r.Team = apitest.Start(t, append(options, allowLoopback, r.clock.Drive)...).SignUp(t)
+	// A sign-in would run out when the clock moves on.
+	r.Token = r.Post("/v1/tokens", `{"name": "t", "access": "write"}`).Is(201).Text("secret")
+	r.db = r.openDatabase()
+	r.outbox = delivery.Open(delivery.Config{DB: r.db, Logger: quiet, Now: r.clock.Now})
+	// Closed, it still enqueues, and leaves the sending to the node.
+	require.NoError(t, r.outbox.Close())
+	r.sql(func(tx *gorm.DB) error { return tx.Table("tenants").Select("id").Scan(&r.tenantID).Error })
+	return r
+}
+
+func (r *rig) openDatabase() *database.DB {
+	open, where := database.OpenSQLite, r.API.Config.DataDir
+	if url := r.API.Config.DatabaseURL; url != "" {
+		open, where = database.OpenPostgres, url
+	}
+	db, err := open(r.T.Context(), where, quiet)
+	require.NoError(r.T, err)
+	r.T.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func (r *rig) sql(work func(tx *gorm.DB) error) {
+	r.T.Helper()
+	require.NoError(r.T, r.db.Write(r.T.Context(), work))
+}
+
+func (r *rig) channel(kind, url string) *apitest.Response {
+	r.T.Helper()
+	return r.Post("/v1/channels", fmt.Sprintf(`{"name": "c", "type": %q, "url": %q}`, kind, url)).Is(201)
+}
+
+func (r *rig) enqueue(notice delivery.Notice, channels ...string) {
+	r.T.Helper()
+	notice.TenantID, notice.At = r.tenantID, r.clock.Now()
+	r.sql(func(tx *gorm.DB) error { return r.outbox.Enqueue(tx, notice, channels) })
+}
+
+// await returns the delivery log once it has so many entries that fit a query.
+func (r *rig) await(count int, query string) (log *apitest.Response) {
+	r.T.Helper()
+	apitest.Eventually(r.T, fmt.Sprint(count, " deliveries have ", query), func() bool {
+		log = r.Get("/v1/deliveries?" + query).Is(200)
+		return log.At("items.#").Int() == int64(count)
+	})
+	return log
+}
+
+// awaitRetry returns how long the oldest delivery waits, once a try of it has failed.
+func (r *rig) awaitRetry() (wait time.Duration) {
+	r.T.Helper()
+	apitest.Eventually(r.T, "a retry is scheduled", func() bool {
+		wait = r.Get("/v1/deliveries").At("items|@reverse|0.next_try_at").Time().Sub(r.clock.Now())
+		return wait > 0
+	})
+	return wait
+}
+
+type request struct {
+	header http.Header
+	body   string
+}
+
+// receiver is a loopback server that keeps what it is sent.
+type receiver struct {
+	*httptest.Server
+	mu       sync.Mutex
+	requests []request
+}
+
+// newReceiver answers its first requests with the handlers, and the rest with 200.
+func newReceiver(t *testing.T, first ...http.HandlerFunc) *receiver {
+	r := &receiver{}
+	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, incoming *http.Request) {
+		body, _ := io.ReadAll(incoming.Body)
+		r.mu.Lock()
+		number := len(r.requests)
+		r.requests = append(r.requests, request{incoming.Header, string(body)})
+		r.mu.Unlock()
+		if number < len(first) {
+			first[number](w, incoming)
+		}
+	}))
+	t.Cleanup(r.Close)
+	return r
+}
+
+func (r *receiver) got() []request {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.requests)
+}
+
+func (r *receiver) types() (types []string) {
+	for _, request := range r.got() {
+		types = append(types, gjson.Get(request.body, "type").String())
+	}
+	return types
+}
+
+func (r *receiver) awaitFirst(t *testing.T) {
+	t.Helper()
+	apitest.Eventually(t, "a request arrives", func() bool { return len(r.got()) > 0 })
+}
+
+// answer takes headers as names and values in turn.
+func answer(status int, text string, headers ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		for pair := range slices.Chunk(headers, 2) {
+			w.Header().Set(pair[0], pair[1])
+		}
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, text)
+	}
+}
+
+// hang answers 200 once it is released or the test ends.
+func hang(t *testing.T) (handler http.HandlerFunc, release func()) {
+	held, release := context.WithCancel(t.Context())
+	return func(http.ResponseWriter, *http.Request) { <-held.Done() }, release
+}

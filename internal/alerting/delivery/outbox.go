@@ -1,0 +1,136 @@
+package delivery
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/secret"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+const (
+	deliveryPrefix = "msg"
+	// lease outlasts a send and its recording. It is measured in real time, as the send is.
+	lease = sendTimeout + 5*time.Second
+)
+
+// Queries spell out 'pending', since a partial index serves no bound parameter.
+const (
+	isPending = "status = 'pending'"
+	isDue     = isPending + " AND next_try_at <= ? AND (leased_until IS NULL OR leased_until <= ?)"
+	isInTurn  = `NOT EXISTS (SELECT 1 FROM deliveries earlier WHERE earlier.status = 'pending'
+		AND earlier.channel_id = deliveries.channel_id AND earlier.thread = deliveries.thread AND earlier.turn < deliveries.turn)`
+)
+
+// entry is a delivery with what only the outbox needs.
+type entry struct {
+	Delivery
+	TenantID string
+	Turn     int64
+	// Payload is the notice as JSON, until the delivery is finished.
+	Payload string
+}
+
+func (entry) TableName() string { return "deliveries" }
+
+func deliveriesOf(tx *gorm.DB, tenantID string) *gorm.DB {
+	return database.OfTenant(tx, "deliveries", tenantID)
+}
+
+// Enqueue puts a notice in the outbox in the caller's transaction, once for each of the channels that
+// still exists. Nil channelIDs means all the tenant's channels. The caller sees to it that two
+// transactions do not add to one thread at once.
+func (s *Service) Enqueue(tx *gorm.DB, notice Notice, channelIDs []string) error {
+	payload, err := wire.Encode(notice)
+	if err != nil {
+		return err
+	}
+	// The lock keeps a channel that is being deleted from failing the caller's transaction.
+	var channels []string
+	if err := channelsOf(tx, notice.TenantID).Clauses(clause.Locking{Strength: "KEY SHARE"}).Pluck("id", &channels).Error; err != nil {
+		return err
+	}
+	channels = slices.DeleteFunc(channels, func(id string) bool { return channelIDs != nil && !slices.Contains(channelIDs, id) })
+	if len(channels) == 0 {
+		return nil
+	}
+	var lastTurn int64
+	err = deliveriesOf(tx, notice.TenantID).Where(isPending+" AND thread = ?", notice.Thread).Select("COALESCE(MAX(turn), 0)").Scan(&lastTurn).Error
+	if err != nil {
+		return err
+	}
+	now, entries := s.now(), make([]entry, len(channels))
+	for i, channel := range channels {
+		entries[i] = entry{TenantID: notice.TenantID, Turn: lastTurn + 1, Payload: string(payload), Delivery: Delivery{
+			ID: secret.NewID(deliveryPrefix), ChannelID: channel, Thread: notice.Thread, Type: notice.Type,
+			Status: Pending, CreatedAt: now, NextTryAt: &now,
+		}}
+	}
+	return tx.Create(entries).Error
+}
+
+// notice leaves Data as the bytes that were enqueued.
+func (e *entry) notice() (*Notice, error) {
+	notice := &Notice{Data: new(wire.Raw)}
+	return notice, wire.Decode([]byte(e.Payload), notice)
+}
+
+// candidate is the delivery that a channel should get next.
+type candidate struct{ ID, TenantID, ChannelID string }
+
+// candidates has one row for each channel with work, so that no backlog hides another channel's.
+func (s *Service) candidates(ctx context.Context) (found []candidate, err error) {
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
+		return db.Table("deliveries").Select("MIN(id) AS id, tenant_id, channel_id").
+			Where(isDue, s.now(), database.Time(time.Now())).Where(isInTurn).
+			Group("tenant_id, channel_id").Order("MIN(id)").Scan(&found).Error
+	})
+	return found, err
+}
+
+// claim is a delivery that this node may try until the lease ends.
+type claim struct {
+	entry
+	channel *channelRow
+	// sendBy leaves time to record the try before another node may repeat it.
+	sendBy time.Time
+}
+
+// claim returns nil if another node was quicker.
+func (s *Service) claim(ctx context.Context, wanted candidate) (won *claim, err error) {
+	err = s.db.Write(ctx, func(tx *gorm.DB) (err error) {
+		start := time.Now()
+		result := deliveriesOf(tx, wanted.TenantID).Where("id = ?", wanted.ID).Where(isDue, s.now(), database.Time(start)).
+			Updates(map[string]any{"leased_until": database.Time(start.Add(lease)), "attempts": gorm.Expr("attempts + 1")})
+		if result.Error != nil || result.RowsAffected == 0 {
+			return result.Error
+		}
+		won = &claim{sendBy: start.Add(sendTimeout)}
+		if won.channel, err = findChannel(tx, wanted.TenantID, wanted.ChannelID); err != nil {
+			return err
+		}
+		return deliveriesOf(tx, wanted.TenantID).Where("id = ?", wanted.ID).Take(&won.entry).Error
+	})
+	return won, err
+}
+
+// record ends a claim. The count of attempts tells whether another node has taken over since, in which
+// case only a success is worth keeping.
+func (s *Service) record(ctx context.Context, c *claim, result outcome) error {
+	changes := map[string]any{"status": result.status, "next_try_at": result.nextTry, "leased_until": nil}
+	if result.status != Pending {
+		changes["payload"], changes["finished_at"] = "", s.now()
+	}
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		row := deliveriesOf(tx, c.TenantID).Where(isPending+" AND id = ?", c.ID)
+		if result.status != Delivered {
+			row, changes["last_error"] = row.Where("attempts = ?", c.Attempts), result.reason
+		}
+		return row.Updates(changes).Error
+	})
+}
