@@ -16,7 +16,7 @@ import (
 const shopPlan = `{"deny": [{"user": ["banned"]}], "allow": [{"user": ["staff"]}], "rules": [
 	{"name": "per-user", "by": ["user"], "limit": 3, "period": "1h"},
 	{"name": "all", "limit": 100, "period": "1h"},
-	{"name": "trial", "limit": 1, "period": "1h", "shadow": true}]}`
+	{"name": "trial", "limit": 1, "period": "1h", "mode": "shadow"}]}`
 
 func awaitFigure(team *apitest.Team, figure string, want int64) *apitest.Response {
 	team.T.Helper()
