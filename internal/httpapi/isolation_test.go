@@ -21,9 +21,20 @@ func belongings(team *apitest.Team) (*apitest.Key, map[string]string) {
 	made := func(path, body string) string { return team.Post(path, body).Is(201).Text("id") }
 	return key, map[string]string{
 		"plans": "private", "owners": "private", "keys": key.ID,
+		"alerts": made("/v1/alerts", `{"name": "private", "channels": []}`), "incidents": anIncident(team),
 		"tokens":   made("/v1/tokens", `{"name": "private", "access": "read"}`),
 		"channels": made("/v1/channels", `{"name": "private", "type": "webhook", "url": "http://localhost:1/private"}`),
 	}
+}
+
+func anIncident(team *apitest.Team) (id string) {
+	team.Post("/v1/alerts", `{"name": "private", "type": "quota", "channels": []}`).Is(201)
+	team.KeyOn(`{"rules": [{"name": "private", "algorithm": "calendar", "limit": 1, "period": "day"}]}`).Check(`{}`).Is(200)
+	apitest.Eventually(team.T, "the quota alert goes off", func() bool {
+		id = team.Get("/v1/incidents").Text("items.0.id")
+		return id != ""
+	})
+	return id
 }
 
 // validBodies are for the routes that refuse {} before they look for their object.

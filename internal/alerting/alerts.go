@@ -1,0 +1,194 @@
+package alerting
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/secret"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// maxAlerts bounds the evaluation that one tenant can ask for.
+const maxAlerts = 100
+
+// Alert is an alert and how it stands.
+type Alert struct {
+	ID string `json:"id" validate:"required"`
+	Settings
+	State State `json:"state" validate:"required"`
+	// The id of the open incident, which a muted alert may have too.
+	Incident  string    `json:"incident,omitzero"`
+	CreatedAt time.Time `json:"created_at" validate:"required" format:"date-time"`
+} // @name Alert
+
+// show leaves out what has lapsed: deleted channels, and a mute that is over.
+func (a *alertRow) show(channels []string, now time.Time) Alert {
+	shown := Alert{ID: a.ID, Settings: a.Settings.V, State: a.Status.V.State, CreatedAt: a.CreatedAt}
+	if shown.State == Firing {
+		shown.Incident = a.Status.V.Incident
+	}
+	if shown.Channels != nil {
+		shown.Channels = new(shown.among(channels))
+	}
+	if shown.muted(now) {
+		shown.State = Muted
+	} else {
+		shown.MutedUntil = time.Time{}
+	}
+	return shown
+}
+
+// CreateDefault gives a new tenant its first alert. It has no channels, so that a tenant who goes on
+// to make a channel and an alert for it does not hear of each incident twice.
+func (s *Service) CreateDefault(tx *gorm.DB, tenantID string) error {
+	_, err := s.insert(tx, tenantID, Settings{Name: "High reject rate", Condition: defaultCondition, Channels: &[]string{}})
+	return err
+}
+
+func (s *Service) insert(tx *gorm.DB, tenantID string, settings Settings) (*alertRow, error) {
+	a := &alertRow{ID: secret.NewID("alt"), TenantID: tenantID, CreatedAt: s.now()}
+	a.Settings.V, a.Status.V = settings, status{State: OK}
+	a.copyIndexedColumns()
+	return a, tx.Create(a).Error
+}
+
+// Create makes an alert.
+func (s *Service) Create(ctx context.Context, tenantID string, fields Fields) (Alert, error) {
+	settings, err := s.validate(ctx, tenantID, Settings{}, &fields)
+	if err != nil {
+		return Alert{}, err
+	}
+	return s.edit(ctx, tenantID, &fields, func(tx *gorm.DB) (*alertRow, error) {
+		var count int64
+		if err := database.OfTenant(tx, "alerts", tenantID).Count(&count).Error; err != nil {
+			return nil, err
+		}
+		if count >= maxAlerts {
+			return nil, fault.New(fault.Conflict, "a tenant may have at most %d alerts; delete one first", maxAlerts)
+		}
+		return s.insert(tx, tenantID, settings)
+	})
+}
+
+// Update edits an alert. A new condition starts afresh, and closes the incident of the old one.
+func (s *Service) Update(ctx context.Context, tenantID, id string, fields Fields) (Alert, error) {
+	present, err := s.Alert(ctx, tenantID, id)
+	if err == nil {
+		_, err = s.validate(ctx, tenantID, present.Settings, &fields)
+	}
+	if err != nil {
+		return Alert{}, err
+	}
+	return s.edit(ctx, tenantID, &fields, func(tx *gorm.DB) (*alertRow, error) {
+		a, err := lockAlert(tx, tenantID, id)
+		if err != nil {
+			return nil, err
+		}
+		settings, err := fields.onto(a.Settings.V, s.now())
+		if err == nil && settings.Condition != a.Settings.V.Condition {
+			err = s.interrupt(tx, a, AlertEdited)
+		}
+		if err != nil {
+			return nil, err
+		}
+		a.Settings.V = settings
+		return a, a.save(tx)
+	})
+}
+
+// Delete removes an alert and closes its open incident. Its incidents stay.
+func (s *Service) Delete(ctx context.Context, tenantID, id string) error {
+	_, err := s.edit(ctx, tenantID, &Fields{}, func(tx *gorm.DB) (*alertRow, error) {
+		a, err := lockAlert(tx, tenantID, id)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.interrupt(tx, a, AlertDeleted); err != nil {
+			return nil, err
+		}
+		return a, oneAlert(tx, tenantID, id).Delete(nil).Error
+	})
+	return err
+}
+
+// validate looks up only a scope that changes, so that an alert on a deleted plan can still be muted.
+func (s *Service) validate(ctx context.Context, tenantID string, present Settings, fields *Fields) (Settings, error) {
+	settings, err := fields.onto(present, s.now())
+	if err == nil && settings.filter() != present.filter() {
+		err = s.validateScope(ctx, tenantID, &settings.Condition)
+	}
+	return settings, err
+}
+
+func (s *Service) edit(ctx context.Context, tenantID string, fields *Fields, work func(*gorm.DB) (*alertRow, error)) (shown Alert, err error) {
+	err = s.config.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := s.config.Delivery.RequireChannels(tx, tenantID, fields.Channels.To.Value); err != nil {
+			return err
+		}
+		a, err := work(tx)
+		if err != nil {
+			return err
+		}
+		if shown, err = s.show(tx, a); err != nil || a.Type != Quota {
+			return err
+		}
+		return quotaEdits.raise(tx)
+	})
+	if err == nil && shown.Type == Quota {
+		s.report(ctx, "loading quota alerts", s.loadQuotaAlerts(ctx))
+	}
+	return shown, err
+}
+
+func (s *Service) interrupt(tx *gorm.DB, a *alertRow, why EventType) error {
+	switch a.Status.V.State {
+	case Firing:
+		return s.apply(tx, a, closing(a.Status.V, why, s.now()), &findings{at: s.now()})
+	case Pending:
+		a.Status.V = status{State: OK}
+	}
+	return nil
+}
+
+func (s *Service) show(tx *gorm.DB, a *alertRow) (Alert, error) {
+	channels, err := channelIDs(tx, a.TenantID)
+	return a.show(channels, s.now()), err
+}
+
+// Alert returns one alert.
+func (s *Service) Alert(ctx context.Context, tenantID, id string) (shown Alert, err error) {
+	err = s.config.DB.Read(ctx, func(db *gorm.DB) error {
+		a, err := readAlert(db, tenantID, id)
+		if err == nil {
+			shown, err = s.show(db, a)
+		}
+		return err
+	})
+	return shown, err
+}
+
+// Alerts lists a tenant's alerts, the newest first.
+func (s *Service) Alerts(ctx context.Context, tenantID string, page wire.Page) (list wire.List[Alert], err error) {
+	err = s.config.DB.Read(ctx, func(db *gorm.DB) error {
+		rows, err := database.Paginate(database.OfTenant(db, "alerts", tenantID), page, database.NewestFirst(func(a *alertRow) string { return a.ID }))
+		if err != nil {
+			return err
+		}
+		channels, err := channelIDs(db, tenantID)
+		list = showAll(rows, func(a *alertRow) Alert { return a.show(channels, s.now()) })
+		return err
+	})
+	return list, err
+}
+
+func showAll[Row, Shown any](rows wire.List[Row], show func(*Row) Shown) wire.List[Shown] {
+	list := wire.List[Shown]{Items: make([]Shown, len(rows.Items)), NextCursor: rows.NextCursor}
+	for i := range rows.Items {
+		list.Items[i] = show(&rows.Items[i])
+	}
+	return list
+}

@@ -1,0 +1,59 @@
+package alerting
+
+import (
+	"log/slog"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/tenant"
+	"github.com/headgate-quota/headgate/internal/testserver"
+)
+
+// withoutLoops is a service on PostgreSQL whose every step the test takes itself.
+func withoutLoops(t *testing.T) *Service {
+	t.Parallel()
+	db, err := database.OpenPostgres(t.Context(), testserver.PostgresURL(t), slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	return &Service{config: Config{DB: db, Now: func() time.Time { return epoch }}}
+}
+
+func TestOfManyNodesThatMakeOneTransitionOneSucceeds(t *testing.T) {
+	s := withoutLoops(t)
+	var read *alertRow
+	require.NoError(t, s.config.DB.Write(t.Context(), func(tx *gorm.DB) (err error) {
+		require.NoError(t, tx.Create(&tenant.Tenant{ID: "ten", CreatedAt: epoch}).Error)
+		read, err = s.insert(tx, "ten", usual)
+		return err
+	}))
+	seen := observation{Reading: newReading(100, 20), at: epoch}
+	var nodes sync.WaitGroup
+	for range 8 {
+		own := *read
+		nodes.Go(func() {
+			assert.NoError(t, s.commit(t.Context(), &own, step(&usual, own.Status.V, seen), &findings{at: epoch}))
+		})
+	}
+	nodes.Wait()
+	var incidents []string
+	require.NoError(t, s.config.DB.Read(t.Context(), func(db *gorm.DB) error { return db.Table("incidents").Pluck("id", &incidents).Error }))
+	require.Len(t, incidents, 1)
+}
+
+func TestOneNodeKeepsTheRoundsUntilItMissesOne(t *testing.T) {
+	s := withoutLoops(t)
+	first, second := &roundKeeper{Service: s}, &roundKeeper{Service: s}
+	var turns []bool
+	for _, node := range []*roundKeeper{first, second, first, second, second, first, second} {
+		mine, err := node.takeTurn(t.Context())
+		require.NoError(t, err)
+		turns = append(turns, mine)
+	}
+	assert.Equal(t, []bool{true, false, true, false, true, false, true}, turns)
+}

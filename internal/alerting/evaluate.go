@@ -1,0 +1,116 @@
+package alerting
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/usage"
+	"github.com/headgate-quota/headgate/internal/usage/trail"
+)
+
+const (
+	topSubjects = 5
+	// subjectsLag is how much later than its counts another node may write who was behind them.
+	subjectsLag = time.Second
+)
+
+// findings are what a transition rests on. An edit or a deletion has only its time.
+type findings struct {
+	at       time.Time
+	reading  *Reading
+	rules    []usage.RuleRejections
+	subjects []trail.SubjectRejections
+}
+
+// evaluate reads the window after the alert, so that what it acts on is never older than the state
+// that it replaces. After any failure nothing has changed, and the next round tries again.
+func (s *Service) evaluate(ctx context.Context, a *alertRow) error {
+	settings, now := &a.Settings.V, s.now()
+	length := time.Duration(settings.Window)
+	window, err := s.config.Usage.Window(ctx, a.TenantID, settings.filter(), length, now)
+	if err != nil {
+		return err
+	}
+	seen := observation{Reading: newReading(window.Checks, window.Rejected), at: now}
+	if settings.breachedBy(seen.Reading) {
+		err = s.config.DB.Read(ctx, func(db *gorm.DB) (err error) {
+			seen.audience, err = s.audience(db, a, now)
+			return err
+		})
+	}
+	next := step(settings, a.Status.V, seen)
+	if err != nil || next == nil {
+		return err
+	}
+	found := &findings{at: now, reading: &seen.Reading, rules: window.TopRules}
+	if next.event != "" && window.Rejected > 0 {
+		if found.subjects, err = s.subjectsBehind(ctx, a, next.event, now); err != nil {
+			return err
+		}
+	}
+	return s.commit(ctx, a, next, found)
+}
+
+func (s *Service) subjectsBehind(ctx context.Context, a *alertRow, event EventType, now time.Time) ([]trail.SubjectRejections, error) {
+	read := func() ([]trail.SubjectRejections, error) {
+		return s.config.Trail.TopSubjects(ctx, a.TenantID, a.Settings.V.filter(), now.Add(-time.Duration(a.Settings.V.Window)), now, topSubjects)
+	}
+	subjects, err := read()
+	if err != nil || len(subjects) > 0 || event != Fired || s.config.Trail.Retention() == 0 {
+		return subjects, err
+	}
+	select {
+	case <-time.After(subjectsLag):
+		return read()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// audience is the channels that an alert may notify now.
+func (s *Service) audience(tx *gorm.DB, a *alertRow, now time.Time) ([]string, error) {
+	if a.Settings.V.muted(now) {
+		return nil, nil
+	}
+	existing, err := channelIDs(tx, a.TenantID)
+	return a.Settings.V.among(existing), err
+}
+
+// commit swaps the status and queues the notice in one transaction. That is all that makes a notice
+// go once: of the nodes that try the same transition, the rest find the revision gone.
+func (s *Service) commit(ctx context.Context, a *alertRow, next *transition, found *findings) error {
+	return s.config.DB.Write(ctx, func(tx *gorm.DB) error {
+		if locked, err := a.lockUnchanged(tx); !locked {
+			return err
+		}
+		if err := s.apply(tx, a, next, found); err != nil {
+			return err
+		}
+		return a.save(tx)
+	})
+}
+
+// apply records a transition of a locked alert, which the caller then saves or deletes.
+func (s *Service) apply(tx *gorm.DB, a *alertRow, next *transition, found *findings) (err error) {
+	incidentID := a.Status.V.Incident
+	a.Status.V = next.to
+	switch next.event {
+	case "":
+		return nil
+	case Fired:
+		incident := a.newIncident(IncidentFiring, found.at)
+		incident.Cause = Cause{Window: a.Settings.V.Window, Reading: found.reading, TopRules: found.rules}
+		incident.TopSubjects = found.subjects
+		incidentID, a.Status.V.Incident = incident.ID, incident.ID
+		err = insertIncident(tx, a.TenantID, incident)
+	case Resolved, AlertEdited, AlertDeleted:
+		err = oneIncident(tx, a.TenantID, incidentID).Updates(map[string]any{"state": IncidentResolved, "ended_at": found.at}).Error
+	}
+	if err != nil {
+		return err
+	}
+	event := &Event{IncidentID: incidentID, Type: next.event, At: found.at, Reading: found.reading}
+	return s.publish(tx, a, event, s.rateNotice(a, event, found), next.notify)
+}

@@ -1,0 +1,169 @@
+package alerting
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/secret"
+	"github.com/headgate-quota/headgate/internal/usage"
+	"github.com/headgate-quota/headgate/internal/usage/trail"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// IncidentState is how an incident stands.
+type IncidentState string // @name IncidentState
+
+// The states of an incident. A quota alert's are IncidentReached, and end as they start.
+const (
+	IncidentFiring   IncidentState = "firing"
+	IncidentResolved IncidentState = "resolved"
+	IncidentReached  IncidentState = "reached"
+)
+
+// EventType is what happened to an incident.
+type EventType string // @name IncidentEventType
+
+// The types of event.
+const (
+	Fired        EventType = "fired"
+	Announced    EventType = "announced"
+	Reminded     EventType = "reminded"
+	Resolved     EventType = "resolved"
+	AlertEdited  EventType = "alert_edited"
+	AlertDeleted EventType = "alert_deleted"
+	Reached      EventType = "reached"
+)
+
+// Incident is one time that an alert went off.
+type Incident struct {
+	ID      string `json:"id" validate:"required"`
+	AlertID string `json:"alert_id" validate:"required"`
+	// The alert's name at the time.
+	Alert     string        `json:"alert" validate:"required"`
+	Type      Type          `json:"type" validate:"required"`
+	State     IncidentState `json:"state" validate:"required"`
+	Threshold float64       `json:"threshold" validate:"required"`
+	StartedAt time.Time     `json:"started_at" validate:"required" format:"date-time"`
+	EndedAt   *time.Time    `json:"ended_at,omitzero" format:"date-time"`
+	Cause     `gorm:"-"`
+	Subjects  `gorm:"-"`
+	// How many counters this incident stands for, once a quota alert has had its hour's share of incidents.
+	Overflow int64 `json:"overflow,omitzero" format:"int64"`
+} // @name Incident
+
+// Cause is what set an incident off.
+type Cause struct {
+	Window   wire.Duration          `json:"window,omitzero" swaggertype:"string" example:"5m"`
+	Reading  *Reading               `json:"reading,omitzero"`
+	TopRules []usage.RuleRejections `json:"top_rules,omitempty"`
+	Quota    *QuotaUse              `json:"quota,omitzero"`
+}
+
+// Subjects are the end users behind an incident. They are kept no longer than the decision log's.
+type Subjects struct {
+	TopSubjects []trail.SubjectRejections `json:"top_subjects,omitempty"`
+	// Whose quota it is, such as "user=42". Left out for a rule with one counter.
+	Subject string `json:"subject,omitzero"`
+}
+
+// Event is one step in an incident's history.
+type Event struct {
+	IncidentID string    `json:"-"`
+	TenantID   string    `json:"-"`
+	Revision   int64     `json:"-"`
+	Type       EventType `json:"type" validate:"required"`
+	At         time.Time `json:"at" validate:"required" format:"date-time"`
+	// How many channels a notice was queued for.
+	Notified int      `json:"notified" validate:"required"`
+	Reading  *Reading `json:"reading,omitzero" gorm:"serializer:json"`
+} // @name IncidentEvent
+
+// TableName implements GORM's Tabler.
+func (Event) TableName() string { return "incident_events" }
+
+type incidentRow struct {
+	Incident
+	TenantID       string
+	StoredCause    document[Cause]     `gorm:"column:cause"`
+	StoredSubjects *document[Subjects] `gorm:"column:subjects"`
+}
+
+func (incidentRow) TableName() string { return "incidents" }
+
+func (a *alertRow) newIncident(state IncidentState, at time.Time) *Incident {
+	settings := &a.Settings.V
+	return &Incident{
+		ID: secret.NewID("inc"), AlertID: a.ID, Alert: settings.Name, Type: settings.Type, Threshold: settings.Threshold,
+		State: state, StartedAt: at,
+	}
+}
+
+func insertIncident(tx *gorm.DB, tenantID string, incident *Incident) error {
+	return tx.Create(&incidentRow{
+		Incident: *incident, TenantID: tenantID,
+		StoredCause: document[Cause]{incident.Cause}, StoredSubjects: &document[Subjects]{incident.Subjects},
+	}).Error
+}
+
+func oneIncident(tx *gorm.DB, tenantID, id string) *gorm.DB {
+	return database.OfTenant(tx, "incidents", tenantID).Where("id = ?", id)
+}
+
+// showIncident hides subjects that are past their time, whether or not they have been erased yet.
+func (s *Service) showIncident(row *incidentRow) Incident {
+	row.Cause = row.StoredCause.V
+	if row.StoredSubjects != nil && row.StartedAt.After(s.subjectsExpiredAt()) {
+		row.Subjects = row.StoredSubjects.V
+	}
+	return row.Incident
+}
+
+// IncidentFilter narrows a list of incidents. Empty fields keep all.
+type IncidentFilter struct {
+	AlertID string
+	State   IncidentState
+}
+
+// Incidents lists a tenant's incidents, the newest first.
+func (s *Service) Incidents(ctx context.Context, tenantID string, filter IncidentFilter, page wire.Page) (list wire.List[Incident], err error) {
+	switch filter.State {
+	case "", IncidentFiring, IncidentResolved, IncidentReached:
+	default:
+		return list, fault.New(fault.Invalid, "state must be firing, resolved or reached")
+	}
+	err = s.config.DB.Read(ctx, func(db *gorm.DB) error {
+		query := database.Matching(database.OfTenant(db, "incidents", tenantID), "alert_id", filter.AlertID)
+		query = database.Matching(query, "state", string(filter.State))
+		rows, err := database.Paginate(query, page, database.NewestFirst(func(row *incidentRow) string { return row.ID }))
+		list = showAll(rows, s.showIncident)
+		return err
+	})
+	return list, err
+}
+
+// Incident returns one incident.
+func (s *Service) Incident(ctx context.Context, tenantID, id string) (Incident, error) {
+	var row incidentRow
+	err := s.config.DB.Read(ctx, func(db *gorm.DB) error {
+		return database.Found(oneIncident(db, tenantID, id).Take(&row), "incident", id)
+	})
+	return s.showIncident(&row), err
+}
+
+// Events lists an incident's history, the oldest first.
+func (s *Service) Events(ctx context.Context, tenantID, id string, page wire.Page) (list wire.List[Event], err error) {
+	if _, err := s.Incident(ctx, tenantID, id); err != nil {
+		return list, err
+	}
+	order := database.Order[Event]{Column: "revision", Numeric: true, Of: func(e *Event) string { return strconv.FormatInt(e.Revision, 10) }}
+	err = s.config.DB.Read(ctx, func(db *gorm.DB) (err error) {
+		list, err = database.Paginate(database.OfTenant(db, "incident_events", tenantID).Where("incident_id = ?", id), page, order)
+		return err
+	})
+	return list, err
+}

@@ -1,0 +1,133 @@
+package alerting
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/usage"
+	"github.com/headgate-quota/headgate/internal/usage/trail"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// heading is in the data of every webhook.
+type heading struct {
+	Alert     string  `json:"alert"`
+	AlertID   string  `json:"alert_id"`
+	Incident  string  `json:"incident"`
+	Threshold float64 `json:"threshold"`
+	URL       string  `json:"url"`
+}
+
+type rateData struct {
+	heading
+	Reading
+	Event       EventType                 `json:"event"`
+	Window      wire.Duration             `json:"window"`
+	TopRules    []usage.RuleRejections    `json:"top_rules"`
+	TopSubjects []trail.SubjectRejections `json:"top_subjects"`
+}
+
+type quotaData struct {
+	heading
+	QuotaUse
+	Subject  string `json:"subject,omitzero"`
+	Overflow bool   `json:"overflow,omitzero"`
+}
+
+// publish adds an event to its incident's history, and queues the notice of it.
+func (s *Service) publish(tx *gorm.DB, a *alertRow, event *Event, notice delivery.Notice, channels []string) error {
+	event.TenantID, event.Revision, event.Notified = a.TenantID, a.Revision, len(channels)
+	if err := tx.Create(event).Error; err != nil || len(channels) == 0 {
+		return err
+	}
+	notice.TenantID, notice.At = a.TenantID, event.At
+	return s.config.Delivery.Enqueue(tx, notice, channels)
+}
+
+func (s *Service) heading(a *alertRow, incidentID string) heading {
+	return heading{
+		Alert: a.Settings.V.Name, AlertID: a.ID, Incident: incidentID, Threshold: a.Settings.V.Threshold,
+		URL: s.config.PublicURL + "/alerts/incidents/" + incidentID,
+	}
+}
+
+func (s *Service) rateNotice(a *alertRow, event *Event, found *findings) delivery.Notice {
+	data := rateData{
+		heading: s.heading(a, event.IncidentID), Event: event.Type, Window: a.Settings.V.Window,
+		TopRules: found.rules, TopSubjects: found.subjects,
+	}
+	if found.reading != nil {
+		data.Reading = *found.reading
+	}
+	kind, title := "alert.resolved", "Resolved: "
+	switch event.Type {
+	case Fired, Announced:
+		kind, title = "alert.firing", "Firing: "
+	case Reminded:
+		kind, title = "alert.firing", "Still firing: "
+	}
+	// The thread is the alert, so that one incident's end never arrives after the next one's start.
+	return delivery.Notice{Thread: a.ID, Type: kind, Data: data, Title: title + data.Alert, Lines: data.lines(), URL: data.URL}
+}
+
+func (d *rateData) lines() []string {
+	lines := []string{d.summary()}
+	for _, rule := range d.TopRules {
+		lines = append(lines, fmt.Sprintf("%d rejected by %s of plan %s.", rule.Rejected, rejecter(rule.Rule), rule.Plan))
+	}
+	for _, top := range d.TopSubjects {
+		lines = append(lines, fmt.Sprintf("%s: %d rejected by %s.", whose(top.Owner, top.Subject), top.Rejected, rejecter(top.Rule)))
+	}
+	return lines
+}
+
+func (d *rateData) summary() string {
+	switch {
+	case d.Event == AlertEdited:
+		return "The incident was closed because the alert's condition was edited."
+	case d.Event == AlertDeleted:
+		return "The incident was closed because the alert was deleted."
+	case d.Checks == 0:
+		return fmt.Sprintf("There were no checks in the last %v.", d.Window)
+	}
+	return fmt.Sprintf("%s of checks were rejected in the last %v (%d of %d). The threshold is %s.",
+		percent(d.RejectRate), d.Window, d.Rejected, d.Checks, percent(d.Threshold))
+}
+
+func (s *Service) quotaNotice(a *alertRow, incident *Incident) delivery.Notice {
+	data := quotaData{heading: s.heading(a, incident.ID), QuotaUse: *incident.Quota, Subject: incident.Subject, Overflow: incident.Overflow > 0}
+	amount := strings.TrimSpace(fmt.Sprintf("%d of %d %s", data.Used, data.Limit, data.Unit))
+	lines := []string{
+		fmt.Sprintf("%s has used %s under rule %s of plan %s.", whose(data.Owner, data.Subject), amount, data.Rule, data.Plan),
+		fmt.Sprintf("The threshold is %s. The quota resets at %s.", percent(data.Threshold), data.ResetsAt.Format(time.RFC3339)),
+	}
+	if data.Overflow {
+		lines = append(lines, fmt.Sprintf("More than %d counters have reached it within an hour. For the rest of that hour, "+
+			"others are counted in this incident and not announced.", quotaIncidentsPerHour))
+	}
+	return delivery.Notice{Thread: incident.ID, Type: "quota.reached", Data: data, Title: "Quota reached: " + data.Alert, Lines: lines, URL: data.URL}
+}
+
+func rejecter(rule string) string {
+	if rule == "" {
+		return "the deny list"
+	}
+	return "rule " + rule
+}
+
+func whose(owner, subject string) string {
+	if subject == "" {
+		return "Owner " + owner
+	}
+	return fmt.Sprintf("%s (owner %s)", wire.Excerpt(subject), owner)
+}
+
+func percent(share float64) string {
+	return strconv.FormatFloat(math.Round(share*1e5)/1e3, 'f', -1, 64) + "%"
+}

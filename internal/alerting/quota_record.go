@@ -1,0 +1,144 @@
+package alerting
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/secret"
+)
+
+const (
+	quotaInterval = 500 * time.Millisecond
+	// quotaIncidentsPerHour is for each alert. One more incident stands for all the rest.
+	quotaIncidentsPerHour = 100
+)
+
+type quotaMark struct {
+	ID, TenantID string
+	PeriodEnd    time.Time
+}
+
+func (k *crossingKey) markID() string {
+	return secret.Hash(fmt.Sprintf("%s %v %x %d", k.alertID, k.threshold, k.counter[:], k.periodEnd))[:32]
+}
+
+// loadQuotaAlerts costs one small query unless a quota alert has been edited.
+func (s *Service) loadQuotaAlerts(ctx context.Context) error {
+	s.loading.Lock()
+	defer s.loading.Unlock()
+	return s.config.DB.Read(ctx, func(db *gorm.DB) error {
+		edits, err := quotaEdits.read(db)
+		if err != nil || edits == s.loadedEdits {
+			return err
+		}
+		var alerts []*alertRow
+		if err := db.Where("type = ?", Quota).Find(&alerts).Error; err != nil {
+			return err
+		}
+		s.watcher.replace(alerts)
+		s.loadedEdits = edits
+		return nil
+	})
+}
+
+// recordCrossings leaves waiting whatever it could not record.
+func (s *Service) recordCrossings(ctx context.Context) (firstFailure error) {
+	if s.watcher.waiting.Load() == 0 {
+		return nil
+	}
+	for _, alert := range s.watcher.all() {
+		crossings := alert.crossings()
+		if len(crossings) == 0 {
+			continue
+		}
+		err := s.config.DB.Write(ctx, func(tx *gorm.DB) error { return s.record(tx, alert, crossings) })
+		if err == nil || fault.KindOf(err) == fault.NotFound {
+			s.watcher.done(alert, crossings)
+		} else {
+			firstFailure = cmp.Or(firstFailure, err)
+		}
+	}
+	return firstFailure
+}
+
+// record holds the alert's lock, so that two nodes cannot both find a crossing new.
+func (s *Service) record(tx *gorm.DB, alert *watch, crossings []*crossing) error {
+	a, err := lockAlert(tx, alert.tenantID, alert.alertID)
+	if err != nil || a.Settings.V.Condition != alert.Condition {
+		return err
+	}
+	if crossings, err = markNew(tx, a.TenantID, crossings); err != nil || len(crossings) == 0 {
+		return err
+	}
+	if now := s.now(); now.Sub(a.Status.V.Since) >= time.Hour {
+		a.Status.V = status{State: OK, Since: now}
+	}
+	if err := s.reachAll(tx, a, crossings); err != nil {
+		return err
+	}
+	return a.save(tx)
+}
+
+// markNew returns the crossings that had no mark.
+func markNew(tx *gorm.DB, tenantID string, crossings []*crossing) ([]*crossing, error) {
+	unmarked := make(map[string]*crossing, len(crossings))
+	for _, c := range crossings {
+		unmarked[c.key.markID()] = c
+	}
+	var marked []string
+	err := database.OfTenant(tx, "quota_marks", tenantID).Where("id IN ?", slices.Collect(maps.Keys(unmarked))).Pluck("id", &marked).Error
+	for _, id := range marked {
+		delete(unmarked, id)
+	}
+	if err != nil || len(unmarked) == 0 {
+		return nil, err
+	}
+	marks := make([]quotaMark, 0, len(unmarked))
+	for id, c := range unmarked {
+		marks = append(marks, quotaMark{ID: id, TenantID: tenantID, PeriodEnd: c.ResetsAt})
+	}
+	const rowsPerInsert = 100
+	return slices.Collect(maps.Values(unmarked)), tx.CreateInBatches(marks, rowsPerInsert).Error
+}
+
+func (s *Service) reachAll(tx *gorm.DB, a *alertRow, crossings []*crossing) error {
+	audience, err := s.audience(tx, a, s.now())
+	if err != nil {
+		return err
+	}
+	hour := &a.Status.V
+	for ; len(crossings) > 0 && hour.Incident == ""; crossings = crossings[1:] {
+		incident := s.quotaIncident(a, crossings[0])
+		if hour.Reached++; hour.Reached > quotaIncidentsPerHour {
+			hour.Incident, incident.Overflow = incident.ID, 1
+		}
+		if err := insertIncident(tx, a.TenantID, incident); err != nil {
+			return err
+		}
+		event := &Event{IncidentID: incident.ID, Type: Reached, At: incident.StartedAt}
+		if err := s.publish(tx, a, event, s.quotaNotice(a, incident), audience); err != nil {
+			return err
+		}
+	}
+	if len(crossings) == 0 {
+		return nil
+	}
+	return oneIncident(tx, a.TenantID, hour.Incident).Update("overflow", gorm.Expr("overflow + ?", len(crossings))).Error
+}
+
+func (s *Service) quotaIncident(a *alertRow, c *crossing) *Incident {
+	incident := a.newIncident(IncidentReached, s.now())
+	incident.EndedAt, incident.Quota = &incident.StartedAt, &c.QuotaUse
+	if s.config.Trail.Retention() > 0 {
+		incident.Subject = c.subject
+	}
+	return incident
+}

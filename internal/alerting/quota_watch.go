@@ -1,0 +1,170 @@
+package alerting
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota"
+)
+
+// A crossing that finds no room is not remembered, so its counter's next check brings it up again.
+const (
+	maxWaitingPerAlert = 1000
+	maxWaiting         = 20_000
+	// maxRemembered only spares the database, which has the last word on what is new.
+	maxRemembered = 100_000
+)
+
+// QuotaUse is how a calendar counter stood when it reached an alert's threshold.
+type QuotaUse struct {
+	Plan     string    `json:"plan" validate:"required"`
+	Rule     string    `json:"rule" validate:"required"`
+	Owner    string    `json:"owner" validate:"required"`
+	Unit     string    `json:"unit,omitzero"`
+	Used     int64     `json:"used" validate:"required" format:"int64"`
+	Limit    int64     `json:"limit" validate:"required" format:"int64"`
+	ResetsAt time.Time `json:"resets_at" validate:"required" format:"date-time"`
+} // @name QuotaUse
+
+// crossingKey is what is announced once.
+type crossingKey struct {
+	alertID   string
+	threshold float64
+	counter   limiter.ID
+	periodEnd int64
+}
+
+type crossing struct {
+	QuotaUse
+	key     crossingKey
+	subject string
+}
+
+// watch is one quota alert, and the crossings that wait to be recorded for it.
+type watch struct {
+	tenantID, alertID string
+	Condition
+
+	mu      sync.Mutex
+	waiting map[crossingKey]*crossing
+}
+
+// quotaWatcher is the part of quota alerts that runs on the path of a check.
+type quotaWatcher struct {
+	byTenant atomic.Pointer[map[string][]*watch]
+	recorded *otter.Cache[crossingKey, struct{}]
+	waiting  atomic.Int64
+}
+
+func newQuotaWatcher() *quotaWatcher {
+	w := &quotaWatcher{recorded: otter.Must(&otter.Options[crossingKey, struct{}]{MaximumSize: maxRemembered})}
+	w.byTenant.Store(&map[string][]*watch{})
+	return w
+}
+
+// Decided looks at the level of each counter, not for the one check that took it over the line, which
+// a crash, a settlement or a lowered limit would hide.
+func (w *quotaWatcher) Decided(o *quota.Outcome) {
+	// A degraded check has only this node's share of the figures.
+	if o.Decision.Degraded {
+		return
+	}
+	for _, alert := range (*w.byTenant.Load())[o.TenantID] {
+		for i := range o.Verdicts {
+			if alert.reachedBy(o, i) {
+				w.note(alert, o, i)
+			}
+		}
+	}
+}
+
+// Settled does nothing: an adjustment does not say how its counters stand.
+func (*quotaWatcher) Settled(*quota.Adjustment) {}
+
+func (c *Condition) reachedBy(o *quota.Outcome, i int) bool {
+	rule := &o.Claims[i].Rule
+	return rule.Algorithm == limiter.CalendarWindow && rule.Limit > 0 &&
+		float64(o.Verdicts[i].Used)/float64(rule.Limit) >= c.Threshold &&
+		admits(c.Key, o.KeyID) && admits(c.Plan, o.PlanName) && admits(c.Rule, o.Applied[i].Name)
+}
+
+func admits(wanted, value string) bool { return wanted == "" || wanted == value }
+
+func (w *quotaWatcher) note(alert *watch, o *quota.Outcome, i int) {
+	claim, applied := &o.Claims[i], &o.Applied[i]
+	periodEnd := quota.ResetTime(&claim.Rule, o.Verdicts[i], o.At)
+	key := crossingKey{alert.alertID, alert.Threshold, claim.Counter, periodEnd.Unix()}
+	if _, known := w.recorded.GetIfPresent(key); known || w.waiting.Load() >= maxWaiting {
+		return
+	}
+	alert.mu.Lock()
+	defer alert.mu.Unlock()
+	if alert.waiting == nil || alert.waiting[key] != nil || len(alert.waiting) >= maxWaitingPerAlert {
+		return
+	}
+	w.waiting.Add(1)
+	alert.waiting[key] = &crossing{key: key, subject: applied.Subject(), QuotaUse: QuotaUse{
+		Plan: o.PlanName, Rule: applied.Name, Owner: o.Owner, Unit: applied.Unit,
+		Used: o.Verdicts[i].Used, Limit: claim.Rule.Limit, ResetsAt: periodEnd,
+	}}
+}
+
+func (alert *watch) crossings() []*crossing {
+	alert.mu.Lock()
+	defer alert.mu.Unlock()
+	return slices.Collect(maps.Values(alert.waiting))
+}
+
+// done ends the wait of crossings that the database now has.
+func (w *quotaWatcher) done(alert *watch, crossings []*crossing) {
+	for _, c := range crossings {
+		w.recorded.Set(c.key, struct{}{})
+	}
+	alert.mu.Lock()
+	defer alert.mu.Unlock()
+	before := len(alert.waiting)
+	for _, c := range crossings {
+		delete(alert.waiting, c.key)
+	}
+	w.waiting.Add(int64(len(alert.waiting) - before))
+}
+
+// replace keeps the watches, and so the waiting crossings, of alerts whose condition has not changed.
+func (w *quotaWatcher) replace(alerts []*alertRow) {
+	former := map[string]*watch{}
+	for _, alert := range w.all() {
+		former[alert.alertID] = alert
+	}
+	byTenant := map[string][]*watch{}
+	for _, a := range alerts {
+		alert := former[a.ID]
+		if alert != nil && alert.Condition == a.Settings.V.Condition {
+			delete(former, a.ID)
+		} else {
+			alert = &watch{tenantID: a.TenantID, alertID: a.ID, Condition: a.Settings.V.Condition, waiting: map[crossingKey]*crossing{}}
+		}
+		byTenant[a.TenantID] = append(byTenant[a.TenantID], alert)
+	}
+	w.byTenant.Store(&byTenant)
+	for _, alert := range former {
+		w.retire(alert)
+	}
+}
+
+// retire also turns away the checks that still have the watch in hand.
+func (w *quotaWatcher) retire(alert *watch) {
+	alert.mu.Lock()
+	defer alert.mu.Unlock()
+	w.waiting.Add(-int64(len(alert.waiting)))
+	alert.waiting = nil
+}
+
+func (w *quotaWatcher) all() []*watch {
+	return slices.Concat(slices.Collect(maps.Values(*w.byTenant.Load()))...)
+}

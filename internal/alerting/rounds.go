@@ -1,0 +1,126 @@
+package alerting
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"gorm.io/gorm"
+)
+
+const (
+	roundInterval = 2 * time.Second
+	// catchUpRounds are sat out after an outage, until every node has written the usage that it held
+	// back. Before that, a window looks emptier than it was.
+	catchUpRounds = 3
+	// evaluators leaves most of the database's connections to others.
+	evaluators      = 3
+	tenantsPerQuery = 1000
+)
+
+// windowTiers keep one tenant's long window from making every other tenant look active for as long.
+var windowTiers = []time.Duration{defaultWindow, time.Hour, day}
+
+// roundKeeper is a node's memory between rounds of evaluation.
+type roundKeeper struct {
+	*Service
+	lastSeen int64
+	sitOut   int
+}
+
+func (k *roundKeeper) run(ctx context.Context) error {
+	alerts, err := k.alertsToEvaluate(ctx)
+	mine := false
+	if err == nil && k.sitOut == 0 && len(alerts) > 0 {
+		mine, err = k.takeTurn(ctx)
+	}
+	if err != nil {
+		k.sitOut = catchUpRounds
+		return err
+	}
+	if k.sitOut = max(k.sitOut-1, 0); !mine {
+		return nil
+	}
+	if err = k.evaluateAll(ctx, alerts); err != nil {
+		k.lastSeen-- // skips a turn, in case another node can do better
+	}
+	return err
+}
+
+// takeTurn starts a round unless another node has started one since this node last looked. So one node
+// usually does them all, and when it stops another takes over at its second look, whatever the clocks
+// say. This only saves work: any number of nodes may evaluate at once.
+func (k *roundKeeper) takeTurn(ctx context.Context) (mine bool, err error) {
+	err = k.config.DB.Write(ctx, func(tx *gorm.DB) (err error) {
+		result := rounds.row(tx).Where("value = ?", k.lastSeen).Update("value", k.lastSeen+1)
+		if mine = result.RowsAffected == 1; result.Error != nil {
+			return result.Error
+		}
+		k.lastSeen, err = rounds.read(tx)
+		return err
+	})
+	return mine, err
+}
+
+// evaluateAll goes on after a failure, so that one tenant's trouble silences no other.
+func (s *Service) evaluateAll(ctx context.Context, alerts []*alertRow) error {
+	var group errgroup.Group
+	group.SetLimit(evaluators)
+	for _, a := range alerts {
+		group.Go(func() error { return s.evaluate(ctx, a) })
+	}
+	return group.Wait()
+}
+
+// alertsToEvaluate finds the alerts that are pending or firing, or may have checks in their window.
+func (s *Service) alertsToEvaluate(ctx context.Context) ([]*alertRow, error) {
+	found := alertSet{}
+	if err := s.config.DB.Read(ctx, func(db *gorm.DB) error { return found.add(db.Where("open")) }); err != nil {
+		return nil, err
+	}
+	var shorter time.Duration
+	for _, tier := range windowTiers {
+		if err := s.addActive(ctx, found, shorter, tier); err != nil {
+			return nil, err
+		}
+		shorter = tier
+	}
+	return slices.Collect(maps.Values(found)), nil
+}
+
+func (s *Service) addActive(ctx context.Context, found alertSet, above, upTo time.Duration) error {
+	inTier := func(db *gorm.DB) *gorm.DB {
+		return db.Table("alerts").Where("window_ms > ? AND window_ms <= ?", above.Milliseconds(), upTo.Milliseconds())
+	}
+	var longestMs int64
+	err := s.config.DB.Read(ctx, func(db *gorm.DB) error {
+		return inTier(db).Select("COALESCE(MAX(window_ms), 0)").Scan(&longestMs).Error
+	})
+	if err != nil || longestMs == 0 {
+		return err
+	}
+	active, err := s.config.Usage.ActiveTenants(ctx, s.now().Add(-time.Duration(longestMs)*time.Millisecond))
+	if err != nil {
+		return err
+	}
+	for tenants := range slices.Chunk(active, tenantsPerQuery) {
+		err := s.config.DB.Read(ctx, func(db *gorm.DB) error { return found.add(inTier(db).Where("tenant_id IN ?", tenants)) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type alertSet map[string]*alertRow
+
+func (set alertSet) add(query *gorm.DB) error {
+	var alerts []*alertRow
+	err := query.Find(&alerts).Error
+	for _, a := range alerts {
+		set[a.ID] = a
+	}
+	return err
+}

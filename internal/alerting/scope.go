@@ -1,0 +1,89 @@
+package alerting
+
+import (
+	"context"
+	"slices"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// validateScope refuses a key, plan or rule that would leave an alert silent for ever.
+func (s *Service) validateScope(ctx context.Context, tenantID string, c *Condition) error {
+	planName, err := s.planInScope(ctx, tenantID, c)
+	if err != nil {
+		return err
+	}
+	var found bool
+	switch {
+	case planName != "":
+		found, err = s.planHasRule(ctx, tenantID, planName, c)
+	case c.Rule != "":
+		found, err = s.anyPlanHasRule(ctx, tenantID, c)
+	}
+	if err != nil || found || c.Rule == "" {
+		return misplaced(err, "/plan")
+	}
+	kind, place := "rule", "any plan"
+	if c.Type == Quota {
+		kind = "calendar rule"
+	}
+	if planName != "" {
+		place = "plan " + planName
+	}
+	return fault.At("/rule", "there is no %s %q in %s", kind, wire.Excerpt(c.Rule), place)
+}
+
+// planInScope is empty if the condition names neither a plan nor a key.
+func (s *Service) planInScope(ctx context.Context, tenantID string, c *Condition) (string, error) {
+	switch {
+	case c.Plan != "" && !plan.ValidName(c.Plan):
+		return "", fault.At("/plan", "there is no plan %q", wire.Excerpt(c.Plan))
+	case !database.Storable(c.Key):
+		return "", fault.At("/key", "there is no key %q", wire.Excerpt(c.Key))
+	case c.Key == "":
+		return c.Plan, nil
+	}
+	key, err := s.config.Catalog.Key(ctx, tenantID, c.Key)
+	switch {
+	case err != nil:
+		return "", misplaced(err, "/key")
+	case key.RevokedAt != nil:
+		return "", fault.At("/key", "key %q was revoked", key.ID)
+	case c.Plan != "" && c.Plan != key.Plan:
+		return "", fault.At("/plan", "plan is %q, but the key is on plan %q", c.Plan, key.Plan)
+	}
+	return key.Plan, nil
+}
+
+func (s *Service) planHasRule(ctx context.Context, tenantID, name string, c *Condition) (bool, error) {
+	found, err := s.config.Catalog.Plan(ctx, tenantID, name)
+	return slices.ContainsFunc(found.Rules, func(rule plan.RuleSpec) bool {
+		return rule.Name == c.Rule && (c.Type != Quota || rule.Algorithm == "calendar")
+	}), err
+}
+
+func (s *Service) anyPlanHasRule(ctx context.Context, tenantID string, c *Condition) (bool, error) {
+	for page := (wire.Page{Limit: 100}); ; {
+		plans, err := s.config.Catalog.Plans(ctx, tenantID, page)
+		for _, summary := range plans.Items {
+			if found, err := s.planHasRule(ctx, tenantID, summary.Name, c); found || err != nil {
+				return found, err
+			}
+		}
+		if err != nil || plans.NextCursor == nil {
+			return false, err
+		}
+		page.Cursor = *plans.NextCursor
+	}
+}
+
+// misplaced blames a missing object on the field that named it, since a 404 would be about the alert.
+func misplaced(err error, pointer string) error {
+	if fault.KindOf(err) == fault.NotFound {
+		return fault.At(pointer, "%v", err)
+	}
+	return err
+}
