@@ -10,17 +10,24 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
 
 const activeKeys = 10_000
 
-func manyOutcomes() []*quota.Outcome {
-	outcomes := make([]*quota.Outcome, activeKeys)
-	for key := range outcomes {
-		outcomes[key] = outcome("a", key, time.Unix(0, 0))
+// traffic returns checks by each key in turn. They share one outcome, which is therefore in the
+// processor's cache, as one is that a node has just decided.
+func traffic() func(at time.Time) *quota.Outcome {
+	holders := make([]*catalog.Holder, activeKeys)
+	for i, key := range rand.New(rand.NewPCG(1, 1)).Perm(activeKeys) {
+		holders[key] = outcome("a", i, time.Time{}).Holder
 	}
-	rand.New(rand.NewPCG(1, 1)).Shuffle(activeKeys, func(i, j int) { outcomes[i], outcomes[j] = outcomes[j], outcomes[i] })
-	return outcomes
+	o, turn := outcome("a", 0, time.Time{}), 0
+	return func(at time.Time) *quota.Outcome {
+		turn++
+		o.Holder, o.At = holders[turn%activeKeys], at
+		return o
+	}
 }
 
 // cpuMeter adds up processor time, which a busy machine distorts less than it does the time that passes.
@@ -39,15 +46,15 @@ func (m *cpuMeter) run(work func()) {
 
 func BenchmarkListener(b *testing.B) {
 	var m meters
-	outcomes := manyOutcomes()
-	for _, o := range outcomes {
-		m.Decided(o)
+	next, at := traffic(), time.Unix(0, 0)
+	for range activeKeys {
+		m.Decided(next(at))
 	}
 	b.ReportAllocs()
 	var cpu cpuMeter
 	cpu.run(func() {
-		for i := 0; b.Loop(); i++ {
-			m.Decided(outcomes[i%activeKeys])
+		for b.Loop() {
+			m.Decided(next(at))
 		}
 	})
 	b.ReportMetric(float64(cpu.spent)/float64(b.N), "cpu-ns/op")
@@ -56,14 +63,13 @@ func BenchmarkListener(b *testing.B) {
 // BenchmarkMinute is a minute of 20,000 checks a second over 10,000 keys with three rules, on SQLite.
 func BenchmarkMinute(b *testing.B) {
 	const flushes, checksPerFlush = minute / fineWidth, 20_000 * fineWidth
-	f, outcomes := onSQLite(b), manyOutcomes()
+	f, next := onSQLite(b), traffic()
 	var listening, flushing, upkeep, reading cpuMeter
 	for b.Loop() {
 		for range flushes {
 			listening.run(func() {
-				for i := range checksPerFlush {
-					outcomes[i%activeKeys].At = f.at
-					f.Decided(outcomes[i%activeKeys])
+				for range checksPerFlush {
+					f.Decided(next(f.at))
 				}
 			})
 			flushing.run(f.mustFlush)
