@@ -73,9 +73,19 @@ func (r *rig) openDatabase() *database.DB {
 	return db
 }
 
+// write starts with a write: beside the node's writer, SQLite makes only such a transaction wait its turn.
+func (r *rig) write(work func(tx *gorm.DB) error) error {
+	return r.db.Write(r.T.Context(), func(tx *gorm.DB) error {
+		if err := tx.Exec("DELETE FROM deliveries WHERE id = ''").Error; err != nil {
+			return err
+		}
+		return work(tx)
+	})
+}
+
 func (r *rig) sql(work func(tx *gorm.DB) error) {
 	r.T.Helper()
-	require.NoError(r.T, r.db.Write(r.T.Context(), work))
+	require.NoError(r.T, r.write(work))
 }
 
 func (r *rig) channel(kind, url string) *apitest.Response {

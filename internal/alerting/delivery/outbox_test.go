@@ -101,13 +101,13 @@ func TestSlowReceiversDelayNoOther(t *testing.T) {
 
 func TestSeveralNodesSendEachNoticeOnceAndInOrder(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		r.sender()
-		if r.API.Config.DatabaseURL != "" {
-			r.API.Another(t)
-		}
 		hooks := []*receiver{newReceiver(t), newReceiver(t), newReceiver(t)}
 		for _, hook := range hooks {
 			r.channel("webhook", hook.URL)
+		}
+		r.sender()
+		if r.API.Config.DatabaseURL != "" {
+			r.API.Another(t)
 		}
 		var sent []string
 		for i := range 25 {
@@ -181,7 +181,7 @@ func TestEnqueueGoesOnlyWhereItIsTold(t *testing.T) {
 		r.enqueue(delivery.Notice{}, chosen, chosen, deleted, foreign)
 		r.enqueue(delivery.Notice{}, []string{}...)
 		undo := errors.New("undo")
-		require.ErrorIs(t, r.db.Write(t.Context(), func(tx *gorm.DB) error {
+		require.ErrorIs(t, r.write(func(tx *gorm.DB) error {
 			assert.NoError(t, r.outbox.RequireChannels(tx, r.tenantID, []string{chosen}))
 			assert.Equal(t, fault.Invalid, fault.KindOf(r.outbox.RequireChannels(tx, r.tenantID, []string{chosen, foreign})))
 			assert.NoError(t, r.outbox.Enqueue(tx, delivery.Notice{TenantID: r.tenantID}, nil))
