@@ -7,6 +7,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/headgate-quota/headgate/internal/alerting"
+	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
@@ -14,6 +16,8 @@ import (
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/tenant"
 	"github.com/headgate-quota/headgate/internal/turnstile"
+	"github.com/headgate-quota/headgate/internal/usage"
+	"github.com/headgate-quota/headgate/internal/usage/trail"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -25,6 +29,10 @@ type Services struct {
 	Catalog  *catalog.Store
 	Grants   *catalog.Cache
 	Quota    *quota.Service
+	Usage    *usage.Store
+	Trail    *trail.Store
+	Delivery *delivery.Service
+	Alerts   *alerting.Service
 	Logger   *slog.Logger
 	Now      func() time.Time
 	// TrustedProxies are the CIDRs whose X-Forwarded-For is believed when throttling logins.
@@ -47,9 +55,11 @@ func New(services Services) (*gin.Engine, error) {
 	router.Use(gin.CustomRecoveryWithWriter(nil, a.recovered))
 	router.NoRoute(a.public(noRoute))
 	router.NoMethod(noMethod)
-	a.routeChecks(router.Group("/v1"))
-	a.routeAccounts(router.Group("/v1"))
-	a.routeCatalog(router.Group("/v1"))
+	for _, route := range []func(gin.IRoutes){
+		a.routeChecks, a.routeAccounts, a.routeCatalog, a.routeUsage, a.routeDecisions, a.routeChannels, a.routeAlerts,
+	} {
+		route(router.Group("/v1"))
+	}
 	router.GET("/healthz", a.public(a.live))
 	router.GET("/readyz", a.public(a.ready))
 	a.routeReference(router)

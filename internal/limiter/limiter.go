@@ -30,6 +30,7 @@ type Store interface {
 	Reset(ctx context.Context, scope Scope, counters []ID) error
 	// Healthy reports whether the store answered when last asked. It does not block.
 	Healthy() bool
+	Stats() Stats
 	Close() error
 }
 

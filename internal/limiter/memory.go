@@ -28,6 +28,7 @@ type Memory struct {
 	now        func() time.Time
 	maxEntries int64
 	entries    atomic.Int64
+	evicted    atomic.Uint64
 	shards     [memoryShards]shard
 	stop       context.CancelFunc
 	sweeper    sync.WaitGroup

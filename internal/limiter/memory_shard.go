@@ -56,6 +56,7 @@ func (s *shard) evict() {
 		}
 	}
 	s.remove(victim)
+	s.store.evicted.Add(1)
 }
 
 // sweep removes what has expired. It lets go of the lock often, since checks are waiting for it.

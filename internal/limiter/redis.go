@@ -41,6 +41,7 @@ type Redis struct {
 	batcher *batcher
 	breaker *gobreaker.CircuitBreaker[struct{}]
 	healthy atomic.Bool
+	stats   callStats
 	stop    context.CancelFunc
 	watcher sync.WaitGroup
 }
@@ -137,6 +138,7 @@ func (r *Redis) send(jobs []*job) error {
 	if r.breaker.State() != gobreaker.StateClosed {
 		return ErrUnavailable
 	}
+	r.stats.sent(jobs)
 	return r.runGuarded(jobs)
 }
 
@@ -154,8 +156,8 @@ func (r *Redis) probe() {
 func (r *Redis) runGuarded(jobs []*job) error {
 	_, err := r.breaker.Execute(func() (struct{}, error) {
 		err := r.run(jobs)
-		if err != nil && r.healthy.Swap(false) {
-			r.config.Logger.Error("Redis is not answering; this node counts on its own", "error", err)
+		if err != nil {
+			r.failed(err)
 		}
 		return struct{}{}, err
 	})
@@ -163,6 +165,13 @@ func (r *Redis) runGuarded(jobs []*job) error {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return nil
+}
+
+func (r *Redis) failed(err error) {
+	r.stats.failures.Add(1)
+	if r.healthy.Swap(false) {
+		r.config.Logger.Error("Redis is not answering; this node counts on its own", "error", err)
+	}
 }
 
 func (r *Redis) run(jobs []*job) error {

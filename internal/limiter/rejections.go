@@ -21,7 +21,8 @@ type rejections struct {
 	seed  maphash.Seed
 	cache *otter.Cache[uint64, *rejection]
 	// epochs advance when this node frees tokens. Scopes share them, which only costs a Redis call.
-	epochs [256]atomic.Uint64
+	epochs   [256]atomic.Uint64
+	repeated atomic.Uint64
 }
 
 type rejection struct {
@@ -85,6 +86,7 @@ func (r *rejections) repeat(check *Check, now time.Time) bool {
 		verdicts[i].Delay, verdicts[i].Reset = max(verdicts[i].Delay-age, 0), max(verdicts[i].Reset-age, 0)
 	}
 	check.Result = Result{Verdicts: verdicts, decided: true}
+	r.repeated.Add(1)
 	return true
 }
 

@@ -8,7 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/headgate-quota/headgate/internal/httpapi"
+	"github.com/headgate-quota/headgate/internal/kafka"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/tenant"
@@ -27,10 +30,15 @@ type Config struct {
 
 // Node is one running Headgate.
 type Node struct {
-	config   Config
-	services httpapi.Services
-	address  string
-	failed   chan error
+	config         Config
+	services       httpapi.Services
+	address        string
+	metricsAddress string
+	failed         chan error
+	// Earlier steps of Start fill these in for later ones.
+	listeners []quota.Listener
+	onSignUp  func(tx *gorm.DB, tenantID string) error
+	stream    *kafka.Stream
 	// closers run last to first.
 	closers []func() error
 }
@@ -44,7 +52,11 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{n.lockDataDir, n.openDatabase, n.openCounters, n.openServices, n.serveAPI} {
+	for _, step := range []func(context.Context) error{
+		n.lockDataDir, n.openDatabase, n.openCounters, n.openCatalog,
+		n.openUsage, n.openTrail, n.openDelivery, n.openAlerting, n.openKafka, n.serveMetrics,
+		n.openQuota, n.openTenants, n.serveAPI,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())
 		}
@@ -52,18 +64,27 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	return n, nil
 }
 
-func (n *Node) openServices(ctx context.Context) (err error) {
+func (n *Node) openCatalog(ctx context.Context) (err error) {
 	s := &n.services
-	s.Tenants, err = tenant.NewService(ctx, tenant.Config{DB: s.DB, Counters: s.Counters, ClosedSignUp: n.config.Signup == "closed", Now: s.Now})
-	if err != nil {
-		return err
-	}
 	if s.Grants, err = catalog.OpenCache(ctx, s.DB, n.config.RedisTimeout+keyLookupSlack, s.Logger); err != nil {
 		return err
 	}
 	n.onClose(s.Grants.Close)
-	s.Catalog, s.Quota = catalog.NewStore(s.DB, s.Grants, s.Now), quota.NewService(s.Counters, s.Now)
+	s.Catalog = catalog.NewStore(s.DB, s.Grants, s.Now)
 	return nil
+}
+
+func (n *Node) openQuota(context.Context) error {
+	n.services.Quota = quota.NewService(n.services.Counters, n.services.Now, n.listeners...)
+	return nil
+}
+
+func (n *Node) openTenants(ctx context.Context) (err error) {
+	s := &n.services
+	s.Tenants, err = tenant.NewService(ctx, tenant.Config{
+		DB: s.DB, Counters: s.Counters, ClosedSignUp: n.config.Signup == "closed", OnSignUp: n.onSignUp, Now: s.Now,
+	})
+	return err
 }
 
 func (n *Node) onClose(closer func() error) { n.closers = append(n.closers, closer) }

@@ -1,8 +1,10 @@
 package node
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 )
@@ -17,21 +19,28 @@ type Settings struct {
 	RedisTimeout   time.Duration `default:"100ms" help:"How long a check waits for Redis, or for the database about a key that it has not seen."`
 	Signup         string        `default:"open" help:"open, or closed to admit only the first tenant."`
 	TrustedProxies []string      `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed when throttling logins."`
+	MetricsListen  string        `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics on this address. Default: off."`
+	TrailSettings
+	AlertingSettings
+	DeliverySettings
+	KafkaSettings
 }
 
 // wrong describes a setting that stops the node.
 func wrong(name string, cause error) error { return fmt.Errorf("HEADGATE_%s: %w", name, cause) }
 
-func (s *Settings) validate() error {
-	switch {
-	case s.RedisTimeout < time.Millisecond:
-		return wrong("REDIS_TIMEOUT", fmt.Errorf("must be at least 1ms, not %v", s.RedisTimeout))
-	case s.Signup != "open" && s.Signup != "closed":
-		return wrong("SIGNUP", fmt.Errorf("must be open or closed, not %q", s.Signup))
-	case s.RedisMode != "single":
-		return wrong("REDIS_MODE", fmt.Errorf("must be single, not %q", s.RedisMode))
+func oneOf(name, value string, choices ...string) error {
+	if slices.Contains(choices, value) {
+		return nil
 	}
-	return nil
+	return wrong(name, fmt.Errorf("must be %s, not %q", strings.Join(choices, " or "), value))
+}
+
+func (s *Settings) validate() error {
+	if s.RedisTimeout < time.Millisecond {
+		return wrong("REDIS_TIMEOUT", fmt.Errorf("must be at least 1ms, not %v", s.RedisTimeout))
+	}
+	return errors.Join(oneOf("SIGNUP", s.Signup, "open", "closed"), oneOf("REDIS_MODE", s.RedisMode, "single"))
 }
 
 // networks reads a setting that lists CIDRs or single addresses.

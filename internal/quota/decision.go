@@ -18,6 +18,9 @@ const (
 	Denied           Reason = "denied"
 )
 
+// Reasons lists them all.
+var Reasons = []Reason{RateLimited, CostExceedsLimit, Denied}
+
 // adaptiveRetry is how soon a lowered limit can next rise.
 const adaptiveRetry = time.Second
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"net/url"
 	"path"
 	"regexp"
@@ -64,6 +65,9 @@ func unescape(text string) string {
 
 // String returns the clean path or the name.
 func (e Endpoint) String() string { return e.key }
+
+// Cased is String, but with a path in the case in which it was sent.
+func (e Endpoint) Cased() string { return cmp.Or(e.cased, e.key) }
 
 // segment returns one decoded segment in its own case, or "" if the path has no such segment.
 func (e Endpoint) segment(index int) string {

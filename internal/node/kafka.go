@@ -1,0 +1,94 @@
+package node
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/sasl"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"github.com/headgate-quota/headgate/internal/kafka"
+)
+
+// KafkaSettings are embedded in Settings.
+type KafkaSettings struct {
+	KafkaBrokers   []string `placeholder:"HOST:PORT" help:"Send decisions to Kafka through these brokers. Default: off."`
+	KafkaTopic     string   `default:"headgate.decisions" help:"The topic, which must exist."`
+	KafkaDecisions string   `default:"all" help:"Which decisions to send: allowed, rejected or all."`
+	KafkaTLS       bool     `help:"Connect to the brokers with TLS."`
+	KafkaCAFile    string   `placeholder:"FILE" help:"Connect with TLS, and trust the authorities in this PEM file in place of the system's."`
+	KafkaSASL      string   `placeholder:"MECHANISM" help:"Log in with plain, scram-sha-256 or scram-sha-512."`
+	KafkaUsername  string   `help:"The SASL user."`
+	KafkaPassword  string   `help:"The SASL password."`
+}
+
+func (n *Node) openKafka(context.Context) error {
+	s := &n.config.KafkaSettings
+	if len(s.KafkaBrokers) == 0 {
+		return nil
+	}
+	config := kafka.Config{
+		Topic: s.KafkaTopic, Allowed: s.KafkaDecisions != "rejected", Rejected: s.KafkaDecisions != "allowed", Logger: n.config.Logger,
+	}
+	for _, broker := range s.KafkaBrokers {
+		config.Brokers = append(config.Brokers, strings.TrimSpace(broker))
+	}
+	var tlsErr, saslErr error
+	config.TLS, tlsErr = s.tls()
+	config.SASL, saslErr = s.sasl()
+	err := errors.Join(oneOf("KAFKA_DECISIONS", s.KafkaDecisions, "allowed", "rejected", "all"), tlsErr, saslErr)
+	if err != nil {
+		return err
+	}
+	if n.stream, err = kafka.Open(config); err != nil {
+		return wrong("KAFKA_BROKERS", err)
+	}
+	n.listeners = append(n.listeners, n.stream)
+	n.onClose(n.stream.Close)
+	return nil
+}
+
+func (s *KafkaSettings) tls() (*tls.Config, error) {
+	if s.KafkaCAFile != "" {
+		authorities, err := readAuthorities("KAFKA_CA_FILE", s.KafkaCAFile)
+		return &tls.Config{RootCAs: authorities}, err
+	}
+	if s.KafkaTLS {
+		return &tls.Config{}, nil
+	}
+	return nil, nil
+}
+
+func readAuthorities(setting, file string) (*x509.CertPool, error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, wrong(setting, err)
+	}
+	authorities := x509.NewCertPool()
+	if !authorities.AppendCertsFromPEM(text) {
+		return nil, wrong(setting, errors.New(file+" has no PEM certificate"))
+	}
+	return authorities, nil
+}
+
+func (s *KafkaSettings) sasl() (sasl.Mechanism, error) {
+	mechanism := strings.ToLower(s.KafkaSASL)
+	if (mechanism == "") != (s.KafkaUsername == "") || (mechanism == "") != (s.KafkaPassword == "") {
+		return nil, wrong("KAFKA_SASL", errors.New("goes together with HEADGATE_KAFKA_USERNAME and HEADGATE_KAFKA_PASSWORD; set all three or none"))
+	}
+	login := scram.Auth{User: s.KafkaUsername, Pass: s.KafkaPassword}
+	switch mechanism {
+	case "":
+		return nil, nil
+	case "scram-sha-256":
+		return login.AsSha256Mechanism(), nil
+	case "scram-sha-512":
+		return login.AsSha512Mechanism(), nil
+	}
+	return plain.Auth{User: login.User, Pass: login.Pass}.AsMechanism(), oneOf("KAFKA_SASL", mechanism, "plain", "scram-sha-256", "scram-sha-512")
+}
