@@ -198,7 +198,7 @@ func (s *Service) TestChannel(ctx context.Context, tenantID, id string) (TestRes
 		Title: "Test of the channel " + row.Name, Lines: []string{"Headgate's alerts will arrive here."},
 	})
 	if failure != nil {
-		return TestResult{Error: failure.reason}, nil
+		return TestResult{Error: failure.reason}, nil //nolint:nilerr // the failure is what the caller asked for
 	}
 	return TestResult{Delivered: true}, nil
 }
