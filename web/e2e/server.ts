@@ -1,0 +1,53 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { preview } from 'vite';
+
+export interface Server {
+  url: string;
+  stop: () => Promise<void>;
+}
+
+const web = resolve(import.meta.dirname, '..');
+const binary = process.env.E2E_BINARY ?? resolve(web, '../bin/headgate');
+
+async function announcedUrl(child: ChildProcess): Promise<string> {
+  for await (const line of createInterface(child.stdout!)) {
+    const url = /listening on (\S+)/.exec(line)?.[1];
+    if (url) return url;
+  }
+  throw new Error(`${binary} stopped before it listened`);
+}
+
+/** Starts the built binary on a free loopback port, with no settings but these. */
+export async function startHeadgate(settings: Record<string, string> = {}): Promise<Server> {
+  const folder = await mkdtemp(join(tmpdir(), 'headgate-e2e-'));
+  const env = { HEADGATE_LISTEN: '127.0.0.1:0', HEADGATE_WEBHOOK_ALLOW: '127.0.0.1', ...settings };
+  const child = spawn(binary, { cwd: folder, env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const exited = once(child, 'exit');
+  const headgate = {
+    url: await announcedUrl(child),
+    stop: async () => {
+      child.kill();
+      await exited;
+      await rm(folder, { recursive: true });
+    },
+  };
+  return process.env.UI_DIR ? withBuild(process.env.UI_DIR, headgate) : headgate;
+}
+
+/** Serves a build of the UI in front of the binary, in place of the one inside it. */
+async function withBuild(outDir: string, headgate: Server): Promise<Server> {
+  const front = await preview({
+    root: web,
+    build: { outDir },
+    preview: { port: 0, proxy: { '/v1': { target: headgate.url, changeOrigin: false } } },
+  });
+  return {
+    url: new URL(front.resolvedUrls!.local[0]!).origin,
+    stop: () => front.close().then(headgate.stop),
+  };
+}

@@ -1,0 +1,51 @@
+import createClient from 'openapi-fetch';
+import type { components, paths } from './schema';
+
+export type Schemas = components['schemas'];
+
+/** A failed request. The message is the problem's `detail`; status 0 means that no answer came. */
+export class ApiError extends Error {
+  constructor(
+    detail: string,
+    readonly status = 0,
+    readonly pointer?: string,
+  ) {
+    super(detail.charAt(0).toUpperCase() + detail.slice(1));
+  }
+}
+
+export function toApiError(cause: unknown): ApiError {
+  return cause instanceof ApiError ? cause : new ApiError(cause instanceof Error ? cause.message : String(cause));
+}
+
+/** The browser adds the sign-in cookie. */
+export const api = createClient<paths>();
+
+api.use({ onError: () => new ApiError('Headgate could not be reached. Check your connection.') });
+
+/** Resolves to the body of a successful answer, and throws an ApiError for any other. */
+export async function call<T>(request: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
+  const { data, error, response } = await request;
+  if (response.ok) return data as T;
+  const problem = error as Partial<Schemas['Problem']> | undefined;
+  throw new ApiError(problem?.detail ?? `The server answered ${response.status}.`, response.status, problem?.pointer);
+}
+
+export interface Page<T> {
+  items: T[];
+  next_cursor: string | null;
+}
+
+/** Follows a list to its end. For lists that stay short: plans and channels, but not keys. */
+export async function allPages<T>(load: (cursor?: string) => Promise<Page<T>>): Promise<T[]> {
+  const items: T[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await load(cursor);
+    items.push(...page.items);
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor);
+  return items;
+}
+
+export const allPlans = () => allPages((cursor) => call(api.GET('/v1/plans', { params: { query: { cursor } } })));

@@ -1,0 +1,36 @@
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { Schemas } from '../api';
+
+export interface Session {
+  me: Schemas['Identity'];
+  /** Editors and owners. The API enforces roles; the UI only hides what would be refused. */
+  canEdit: boolean;
+  isOwner: boolean;
+  /** Asks again who is signed in, as after a change of role. */
+  refresh: () => void;
+}
+
+export const SessionContext = createContext<Session | undefined>(undefined);
+
+export function useSession(): Session {
+  const session = useContext(SessionContext);
+  if (!session) throw new Error('useSession needs a signed-in screen');
+  return session;
+}
+
+// Scripts cannot see the cookie. This note spares a signed-out visitor a request that must fail.
+const signedInNote = 'headgate.signed-in';
+
+export const maybeSignedIn = () => localStorage.getItem(signedInNote) !== null;
+
+/** Loads a page afresh, so that nothing of the previous member stays in memory. */
+export function enter(url = '/') {
+  localStorage.setItem(signedInNote, 'true');
+  location.assign(url);
+}
+
+export function leave(url = '/login') {
+  localStorage.removeItem(signedInNote);
+  location.assign(url);
+}

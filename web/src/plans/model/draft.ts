@@ -1,0 +1,127 @@
+/** A number, or the text typed in its place, which is kept so that the server can say what is wrong with it. */
+export type Amount = number | string;
+
+export interface Match {
+  user?: string[];
+  ip?: string[];
+  method?: string[];
+  endpoint?: string[];
+  attrs?: Record<string, string[]>;
+  present?: string[];
+  absent?: string[];
+}
+
+export interface Override {
+  match?: Match;
+  limit?: Amount;
+  burst?: Amount;
+  expires_at?: string;
+}
+
+export interface Adaptive {
+  min?: Amount;
+  target_latency?: string;
+  max_cpu?: Amount;
+  max_memory?: Amount;
+}
+
+export interface Rule {
+  name?: string;
+  match?: Match;
+  except?: Match[];
+  count?: Match;
+  by?: string[];
+  ipv6_prefix?: Amount;
+  algorithm?: string;
+  limit?: Amount;
+  period?: string;
+  burst?: Amount;
+  max_wait?: string;
+  borrow?: boolean;
+  warmup?: string;
+  cells?: Amount;
+  timezone?: string;
+  anchor_day?: Amount;
+  ttl?: string;
+  unit?: string;
+  mode?: string;
+  sync?: string;
+  adaptive?: Adaptive;
+  message?: string;
+  overrides?: Override[];
+}
+
+/** A plan while it is edited. It always has a plan's shape, but only the server judges its values. */
+export interface Draft {
+  on_store_failure?: string;
+  allow?: Match[];
+  deny?: Match[];
+  rules: Rule[];
+}
+
+export const maxRules = 64;
+export const maxOverrides = 10_000;
+
+/** What the API says of a plan, less its name, version and author. */
+export function draftOf({ on_store_failure, allow, deny, rules }: Partial<Draft>): Draft {
+  return patched<Draft>({ rules: [] }, { on_store_failure, allow, deny, rules: rules ?? [] });
+}
+
+/** A copy with the changes made. A field set to undefined is taken out, so that its default applies. */
+export function patched<T extends object>(value: T, changes: Partial<T>): T {
+  return Object.fromEntries(Object.entries({ ...value, ...changes }).filter(([, field]) => field !== undefined)) as T;
+}
+
+export function unlessEmpty<T extends object>(value: T): T | undefined {
+  return Object.keys(value).length > 0 ? value : undefined;
+}
+
+export function replaced<T>(items: T[], index: number, item: T): T[] {
+  return items.map((other, at) => (at === index ? item : other));
+}
+
+export function without<T>(items: T[], index: number): T[] {
+  return items.filter((_, at) => at !== index);
+}
+
+export function moved<T>(items: T[], from: number, to: number): T[] {
+  const result = [...items];
+  result.splice(to, 0, ...result.splice(from, 1));
+  return result;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Deep equality that ignores the order of fields. Edits share untouched parts, so it is quick on a large plan. */
+export function same(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, at) => same(item, b[at]));
+  if (!isRecord(a) || !isRecord(b)) return false;
+  const names = Object.keys(a);
+  return names.length === Object.keys(b).length && names.every((name) => same(a[name], b[name]));
+}
+
+/** Reads a number as people type it: 1000, 1,000 or 1 000. "1,5" stays text, since it may mean 1.5. */
+export function amountOf(typed: string): Amount | undefined {
+  const text = typed.trim();
+  if (text === "") return undefined;
+  const plain = /^[1-9]\d{0,2}([,_\s]\d{3})+$/.test(text) ? text.replace(/\D/g, "") : text;
+  return /^-?(\d+\.?\d*|\.\d+)(e\+?\d{1,2})?$/i.test(plain) ? Number(plain) : text;
+}
+
+export function freeName(wanted: string, rules: Rule[]): string {
+  const taken = new Set(rules.map((rule) => rule.name));
+  let name = wanted;
+  for (let suffix = 2; taken.has(name); suffix++) name = `${wanted}-${suffix}`;
+  return name;
+}
+
+export function newRule(rules: Rule[]): Rule {
+  return { name: freeName("new-rule", rules), limit: 100, period: "1m" };
+}
+
+export function countOverrides(draft: Draft): number {
+  return draft.rules.reduce((sum, rule) => sum + (rule.overrides?.length ?? 0), 0);
+}

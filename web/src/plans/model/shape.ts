@@ -1,0 +1,123 @@
+import { amountOf, draftOf, isRecord, type Adaptive, type Draft, type Match, type Override, type Rule } from "./draft";
+import { pointerTo, stepsOf } from "./pointer";
+
+export class ShapeError extends Error {
+  readonly pointer: string;
+
+  constructor(pointer: string, complaint: string) {
+    const field = stepsOf(pointer).filter((step) => !/^\d+$/.test(step));
+    super(`${field.at(-1) ?? "A plan"} ${complaint}`);
+    this.pointer = pointer;
+  }
+}
+
+type Reader = (value: unknown, pointer: string) => unknown;
+
+function text(value: unknown, pointer: string): string {
+  if (value === null || value === "") throw new ShapeError(pointer, "has no value");
+  if (typeof value === "object") throw new ShapeError(pointer, "must be a single value");
+  return String(value as string | number | boolean);
+}
+
+const amount: Reader = (value, pointer) => amountOf(text(value, pointer));
+
+const flag: Reader = (value, pointer) => {
+  const word = text(value, pointer).toLowerCase();
+  if (word !== "true" && word !== "false") throw new ShapeError(pointer, "must be true or false");
+  return word === "true";
+};
+
+/** As in a plan's file, a time without a zone is UTC, and a bare date is its midnight. */
+const time: Reader = (value, pointer) => {
+  const written = text(value, pointer);
+  const [, date, clock] = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d))?$/.exec(written) ?? [];
+  return date ? `${date}T${clock ?? "00:00:00"}Z` : written;
+};
+
+function listOf(item: Reader): Reader {
+  return (value, pointer) => {
+    if (!Array.isArray(value)) throw new ShapeError(pointer, "must be a list, in [ ] or with a - before each item");
+    return value.map((one, index) => item(one, pointerTo(pointer, index)));
+  };
+}
+
+function recordAt(value: unknown, pointer: string): Record<string, unknown> {
+  if (!isRecord(value)) throw new ShapeError(pointer, "must have fields, each written as name: value");
+  return value;
+}
+
+function mapOf(member: Reader): Reader {
+  return (value, pointer) =>
+    Object.fromEntries(
+      Object.entries(recordAt(value, pointer)).map(([name, one]) => [name, member(one, pointerTo(pointer, name))]),
+    );
+}
+
+function fields<T>(readers: Record<keyof T & string, Reader>): Reader {
+  return (value, pointer) => {
+    const record = recordAt(value, pointer);
+    const unknown = Object.keys(record).find((name) => !Object.hasOwn(readers, name));
+    if (unknown !== undefined) throw new ShapeError(pointerTo(pointer, unknown), "is not a known field");
+    const given = Object.entries<Reader>(readers).filter(([name]) => record[name] !== undefined);
+    return Object.fromEntries(given.map(([name, read]) => [name, read(record[name], pointerTo(pointer, name))]));
+  };
+}
+
+const texts = listOf(text);
+
+const match = fields<Match>({
+  user: texts,
+  ip: texts,
+  method: texts,
+  endpoint: texts,
+  attrs: mapOf(texts),
+  present: texts,
+  absent: texts,
+});
+
+const rule = fields<Rule>({
+  name: text,
+  match,
+  except: listOf(match),
+  count: match,
+  by: texts,
+  ipv6_prefix: amount,
+  algorithm: text,
+  limit: amount,
+  period: text,
+  burst: amount,
+  max_wait: text,
+  borrow: flag,
+  warmup: text,
+  cells: amount,
+  timezone: text,
+  anchor_day: amount,
+  ttl: text,
+  unit: text,
+  mode: text,
+  sync: text,
+  adaptive: fields<Adaptive>({ min: amount, target_latency: text, max_cpu: amount, max_memory: amount }),
+  message: text,
+  overrides: listOf(fields<Override>({ match, limit: amount, burst: amount, expires_at: time })),
+});
+
+const ignored: Reader = () => undefined;
+
+const plan = fields<Draft & Record<"name" | "version" | "updated_at" | "author", never>>({
+  name: ignored,
+  version: ignored,
+  updated_at: ignored,
+  author: ignored,
+  on_store_failure: text,
+  allow: listOf(match),
+  deny: listOf(match),
+  rules: listOf(rule),
+});
+
+/**
+ * Gives each value the type of its field, so that the id 007 is text and the limit 10 a number, and puts the
+ * fields in the order of the docs. Throws a ShapeError for anything that the form could not show.
+ */
+export function shaped(value: unknown): Draft {
+  return draftOf(plan(value, "") as Partial<Draft>);
+}

@@ -1,0 +1,134 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useEffect, useId, useRef, useState } from 'preact/hooks';
+import { Icon } from './Icon';
+
+interface Labelled {
+  label: string;
+  /** The label is only read out, as in a toolbar. */
+  hideLabel?: boolean;
+  hint?: ComponentChildren;
+  error?: string;
+}
+
+interface ControlProps {
+  id: string;
+  'aria-invalid': boolean;
+  'aria-describedby': string | undefined;
+}
+
+/** Ties a label, a hint and an error to any control. */
+export function Field(props: Labelled & { children: (control: ControlProps) => ComponentChildren }) {
+  const { label, hideLabel, hint, error, children } = props;
+  const id = useId();
+  const note = error || hint;
+  return (
+    <div class="field">
+      <label for={id} class={hideLabel ? 'visually-hidden' : undefined}>
+        {label}
+      </label>
+      {children({ id, 'aria-invalid': Boolean(error), 'aria-describedby': note ? `${id}-note` : undefined })}
+      {note && (
+        <p id={`${id}-note`} class={error ? 'field-error' : 'field-hint'} role={error ? 'alert' : undefined}>
+          {note}
+        </p>
+      )}
+    </div>
+  );
+}
+
+type Bound<Value> = Labelled & { value: Value; onChange: (value: Value) => void };
+type Native<Tag extends 'input' | 'textarea' | 'select'> = Omit<
+  JSX.IntrinsicElements[Tag],
+  keyof Bound<string> | 'role'
+>;
+
+export function TextField({ label, hideLabel, hint, error, onChange, ...rest }: Bound<string> & Native<'input'>) {
+  return (
+    <Field {...{ label, hideLabel, hint, error }}>
+      {(control) => (
+        <input
+          autocomplete="off"
+          {...control}
+          {...(rest as JSX.IntrinsicElements['input'])}
+          onInput={(event) => onChange(event.currentTarget.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+export function TextArea({ label, hideLabel, hint, error, onChange, ...rest }: Bound<string> & Native<'textarea'>) {
+  return (
+    <Field {...{ label, hideLabel, hint, error }}>
+      {(control) => <textarea {...control} {...rest} onInput={(event) => onChange(event.currentTarget.value)} />}
+    </Field>
+  );
+}
+
+export type Option<Value extends string> = Value | { value: Value; label: string };
+
+export function spelledOut<Value extends string>(option: Option<Value>) {
+  return typeof option === 'string' ? { value: option, label: option } : option;
+}
+
+type SelectProps<Value extends string> = Bound<Value> & { options: readonly Option<Value>[] } & Native<'select'>;
+
+export function Select<Value extends string>(props: SelectProps<Value>) {
+  const { label, hideLabel, hint, error, onChange, options, ...rest } = props;
+  return (
+    <Field {...{ label, hideLabel, hint, error }}>
+      {(control) => (
+        <select {...control} {...rest} onChange={(event) => onChange(event.currentTarget.value as Value)}>
+          {options.map(spelledOut).map((option) => (
+            <option key={option.value} value={option.value}>
+              {option.label}
+            </option>
+          ))}
+        </select>
+      )}
+    </Field>
+  );
+}
+
+interface CheckboxProps {
+  label: ComponentChildren;
+  hint?: ComponentChildren;
+  checked: boolean;
+  disabled?: boolean;
+  onChange: (checked: boolean) => void;
+}
+
+export function Checkbox({ label, hint, onChange, ...rest }: CheckboxProps) {
+  return (
+    <label class="checkbox">
+      <input type="checkbox" {...rest} onChange={(event) => onChange(event.currentTarget.checked)} />
+      <span>
+        {label}
+        {hint && <span class="field-hint">{hint}</span>}
+      </span>
+    </label>
+  );
+}
+
+const typingPause = 250;
+
+/** Reports its text once typing pauses. */
+export function SearchField({ label, value, onChange }: Bound<string>) {
+  const [draft, setDraft] = useState<string>();
+  const timer = useRef<number>();
+  useEffect(() => () => clearTimeout(timer.current), []);
+  const type = (text: string) => {
+    setDraft(text);
+    clearTimeout(timer.current);
+    timer.current = window.setTimeout(() => {
+      onChange(text);
+      setDraft(undefined);
+    }, typingPause);
+  };
+  return (
+    <div class="search">
+      <Icon name="search" />
+      <TextField type="search" label={label} hideLabel placeholder={label} value={draft ?? value} onChange={type} />
+    </div>
+  );
+}

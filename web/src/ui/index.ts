@@ -1,0 +1,12 @@
+// TimeChart is imported from its own file, so that screens without a chart do not load uPlot.
+export * from './Button';
+export * from './copy';
+export * from './Dialog';
+export * from './fields';
+export * from './Form';
+export * from './Icon';
+export * from './layout';
+export * from './states';
+export * from './Table';
+export * from './Tabs';
+export * from './toast';
