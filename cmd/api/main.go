@@ -16,10 +16,12 @@ import (
 var version string
 
 type commandLine struct {
-	Serve   serveCommand     `cmd:"" default:"withargs" help:"Migrate, then serve. This is the default."`
-	Plan    planCommand      `cmd:"" help:"Keep plans in files."`
-	Health  healthCommand    `cmd:"" help:"Exit with 0 if the server on this host is ready."`
-	Version kong.VersionFlag `env:"-" help:"Print the version."`
+	Serve         serveCommand         `cmd:"" default:"withargs" help:"Migrate, then serve. This is the default."`
+	Plan          planCommand          `cmd:"" help:"Keep plans in files."`
+	ResetPassword resetPasswordCommand `cmd:"" help:"Print a link that lets a member choose a new password."`
+	Demo          demoCommand          `cmd:"" help:"Start a throwaway instance with sample plans and generated traffic."`
+	Health        healthCommand        `cmd:"" help:"Exit with 0 if the server on this host is ready."`
+	Version       kong.VersionFlag     `env:"-" help:"Print the version."`
 }
 
 func main() {

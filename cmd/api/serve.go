@@ -17,7 +17,7 @@ type serveCommand struct {
 
 func (s *serveCommand) Run(ctx context.Context) error {
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
-	running, err := node.Start(ctx, node.Config{Settings: s.Settings, Logger: logger})
+	running, err := node.Start(ctx, node.Config{Settings: s.Settings, Version: builtVersion(), Logger: logger})
 	if err != nil {
 		return err
 	}

@@ -93,3 +93,17 @@ func TestHealthCommand(t *testing.T) {
 	assert.NoError(t, command(t, []string{"HEADGATE_LISTEN=" + strings.TrimPrefix(serve(t).URL, "http://")}, "health").Run())
 	assert.Error(t, command(t, []string{"HEADGATE_LISTEN=" + testserver.FreeAddr(t)}, "health").Run())
 }
+
+func TestOperatorResetsAPasswordBesideTheServer(t *testing.T) {
+	t.Parallel()
+	folder := "HEADGATE_DATA_DIR=" + t.TempDir()
+	server := serve(t, folder)
+	team := server.SignUp(t)
+	output, err := command(t, []string{folder}, "reset-password", team.Email).Output()
+	require.NoError(t, err)
+	secret := regexp.MustCompile(`/reset#(\w+)`).FindStringSubmatch(string(output))
+	require.NotNil(t, secret, "%s", output)
+	server.As(t, "").Post("/v1/password/reset", `{"secret": "`+secret[1]+`", "password": "a new password"}`).Is(200)
+	team.Get("/v1/me").Fails(401)
+	assert.Error(t, command(t, []string{folder}, "reset-password", "nobody@example.com").Run())
+}

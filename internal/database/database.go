@@ -37,7 +37,12 @@ func (db *DB) Read(ctx context.Context, work func(*gorm.DB) error) error {
 
 // Write runs work in one transaction.
 func (db *DB) Write(ctx context.Context, work func(tx *gorm.DB) error) error {
-	return db.call(ctx, db.writer, callTimeout, func(session *gorm.DB) error {
+	return db.WriteWithin(ctx, callTimeout, work)
+}
+
+// WriteWithin is Write for work that is known to be long.
+func (db *DB) WriteWithin(ctx context.Context, timeout time.Duration, work func(tx *gorm.DB) error) error {
+	return db.call(ctx, db.writer, timeout, func(session *gorm.DB) error {
 		return session.Transaction(func(tx *gorm.DB) error {
 			if db.postgres {
 				// A node that freezes must not keep its locks from the others.

@@ -63,7 +63,7 @@ func wrapPostgres(pool *sql.DB, connections int) *gorm.DB {
 // OpenSQLite opens or creates the database in a folder, and migrates it.
 func OpenSQLite(ctx context.Context, folder string, log *slog.Logger) (*DB, error) {
 	file := "file:" + url.PathEscape(filepath.Join(folder, "headgate.db")) +
-		"?_time_format=sqlite&_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)"
+		"?_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)"
 	// SQLite has one writer at a time. Queueing for one connection is fair; its own busy loop is not.
 	writer, err := openSQLitePool(file+"&_pragma=journal_mode(wal)&_txlock=immediate", 1)
 	if err != nil {

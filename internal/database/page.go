@@ -1,6 +1,7 @@
 package database
 
 import (
+	"context"
 	"encoding/base64"
 	"strconv"
 	"strings"
@@ -48,6 +49,15 @@ func Paginate[Row any](query *gorm.DB, page wire.Page, order Order[Row]) (wire.L
 		list.Items = list.Items[:page.Limit]
 		list.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(order.Of(&list.Items[page.Limit-1]))))
 	}
+	return list, err
+}
+
+// ListNewest fetches one page of a tenant's rows of a table, the newest first.
+func ListNewest[Row any](ctx context.Context, db *DB, table, tenantID string, page wire.Page, id func(*Row) string) (list wire.List[Row], err error) {
+	err = db.Read(ctx, func(session *gorm.DB) (err error) {
+		list, err = Paginate(OfTenant(session, table, tenantID), page, NewestFirst(id))
+		return err
+	})
 	return list, err
 }
 

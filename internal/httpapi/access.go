@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"net/netip"
 	"strings"
 
@@ -42,18 +43,28 @@ func (a *api) owner(handle managedHandler) gin.HandlerFunc  { return a.managed(t
 func (a *api) managed(role tenant.Role, handle managedHandler) gin.HandlerFunc {
 	return a.public(func(c *gin.Context) error {
 		c.Header("Cache-Control", "no-store")
-		who, err := a.Tenants.Authenticate(c.Request.Context(), bearer(c))
+		who, err := a.authorise(c, role)
 		if err != nil {
 			return err
 		}
-		if err := who.Require(role); err != nil {
+		if err := handle(c, who); err != nil {
 			return err
 		}
-		if err := validatePath(c); err != nil {
-			return err
-		}
-		return handle(c, who)
+		a.audit(c, who)
+		return nil
 	})
+}
+
+func (a *api) authorise(c *gin.Context, role tenant.Role) (*tenant.Principal, error) {
+	credential, err := managementCredential(c)
+	if err != nil {
+		return nil, err
+	}
+	who, err := a.Tenants.Authenticate(c.Request.Context(), credential)
+	if err != nil {
+		return nil, err
+	}
+	return who, cmp.Or(who.Require(role), validatePath(c))
 }
 
 func bearer(c *gin.Context) string {

@@ -11,33 +11,29 @@ import (
 // @Summary		Start a tenant
 // @ID			signUp
 // @Tags		accounts
+// @Param		cookie	query		bool	false	"Set an HttpOnly cookie in place of returning the token"
 // @Param		account	body		tenant.SignUpRequest	true	"The team and its first owner"
 // @Success		201		{object}	tenant.SignIn
 // @Failure		default	{object}	Problem
 // @Router		/v1/signup [post]
 func (a *api) signUp(c *gin.Context) error {
-	var request tenant.SignUpRequest
-	if err := smallBody.read(c, &request); err != nil {
-		return err
-	}
-	signIn, err := a.Tenants.SignUp(c.Request.Context(), request, clientAddress(c))
-	return answer(c, http.StatusCreated, signIn, err)
+	return startSignIn(a, c, http.StatusCreated, func(request tenant.SignUpRequest) (tenant.SignIn, error) {
+		return a.Tenants.SignUp(c.Request.Context(), request, clientAddress(c))
+	})
 }
 
 // @Summary		Log in
 // @ID			logIn
 // @Tags		accounts
+// @Param		cookie	query		bool	false	"Set an HttpOnly cookie in place of returning the token"
 // @Param		credentials	body		tenant.Credentials	true	"A member's address and password"
 // @Success		200			{object}	tenant.SignIn
 // @Failure		default		{object}	Problem
 // @Router		/v1/login [post]
 func (a *api) logIn(c *gin.Context) error {
-	var credentials tenant.Credentials
-	if err := smallBody.read(c, &credentials); err != nil {
-		return err
-	}
-	signIn, err := a.Tenants.LogIn(c.Request.Context(), credentials, clientAddress(c))
-	return answer(c, http.StatusOK, signIn, err)
+	return startSignIn(a, c, http.StatusOK, func(credentials tenant.Credentials) (tenant.SignIn, error) {
+		return a.Tenants.LogIn(c.Request.Context(), credentials, clientAddress(c))
+	})
 }
 
 // @Summary		End this sign-in
@@ -48,7 +44,7 @@ func (a *api) logIn(c *gin.Context) error {
 // @Failure		default	{object}	Problem
 // @Router		/v1/logout [post]
 func (a *api) logOut(c *gin.Context, who *tenant.Principal) error {
-	return noContent(c, a.Tenants.LogOut(c.Request.Context(), who))
+	return a.signedOut(c, a.Tenants.LogOut(c.Request.Context(), who))
 }
 
 type identity struct {

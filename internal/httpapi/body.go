@@ -87,6 +87,7 @@ func answer(c *gin.Context, status int, body any, err error) error {
 	if err != nil {
 		return err
 	}
+	c.Set(changedKey{}, body)
 	return write(c, status, plainJSON, body)
 }
 

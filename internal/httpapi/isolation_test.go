@@ -19,12 +19,15 @@ func belongings(team *apitest.Team) (*apitest.Key, map[string]string) {
 	team.Put("/v1/owners/private", `{"anchor_day": 3}`).Is(201)
 	key.Check(`{}`).Is(200)
 	made := func(path, body string) string { return team.Post(path, body).Is(201).Text("id") }
-	return key, map[string]string{
+	ids := map[string]string{
+		"members": team.Get("/v1/me").Text("member_id"), "invitations": made("/v1/invitations", `{"role": "viewer", "email": "private@example.com"}`),
 		"plans": "private", "owners": "private", "keys": key.ID,
 		"alerts": made("/v1/alerts", `{"name": "private", "channels": []}`), "incidents": anIncident(team),
 		"tokens":   made("/v1/tokens", `{"name": "private", "access": "read"}`),
 		"channels": made("/v1/channels", `{"name": "private", "type": "webhook", "url": "http://localhost:1/private"}`),
 	}
+	apitest.Eventually(team.T, "the checks are in the usage", func() bool { return team.Get("/v1/usage").At("checks").Int() == 2 })
+	return key, ids
 }
 
 func anIncident(team *apitest.Team) (id string) {
@@ -38,7 +41,7 @@ func anIncident(team *apitest.Team) (id string) {
 }
 
 // validBodies are for the routes that refuse {} before they look for their object.
-var validBodies = map[string]string{"putPlan": noLimitPlan, "rollBackPlan": `{"version": 1}`}
+var validBodies = map[string]string{"setRole": `{"role": "viewer"}`, "putPlan": noLimitPlan, "rollBackPlan": `{"version": 1}`}
 
 func (r route) naming(t *testing.T, ids map[string]string) string {
 	path := strings.Replace(r.path, "{version}", "1", 1)

@@ -35,6 +35,7 @@ type Services struct {
 	Alerts   *alerting.Service
 	Logger   *slog.Logger
 	Now      func() time.Time
+	Version  string
 	// TrustedProxies are the CIDRs whose X-Forwarded-For is believed when throttling logins.
 	TrustedProxies []string
 }
@@ -56,7 +57,7 @@ func New(services Services) (*gin.Engine, error) {
 	router.NoRoute(a.public(noRoute))
 	router.NoMethod(noMethod)
 	for _, route := range []func(gin.IRoutes){
-		a.routeChecks, a.routeAccounts, a.routeCatalog, a.routeUsage, a.routeDecisions, a.routeChannels, a.routeAlerts,
+		a.routeChecks, a.routeAccounts, a.routeTeam, a.routeCatalog, a.routeUsage, a.routeDecisions, a.routeChannels, a.routeAlerts,
 	} {
 		route(router.Group("/v1"))
 	}
@@ -80,6 +81,10 @@ func (a *api) routeAccounts(v1 gin.IRoutes) {
 	v1.POST("/login", a.public(a.logIn))
 	v1.POST("/logout", a.viewer(a.logOut))
 	v1.GET("/me", a.viewer(a.me))
+	v1.GET("/server", a.public(a.server))
+	v1.POST("/password", a.viewer(a.changePassword))
+	v1.POST("/password/forgot", a.public(a.forgetPassword))
+	v1.POST("/password/reset", a.public(a.resetPassword))
 
 	v1.GET("/tokens", a.owner(a.listTokens))
 	v1.POST("/tokens", a.owner(a.createToken))

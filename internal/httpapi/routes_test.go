@@ -90,11 +90,12 @@ func TestEachCredentialHasItsPlace(t *testing.T) {
 	}
 }
 
+var onlyReads = regexp.MustCompile(`/(simulate|inspect)$`)
+
 func TestReadOnlyTokenChangesNothing(t *testing.T) {
 	t.Parallel()
 	api := apitest.Start(t)
 	reader := api.As(t, api.SignUp(t).Post("/v1/tokens", `{"name": "r", "access": "read"}`).Text("secret"))
-	onlyReads := regexp.MustCompile(`/(simulate|inspect)$`)
 	for _, r := range routes() {
 		if r.takes("Management") && r.method != http.MethodGet && !onlyReads.MatchString(r.path) {
 			reader.Do(r.method, r.with("1"), `{}`).Fails(403)

@@ -46,6 +46,13 @@ func answerCreated[B, T any](c *gin.Context, who *tenant.Principal,
 	return answer(c, http.StatusCreated, created, err)
 }
 
+// answerIssued is answerCreated for an object that records who made it.
+func answerIssued[B, T any](c *gin.Context, who *tenant.Principal,
+	issue func(ctx context.Context, who *tenant.Principal, body B) (T, error),
+) error {
+	return answerCreated(c, who, func(ctx context.Context, _ string, body B) (T, error) { return issue(ctx, who, body) })
+}
+
 // answerUpdated is for a route with an id in its path.
 func answerUpdated[B, T any](c *gin.Context, who *tenant.Principal,
 	update func(ctx context.Context, tenantID, id string, body B) (T, error),

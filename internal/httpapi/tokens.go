@@ -1,8 +1,6 @@
 package httpapi
 
 import (
-	"net/http"
-
 	"github.com/gin-gonic/gin"
 
 	"github.com/headgate-quota/headgate/internal/tenant"
@@ -31,12 +29,7 @@ func (a *api) listTokens(c *gin.Context, who *tenant.Principal) error {
 // @Failure		default	{object}	Problem
 // @Router		/v1/tokens [post]
 func (a *api) createToken(c *gin.Context, who *tenant.Principal) error {
-	var request tenant.TokenRequest
-	if err := smallBody.read(c, &request); err != nil {
-		return err
-	}
-	issued, err := a.Tenants.CreateToken(c.Request.Context(), who, request)
-	return answer(c, http.StatusCreated, issued, err)
+	return answerIssued(c, who, a.Tenants.CreateToken)
 }
 
 // @Summary		Revoke a management token

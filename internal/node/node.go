@@ -12,9 +12,9 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/httpapi"
 	"github.com/headgate-quota/headgate/internal/kafka"
+	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
-	"github.com/headgate-quota/headgate/internal/tenant"
 )
 
 // keyLookupSlack is added to the Redis timeout for a check that has to ask the database for its key.
@@ -23,7 +23,8 @@ const keyLookupSlack = 20 * time.Millisecond
 // Config sets up a Node.
 type Config struct {
 	Settings
-	Logger *slog.Logger
+	Version string
+	Logger  *slog.Logger
 	// Now replaces every clock, Redis's included, for replaying timelines.
 	Now func() time.Time
 }
@@ -39,13 +40,15 @@ type Node struct {
 	listeners []quota.Listener
 	onSignUp  func(tx *gorm.DB, tenantID string) error
 	stream    *kafka.Stream
+	// redis is nil if counters are in process.
+	redis *limiter.Redis
 	// closers run last to first.
 	closers []func() error
 }
 
 // Start opens the stores, migrates, and serves until Close. An error names the setting behind it.
 func Start(ctx context.Context, config Config) (*Node, error) {
-	n := &Node{config: config, failed: make(chan error, 1), services: httpapi.Services{Logger: config.Logger, Now: config.Now}}
+	n := &Node{config: config, failed: make(chan error, 1), services: httpapi.Services{Version: config.Version, Logger: config.Logger, Now: config.Now}}
 	if config.Now == nil {
 		n.services.Now = time.Now
 	}
@@ -53,7 +56,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{
-		n.lockDataDir, n.openDatabase, n.openCounters, n.openCatalog,
+		n.lockDataDir, n.openDatabase, n.openCounters, n.openCheckpoints, n.openCeilings, n.openCatalog,
 		n.openUsage, n.openTrail, n.openDelivery, n.openAlerting, n.openKafka, n.serveMetrics,
 		n.openQuota, n.openTenants, n.serveAPI,
 	} {
@@ -77,14 +80,6 @@ func (n *Node) openCatalog(ctx context.Context) (err error) {
 func (n *Node) openQuota(context.Context) error {
 	n.services.Quota = quota.NewService(n.services.Counters, n.services.Now, n.listeners...)
 	return nil
-}
-
-func (n *Node) openTenants(ctx context.Context) (err error) {
-	s := &n.services
-	s.Tenants, err = tenant.NewService(ctx, tenant.Config{
-		DB: s.DB, Counters: s.Counters, ClosedSignUp: n.config.Signup == "closed", OnSignUp: n.onSignUp, Now: s.Now,
-	})
-	return err
 }
 
 func (n *Node) onClose(closer func() error) { n.closers = append(n.closers, closer) }

@@ -6,24 +6,22 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Settings are the operator's choices. Each is a flag and, as HEADGATE_ and its name, a variable.
 type Settings struct {
-	Listen         string        `default:"127.0.0.1:8080" help:"Address of the API."`
-	DataDir        string        `default:"./data" help:"Folder of the embedded database."`
-	DatabaseURL    string        `placeholder:"postgres://…" help:"Keep tenants, plans and keys in PostgreSQL. Default: SQLite in the data folder."`
-	RedisURL       string        `placeholder:"redis://…" help:"Keep counters in Redis, shared by all nodes. Default: in this process."`
-	RedisMode      string        `default:"single" help:"How Redis is deployed: single."`
-	RedisTimeout   time.Duration `default:"100ms" help:"How long a check waits for Redis, or for the database about a key that it has not seen."`
-	Signup         string        `default:"open" help:"open, or closed to admit only the first tenant."`
-	TrustedProxies []string      `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed when throttling logins."`
-	MetricsListen  string        `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics on this address. Default: off."`
+	Listen      string `default:"127.0.0.1:8080" help:"Address of the API."`
+	DataDir     string `default:"./data" help:"Folder of the embedded database."`
+	DatabaseURL string `placeholder:"postgres://…" help:"Keep tenants, plans and keys in PostgreSQL. Default: SQLite in the data folder."`
+	RedisSettings
+	Signup         string   `default:"open" help:"open, or closed to admit only the first tenant."`
+	TrustedProxies []string `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed when throttling logins."`
+	MetricsListen  string   `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics on this address. Default: off."`
 	TrailSettings
 	AlertingSettings
 	DeliverySettings
 	KafkaSettings
+	CeilingSettings
 }
 
 // wrong describes a setting that stops the node.
@@ -37,10 +35,7 @@ func oneOf(name, value string, choices ...string) error {
 }
 
 func (s *Settings) validate() error {
-	if s.RedisTimeout < time.Millisecond {
-		return wrong("REDIS_TIMEOUT", fmt.Errorf("must be at least 1ms, not %v", s.RedisTimeout))
-	}
-	return errors.Join(oneOf("SIGNUP", s.Signup, "open", "closed"), oneOf("REDIS_MODE", s.RedisMode, "single"))
+	return errors.Join(oneOf("SIGNUP", s.Signup, "open", "closed"), s.validateRedis())
 }
 
 // networks reads a setting that lists CIDRs or single addresses.

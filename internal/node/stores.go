@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 
 // lockDataDir refuses a second process, which would count on its own and so double every limit.
 func (n *Node) lockDataDir(context.Context) error {
-	if n.config.DatabaseURL != "" {
+	if n.config.DatabaseURL != "" && n.config.RedisURL != "" {
 		return nil
 	}
 	if err := os.MkdirAll(n.config.DataDir, 0o700); err != nil {
@@ -44,19 +45,27 @@ func (n *Node) openDatabase(ctx context.Context) (err error) {
 	return nil
 }
 
-func (n *Node) openCounters(context.Context) error {
+func (n *Node) openCounters(ctx context.Context) (err error) {
 	if n.config.RedisURL == "" {
-		n.services.Counters = limiter.NewMemory(limiter.MemoryConfig{Now: n.config.Now})
+		n.services.Counters, err = n.openMemory()
 	} else {
-		shared, err := limiter.OpenRedis(limiter.RedisConfig{
-			URL: n.config.RedisURL, Mode: n.config.RedisMode, Timeout: n.config.RedisTimeout, Now: n.config.Now,
-			Logger: n.config.Logger.With("setting", "HEADGATE_REDIS_URL"),
-		})
-		if err != nil {
-			return wrong("REDIS_URL", err)
-		}
-		n.services.Counters = limiter.NewTiered(shared)
+		n.services.Counters, err = n.openTiered(ctx)
 	}
-	n.onClose(n.services.Counters.Close)
-	return nil
+	if err == nil {
+		n.onClose(n.services.Counters.Close)
+	}
+	return err
+}
+
+func (n *Node) openTiered(ctx context.Context) (*limiter.Tiered, error) {
+	// Nodes that share a database are one deployment, whoever else uses their Redis.
+	deployment, err := n.services.DB.Remember(ctx, "deployment", rand.Text())
+	if err != nil {
+		return nil, err
+	}
+	if n.redis, err = n.openRedis(); err != nil {
+		return nil, err
+	}
+	_ = deployment
+	return limiter.NewTiered(n.redis), nil
 }

@@ -41,7 +41,7 @@ func takesSlot(claim limiter.Claim) bool {
 	return claim.Rule.Algorithm == limiter.Concurrency && claim.Cost > 0
 }
 
-func (a *attempt) askForTicket(exempt bool) error {
+func (a *attempt) askForTicket() error {
 	reserve := a.request.reserve
 	if !reserve && !slices.ContainsFunc(a.selection.Claims, takesSlot) {
 		return nil
@@ -56,9 +56,9 @@ func (a *attempt) askForTicket(exempt bool) error {
 	}
 	if reserve {
 		hold.TTL = max(hold.TTL, reservationLife)
-		memo.Reservation = &reservation{Holder: a.grant.Holder, At: a.at, Cost: a.request.Cost, Units: a.request.Units}
 	}
-	if reserve && !exempt {
+	if reserve && !a.exempt {
+		memo.Reservation = &reservation{Holder: a.grant.Holder, At: a.at, Cost: a.request.Cost, Units: a.request.Units}
 		memo.Claims = append(memo.Claims, a.lackingUnits()...)
 	}
 	hold.ID, a.ticket = newTicket(a.grant.Scope, a.at, reserve)

@@ -22,6 +22,8 @@ type Outcome struct {
 	At       time.Time
 	Request  *plan.Request
 	Decision *Decision
+	// Exempt says that the check is on the allow list, and was charged nothing.
+	Exempt bool
 	// Decision.Rules, Claims, Applied and Verdicts have one entry for each rule that applied.
 	*plan.Selection
 	Verdicts []limiter.Verdict
@@ -57,7 +59,7 @@ func (s *Service) announce(a *attempt, decision *Decision) {
 		return
 	}
 	a.outcome = Outcome{
-		Holder: &a.grant.Holder, At: a.at, Request: &a.request.Request, Decision: decision,
+		Holder: &a.grant.Holder, At: a.at, Request: &a.request.Request, Decision: decision, Exempt: a.exempt,
 		Selection: &a.selection, Verdicts: a.work.Result.Verdicts,
 	}
 	for _, listener := range s.listeners {

@@ -32,6 +32,7 @@ type attempt struct {
 	grant     catalog.Grant
 	request   request
 	at        time.Time
+	exempt    bool
 	denied    bool
 	selection plan.Selection
 	work      limiter.Check
@@ -92,15 +93,14 @@ func prepare(grant catalog.Grant, check *Check, now time.Time) (*attempt, error)
 	if a.denied = grant.Plan.Denies(&a.request.Subject); a.denied {
 		return a, nil
 	}
-	exempt := grant.Plan.Exempts(&a.request.Subject)
-	if !exempt {
+	if a.exempt = grant.Plan.Exempts(&a.request.Subject); !a.exempt {
 		a.selection = grant.Plan.Select(&a.request.Request, a.context())
 	}
 	a.work = limiter.Check{Scope: grant.Scope, Claims: a.selection.Claims, DryRun: a.request.dryRun}
 	if a.request.dryRun {
 		return a, nil
 	}
-	if err := a.askForTicket(exempt); err != nil {
+	if err := a.askForTicket(); err != nil {
 		return nil, err
 	}
 	return a, a.askForReplay()

@@ -17,6 +17,8 @@ type Kind string
 const (
 	APIKey          Kind = "hgk_"
 	ManagementToken Kind = "hgm_"
+	Invitation      Kind = "hgi_"
+	PasswordReset   Kind = "hgr_"
 )
 
 const randomBytes = 24

@@ -1,6 +1,7 @@
 package tenant
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"time"
@@ -27,7 +28,8 @@ type Credentials struct {
 
 // SignIn is a JWT for the management routes.
 type SignIn struct {
-	Token     string    `json:"token" validate:"required"`
+	// Left out if it was set as a cookie.
+	Token     string    `json:"token,omitzero"`
 	ExpiresAt time.Time `json:"expires_at" validate:"required" format:"date-time"`
 } // @name SignIn
 
@@ -57,6 +59,11 @@ func (s *Service) LogIn(ctx context.Context, credentials Credentials, from netip
 		return signIn, err
 	}
 	err = s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
+		// Locks the member, so that a change of password either ends this sign-in or prevents it.
+		unchanged := memberRow(tx, member.TenantID, member.ID).Where("password_hash = ?", member.PasswordHash).Update("password_hash", member.PasswordHash)
+		if unchanged.RowsAffected == 0 {
+			return cmp.Or(unchanged.Error, error(errWrongPassword))
+		}
 		signIn, err = s.startSignIn(tx, member)
 		return err
 	})

@@ -7,24 +7,17 @@ import (
 	"net/mail"
 	"net/netip"
 	"strings"
-	"time"
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/secret"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-// Member is a person in a tenant.
-type Member struct {
-	ID           string    `json:"id" validate:"required"`
-	TenantID     string    `json:"-"`
-	Email        string    `json:"email" validate:"required"`
-	PasswordHash string    `json:"-"`
-	Role         Role      `json:"role" validate:"required"`
-	CreatedAt    time.Time `json:"created_at" validate:"required" format:"date-time"`
-} // @name Member
+// firstTenant is the setting that exists once a tenant does.
+const firstTenant = "first_tenant"
 
 // SignUpRequest starts a tenant.
 type SignUpRequest struct {
@@ -35,32 +28,54 @@ type SignUpRequest struct {
 
 // SignUp creates a tenant with its first owner, who is then signed in.
 func (s *Service) SignUp(ctx context.Context, request SignUpRequest, from netip.Addr) (SignIn, error) {
-	email, emailErr := parseEmail(request.Email)
-	name, nameErr := wire.Label("tenant", request.Tenant)
-	if err := cmp.Or(emailErr, validatePassword("password", request.Password), nameErr); err != nil {
+	name, err := wire.Label("tenant", request.Tenant)
+	if err != nil {
 		return SignIn{}, err
 	}
-	if _, err := s.attempt(ctx, signUpsByAddress.of(network(from))); err != nil {
-		return SignIn{}, err
-	}
-	hash, err := s.hasher.hash(ctx, request.Password)
+	member, err := s.newMember(ctx, request.Credentials, from)
 	if err != nil {
 		return SignIn{}, err
 	}
 	tenant := Tenant{ID: secret.NewID("ten"), Name: name, CreatedAt: s.now()}
+	member.TenantID, member.Role = tenant.ID, Owner
 	var signIn SignIn
 	err = s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
 		if err = s.createTenant(tx, &tenant); err == nil {
-			signIn, err = s.admit(tx, &Member{TenantID: tenant.ID, Email: email, PasswordHash: hash, Role: Owner})
+			signIn, err = s.admit(tx, member)
 		}
 		return err
 	})
 	return signIn, err
 }
 
+// SignUpOpen reports whether a tenant can be started now.
+func (s *Service) SignUpOpen(ctx context.Context) (bool, error) {
+	if !s.ClosedSignUp {
+		return true, nil
+	}
+	var found int64
+	err := s.DB.Read(ctx, func(db *gorm.DB) error {
+		return db.Model(&database.Setting{}).Where("name = ?", firstTenant).Count(&found).Error
+	})
+	return found == 0, err
+}
+
+// newMember validates and hashes a newcomer's credentials.
+func (s *Service) newMember(ctx context.Context, credentials Credentials, from netip.Addr) (*Member, error) {
+	email, err := parseEmail(credentials.Email)
+	if err = cmp.Or(err, validatePassword("password", credentials.Password)); err != nil {
+		return nil, err
+	}
+	if _, err := s.attempt(ctx, signUpsByAddress.of(network(from))); err != nil {
+		return nil, err
+	}
+	hash, err := s.hasher.hash(ctx, credentials.Password)
+	return &Member{Email: email, PasswordHash: hash}, err
+}
+
 func (s *Service) createTenant(tx *gorm.DB, tenant *Tenant) error {
 	// A unique row, not a count, so that two sign-ups at once cannot both be the first.
-	first, err := setOnce(tx, setting{Name: "first_tenant", Value: tenant.ID})
+	first, err := database.SetOnce(tx, database.Setting{Name: firstTenant, Value: tenant.ID})
 	if err != nil {
 		return err
 	}

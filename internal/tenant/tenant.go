@@ -4,13 +4,15 @@ package tenant
 import (
 	"context"
 	"crypto/rand"
+	"log/slog"
+	"sync"
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/mail"
 )
 
 // Config sets up a Service.
@@ -22,7 +24,14 @@ type Config struct {
 	ClosedSignUp bool
 	// OnSignUp runs in the transaction that creates a tenant. It may be nil.
 	OnSignUp func(tx *gorm.DB, tenantID string) error
-	Now      func() time.Time
+	// OnDelete runs before a tenant's rows are deleted.
+	OnDelete func(ctx context.Context, tenantID string) error
+	// Mailer is nil if the server sends no mail.
+	Mailer *mail.Mailer
+	// PublicURL starts the links of invitations and password resets.
+	PublicURL string
+	Logger    *slog.Logger
+	Now       func() time.Time
 }
 
 // Service signs people up and in.
@@ -30,6 +39,7 @@ type Service struct {
 	Config
 	signingKey []byte
 	hasher     *hasher
+	mailing    sync.WaitGroup
 }
 
 // Tenant is one team.
@@ -39,24 +49,16 @@ type Tenant struct {
 	CreatedAt time.Time `json:"created_at" validate:"required" format:"date-time"`
 } // @name Tenant
 
-type setting struct{ Name, Value string }
-
 // NewService loads the key that signs JWTs, which the first node to start makes.
 func NewService(ctx context.Context, config Config) (*Service, error) {
-	key := setting{Name: "signing_key", Value: rand.Text() + rand.Text()}
-	err := config.DB.Write(ctx, func(tx *gorm.DB) error {
-		if _, err := setOnce(tx, key); err != nil {
-			return err
-		}
-		return tx.Where("name = ?", key.Name).Take(&key).Error
-	})
-	return &Service{Config: config, signingKey: []byte(key.Value), hasher: newHasher()}, err
+	key, err := config.DB.Remember(ctx, "signing_key", rand.Text()+rand.Text())
+	return &Service{Config: config, signingKey: []byte(key), hasher: newHasher()}, err
 }
 
-// setOnce reports false, and changes nothing, if the setting has a value already.
-func setOnce(tx *gorm.DB, s setting) (bool, error) {
-	result := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&s)
-	return result.RowsAffected > 0, result.Error
+// Close waits for mail that is on its way.
+func (s *Service) Close() error {
+	s.mailing.Wait()
+	return nil
 }
 
 func (s *Service) now() time.Time { return database.Time(s.Now()) }

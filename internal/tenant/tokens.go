@@ -59,13 +59,8 @@ func (s *Service) CreateToken(ctx context.Context, who *Principal, request Token
 }
 
 // Tokens lists a tenant's management tokens.
-func (s *Service) Tokens(ctx context.Context, tenantID string, page wire.Page) (list wire.List[Token], err error) {
-	err = s.DB.Read(ctx, func(db *gorm.DB) (err error) {
-		list, err = database.Paginate(database.OfTenant(db, "tokens", tenantID), page,
-			database.NewestFirst(func(t *Token) string { return t.ID }))
-		return err
-	})
-	return list, err
+func (s *Service) Tokens(ctx context.Context, tenantID string, page wire.Page) (wire.List[Token], error) {
+	return database.ListNewest(ctx, s.DB, "tokens", tenantID, page, func(t *Token) string { return t.ID })
 }
 
 // RevokeToken ends a management token at once.

@@ -11,7 +11,7 @@ func (m *meters) Decided(o *quota.Outcome) {
 	defer stripe.Unlock()
 	counted := stripe.linesOf(o.Holder, o.At)
 	countCheck(counted.at("", ""), o)
-	if o.Decision.Allowed && !isFree(o) {
+	if o.Decision.Allowed && !o.Exempt {
 		counted.chargeCheck(o.Request.Cost, o.Request.Units)
 	}
 	for i := range o.Verdicts {
@@ -34,10 +34,6 @@ func (m *meters) Settled(a *quota.Adjustment) {
 		counted.charge(rule.Name, rule.Unit, rule.Difference)
 	}
 }
-
-// isFree reports whether an allowed check was on the allow list, which alone keeps rules from being
-// selected. One that reserves is charged all the same, because its settlement looks like any other.
-func isFree(o *quota.Outcome) bool { return o.Claims == nil && o.Decision.Ticket == "" }
 
 func (l *lines) chargeCheck(cost int64, units map[string]int64) {
 	l.charge("", "", cost)

@@ -1,0 +1,103 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headgate-quota/headgate/internal/tenant"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// auditActions names the routes that change something. A test holds it against the route list.
+var auditActions = map[string]string{
+	"PUT /v1/plans/:name":              "plan.saved",
+	"DELETE /v1/plans/:name":           "plan.deleted",
+	"POST /v1/plans/:name/rollback":    "plan.rolled_back",
+	"POST /v1/keys":                    "key.created",
+	"PATCH /v1/keys/:id":               "key.updated",
+	"DELETE /v1/keys/:id":              "key.revoked",
+	"POST /v1/keys/:id/rotate":         "key.rotated",
+	"POST /v1/keys/:id/counters/reset": "counters.reset",
+	"PUT /v1/owners/:owner":            "owner.saved",
+	"DELETE /v1/owners/:owner":         "owner.deleted",
+	"POST /v1/channels":                "channel.created",
+	"PATCH /v1/channels/:id":           "channel.updated",
+	"DELETE /v1/channels/:id":          "channel.deleted",
+	"POST /v1/alerts":                  "alert.created",
+	"PATCH /v1/alerts/:id":             "alert.updated",
+	"DELETE /v1/alerts/:id":            "alert.deleted",
+	"POST /v1/tokens":                  "token.created",
+	"DELETE /v1/tokens/:id":            "token.revoked",
+	"PATCH /v1/members/:id":            "member.role_changed",
+	"DELETE /v1/members/:id":           "member.removed",
+	"POST /v1/invitations":             "invitation.created",
+	"DELETE /v1/invitations/:id":       "invitation.withdrawn",
+	"POST /v1/password":                "password.changed",
+}
+
+// auditedFields are all that is kept of a changed object, so that no secret can get into the log.
+var auditedFields = []string{
+	"name", "email", "role", "access", "version", "plan", "owner", "anchor_day", "limits", "reports_load",
+	"type", "threshold", "window", "channels", "muted_until", "reset", "expires_at",
+}
+
+// changedKey is where a request's context has the object that it changed.
+type changedKey struct{}
+
+// audit follows a request that has succeeded, and so cannot fail it.
+func (a *api) audit(c *gin.Context, who *tenant.Principal) {
+	action, audited := auditActions[c.Request.Method+" "+c.FullPath()]
+	if !audited {
+		return
+	}
+	changed, _ := c.Get(changedKey{})
+	fields := fieldsOf(changed)
+	entry := tenant.AuditEntry{Actor: who.Name, Action: action, Target: cmp.Or(fields["id"], who.MemberID), Details: map[string]string{}}
+	if len(c.Params) > 0 {
+		entry.Target = c.Params[0].Value
+	}
+	for _, name := range auditedFields {
+		if value := fields[name]; value != "" && value != "null" && value != entry.Target {
+			entry.Details[name] = wire.Excerpt(value)
+		}
+	}
+	if err := a.Tenants.Record(context.WithoutCancel(c.Request.Context()), who.TenantID, entry); err != nil {
+		a.Logger.Error("a change is missing from the audit log", "tenant", who.TenantID, "actor", who.Name, "action", action, "target", entry.Target, "error", err)
+	}
+}
+
+// fieldsOf gives each field of an object as text.
+func fieldsOf(object any) map[string]string {
+	var raw map[string]json.RawMessage
+	text, _ := wire.Encode(object) // it has been encoded once already
+	_ = json.Unmarshal(text, &raw)
+	fields := make(map[string]string, len(raw))
+	for name, value := range raw {
+		field := string(value)
+		if strings.HasPrefix(field, `"`) {
+			_ = json.Unmarshal(value, &field)
+		}
+		fields[name] = field
+	}
+	return fields
+}
+
+// @Summary		List who changed what
+// @Description	The newest first, for 400 days.
+// @ID			listAudit
+// @Tags		team
+// @Security	Management
+// @Param		search	query		string	false	"Part of an actor, an action, a target or its details"
+// @Param		cursor	query		string	false	"The next_cursor of the page before"
+// @Param		limit	query		int		false	"Up to 1,000; default 100"
+// @Success		200		{object}	wire.List[tenant.AuditEntry]
+// @Failure		default	{object}	Problem
+// @Router		/v1/audit [get]
+func (a *api) listAudit(c *gin.Context, who *tenant.Principal) error {
+	q := readQuery(c)
+	return answerFiltered(c, who, q, q.text("search"), a.Tenants.Audit)
+}

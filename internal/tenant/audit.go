@@ -1,0 +1,54 @@
+package tenant
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/secret"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+const auditRetention = 400 * 24 * time.Hour
+
+// AuditEntry says who changed what.
+type AuditEntry struct {
+	ID       string    `json:"id" validate:"required"`
+	TenantID string    `json:"-"`
+	At       time.Time `json:"at" validate:"required" format:"date-time"`
+	// A member's e-mail address, or "token:" and a management token's name.
+	Actor  string `json:"actor" validate:"required"`
+	Action string `json:"action" validate:"required" example:"key.rotated"`
+	// The id or name of what was changed.
+	Target string `json:"target" validate:"required"`
+	// Its main fields after the change. Never a secret.
+	Details map[string]string `json:"details" validate:"required" gorm:"serializer:json"`
+} // @name AuditEntry
+
+// Record adds to a tenant's audit log.
+func (s *Service) Record(ctx context.Context, tenantID string, entry AuditEntry) error {
+	return s.DB.Write(ctx, func(tx *gorm.DB) error { return s.record(tx, tenantID, entry) })
+}
+
+func (s *Service) record(tx *gorm.DB, tenantID string, entry AuditEntry) error {
+	entry.ID, entry.TenantID, entry.At = secret.NewID("aud"), tenantID, s.now()
+	if entry.Details == nil {
+		entry.Details = map[string]string{}
+	}
+	if err := database.OfTenant(tx, "audit_entries", tenantID).Where("at < ?", entry.At.Add(-auditRetention)).Delete(nil).Error; err != nil {
+		return err
+	}
+	return tx.Create(&entry).Error
+}
+
+// Audit lists the entries whose actor, action, target or details have some text, the newest first.
+func (s *Service) Audit(ctx context.Context, tenantID, search string, page wire.Page) (list wire.List[AuditEntry], err error) {
+	err = s.DB.Read(ctx, func(db *gorm.DB) (err error) {
+		query := database.Containing(database.OfTenant(db, "audit_entries", tenantID), "actor || ' ' || action || ' ' || target || ' ' || details", search)
+		list, err = database.Paginate(query, page, database.NewestFirst(func(e *AuditEntry) string { return e.ID }))
+		return err
+	})
+	return list, err
+}
