@@ -53,6 +53,9 @@ func TestSubjectsNameWhoWasRejected(t *testing.T) {
 		} {
 			assert.EqualValues(t, want, team.Get("/v1/usage/subjects?"+query).Is(200).At("items.#").Int(), query)
 		}
+
+		key.Check(`{"user": "ann", "ip": "2001:db8::9"}`).Is(429)
+		team.Get("/v1/usage/subjects?limit=1").Has(`{"items.#.rule": ["per-user", "per-ip", ""], "items.#.rejected": [4, 3, 1]}`)
 	})
 }
 

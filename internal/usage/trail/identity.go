@@ -21,22 +21,6 @@ type identity struct {
 	IP      string `json:"ip,omitzero"`
 }
 
-// namedRule is the place of the rule that a decision names, or -1.
-func namedRule(o *quota.Outcome) int {
-	return slices.IndexFunc(o.Decision.Rules, func(rule quota.RuleDecision) bool { return rule.Name == o.Decision.Rule })
-}
-
-// rejectedSubject reports false for a rejection that neither a rule nor the deny list made.
-func rejectedSubject(o *quota.Outcome) (subjectID, bool) {
-	if o.Decision.Reason == quota.Denied {
-		return subjectID{Counter: deniedID(&o.Request.Subject), Key: o.KeyID}, true
-	}
-	if i := namedRule(o); i >= 0 {
-		return subjectID{Counter: o.Claims[i].Counter, Key: o.KeyID}, true
-	}
-	return subjectID{}, false
-}
-
 // deniedID stands in for a counter, which a denied check lacks. It is the same on every node.
 func deniedID(subject *plan.Subject) limiter.ID {
 	user := fnv.New64a()
@@ -46,10 +30,11 @@ func deniedID(subject *plan.Subject) limiter.ID {
 	return id
 }
 
-func identify(o *quota.Outcome) *identity {
+// identify takes the name of a rule that refused the check, or none for the deny list.
+func identify(o *quota.Outcome, rule string) *identity {
 	user, ip := o.Request.User, addressText(o.Request.IP)
 	var subject string
-	if i := namedRule(o); i >= 0 {
+	if i := slices.IndexFunc(o.Applied, func(a plan.Applied) bool { return a.Name == rule }); i >= 0 {
 		subject = o.Applied[i].Subject()
 	} else {
 		subject = deniedSubject(user, ip)

@@ -77,7 +77,7 @@ func (l *ledger) addTally(rows *tenantRows, key tallyKey, fresh *tally) {
 	minute.prune()
 	for i := range minute.Entries {
 		if e := &minute.Entries[i]; e.Who == nil {
-			e.Who, e.witness = identify(e.witness), nil
+			e.Who, e.witness = identify(e.witness, key.rule), nil
 		}
 	}
 	rows.tallies = append(rows.tallies, newTallyRow(l.tenantID, minute.id, key, time.Minute, &minute.tally))

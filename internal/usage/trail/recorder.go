@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 )
 
@@ -50,13 +51,21 @@ func (r *recorder) record(o *quota.Outcome) bool {
 	return true
 }
 
+// countRejection blames every rule that refused, as usage does.
 func (r *recorder) countRejection(o *quota.Outcome) {
-	id, ok := rejectedSubject(o)
-	if !ok {
-		return
+	if o.Decision.Reason == quota.Denied {
+		r.countSubject(o, "", deniedID(&o.Request.Subject))
 	}
+	for i := range o.Decision.Rules {
+		if rule := &o.Decision.Rules[i]; !rule.Allowed && o.Claims[i].Role == limiter.Enforce {
+			r.countSubject(o, rule.Name, o.Claims[i].Counter)
+		}
+	}
+}
+
+func (r *recorder) countSubject(o *quota.Outcome, rule string, counter limiter.ID) {
 	const minute = int64(time.Minute / time.Second)
-	key := tallyKey{start: o.At.Unix() / minute * minute, plan: o.PlanName, rule: o.Decision.Rule}
+	key := tallyKey{start: o.At.Unix() / minute * minute, plan: o.PlanName, rule: rule}
 	t := r.tallies[key]
 	if t == nil {
 		if len(r.tallies) >= maxTallies {
@@ -69,7 +78,7 @@ func (r *recorder) countRejection(o *quota.Outcome) {
 		t = &tally{}
 		r.tallies[key] = t
 	}
-	t.count(id, o)
+	t.count(subjectID{Counter: counter, Key: o.KeyID}, o)
 }
 
 // take empties the recorder, but for the lanes with no room, which go on sampling until they have some.
