@@ -6,6 +6,10 @@ SWAG_VERSION          := v1.16.6
 GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 SWAG          := bin/tools/swag-$(SWAG_VERSION)/swag
 
+# npm writes this file last, so it stands for a finished install.
+NODE_MODULES := web/node_modules/.package-lock.json
+NPM          := npm --prefix web run --silent
+
 MODULES := . bench
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
@@ -14,7 +18,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SWAG_DIRS = internal/httpapi$(shell go list -e -f ',{{.ImportPath}}' ./internal/... | sed 's|,.*/headgate/|,|' | tr -d '\n')
 SWAG_INIT = $(SWAG) init --quiet --dir $(SWAG_DIRS) --generalInfo doc.go --parseInternal --outputTypes json
 
-.PHONY: help build test lint format generate check-generated bench tools
+.PHONY: help build test test-go test-ui lint lint-go lint-ui format generate generate-api generate-ui check-generated bench tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,21 +26,42 @@ help: ## List the targets
 build: ## Build the static binary bin/headgate
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/headgate ./cmd/api
 
-test: ## Install missing programs, then run all tests with the race detector (flags in TESTFLAGS)
+test: test-go test-ui ## Install missing programs, then run all tests
+
+test-go: ## Run the Go tests with the race detector (flags in TESTFLAGS)
 	@scripts/require-programs.sh
 	@scripts/each-module.sh '$(MODULES)' go test -race $(TESTFLAGS) ./...
 
-lint: $(GOLANGCI_LINT) ## Run the linters on all Go code
+test-ui: build $(NODE_MODULES) ## Run the browser tests against bin/headgate
+	@scripts/require-programs.sh chromium curl
+	$(NPM) test
+
+lint: lint-go lint-ui ## Run all linters
+
+lint-ui: $(NODE_MODULES) ## Check the UI's types, and run ESLint and Prettier on it and its tests
+	$(NPM) typecheck
+	$(NPM) lint
+
+lint-go: $(GOLANGCI_LINT) ## Run the linters on all Go code
 	@scripts/each-module.sh '$(MODULES)' '$(CURDIR)/$(GOLANGCI_LINT)' run ./...
 
-format: $(GOLANGCI_LINT) ## Format all Go code
+format: $(GOLANGCI_LINT) $(NODE_MODULES) ## Format all code
+	$(NPM) format
 	@scripts/each-module.sh '$(MODULES)' '$(CURDIR)/$(GOLANGCI_LINT)' fmt ./...
 
-generate: $(SWAG) ## Write openapi/swagger.json from the handlers' annotations
+generate: generate-api ## Rewrite all generated files
+
+generate-ui: generate-api $(NODE_MODULES) ## Write the UI's API types, and its build in web/dist
+	$(NPM) types
+	$(NPM) build
+
+generate-api: $(SWAG) ## Write openapi/swagger.json from the handlers' annotations
 	$(SWAG_INIT) --output openapi
 
-check-generated: $(SWAG) ## Fail if `make generate` would change anything
+check-generated: $(SWAG) $(NODE_MODULES) ## Fail if `make generate` would change anything
 	@scripts/check-generated.sh openapi $(SWAG_INIT) --output
+	@scripts/check-generated.sh web/src/api $(NPM) types --
+	@scripts/check-generated.sh web/dist $(NPM) build -- --logLevel warn --emptyOutDir --outDir
 
 bench: build ## Measure speed against the baselines (flags in BENCHFLAGS; try BENCHFLAGS=-help)
 	@scripts/require-programs.sh redis-server
@@ -44,6 +69,11 @@ bench: build ## Measure speed against the baselines (flags in BENCHFLAGS; try BE
 	bin/bench $(BENCHFLAGS)
 
 tools: $(GOLANGCI_LINT) $(SWAG) ## Build the linter and the generator
+
+$(NODE_MODULES): web/package-lock.json
+	@scripts/require-programs.sh node npm
+	npm --prefix web ci
+	@touch $@
 
 $(GOLANGCI_LINT):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

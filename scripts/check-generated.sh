@@ -19,7 +19,7 @@ fi
 
 status=0
 while read -r file; do
-	if ! diff -u "$kept/$file" "$fresh/$file"; then
+	if ! diff -u "$kept/$file" "$fresh/$file" | cut -c-200; then
 		echo "$kept/$file is stale: run 'make generate'." >&2
 		status=1
 	fi

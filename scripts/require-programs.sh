@@ -9,6 +9,10 @@ readonly requirements='
 gcc           gcc libc6-dev
 initdb        postgresql
 redis-server  redis-server
+node          nodejs
+npm           npm
+chromium      chromium
+curl          curl
 '
 readonly policy=/usr/sbin/policy-rc.d
 

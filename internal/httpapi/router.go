@@ -54,7 +54,7 @@ func New(services Services) (*gin.Engine, error) {
 	// An owner's name may hold an escaped slash.
 	router.UseEscapedPath, router.HandleMethodNotAllowed = true, true
 	router.Use(gin.CustomRecoveryWithWriter(nil, a.recovered))
-	router.NoRoute(a.public(noRoute))
+	router.NoRoute(a.public(serveUI))
 	router.NoMethod(noMethod)
 	for _, route := range []func(gin.IRoutes){
 		a.routeChecks, a.routeAccounts, a.routeTeam, a.routeCatalog, a.routeUsage, a.routeDecisions, a.routeChannels, a.routeAlerts,

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -8,6 +8,8 @@ import { preview } from 'vite';
 
 export interface Server {
   url: string;
+  /** Runs a subcommand on the same data, and returns its output. */
+  run: (...args: string[]) => string;
   stop: () => Promise<void>;
 }
 
@@ -22,14 +24,15 @@ async function announcedUrl(child: ChildProcess): Promise<string> {
   throw new Error(`${binary} stopped before it listened`);
 }
 
-/** Starts the built binary on a free loopback port, with no settings but these. */
-export async function startHeadgate(settings: Record<string, string> = {}): Promise<Server> {
+/** Starts the built binary on a free loopback port, with none of the caller's settings. */
+export async function startHeadgate(): Promise<Server> {
   const folder = await mkdtemp(join(tmpdir(), 'headgate-e2e-'));
-  const env = { HEADGATE_LISTEN: '127.0.0.1:0', HEADGATE_WEBHOOK_ALLOW: '127.0.0.1', ...settings };
+  const env = { HEADGATE_LISTEN: '127.0.0.1:0', HEADGATE_WEBHOOK_ALLOW: '127.0.0.1' };
   const child = spawn(binary, { cwd: folder, env, stdio: ['ignore', 'pipe', 'inherit'] });
   const exited = once(child, 'exit');
   const headgate = {
     url: await announcedUrl(child),
+    run: (...args: string[]) => execFileSync(binary, args, { cwd: folder, env, encoding: 'utf8' }),
     stop: async () => {
       child.kill();
       await exited;
@@ -47,6 +50,7 @@ async function withBuild(outDir: string, headgate: Server): Promise<Server> {
     preview: { port: 0, proxy: { '/v1': { target: headgate.url, changeOrigin: false } } },
   });
   return {
+    ...headgate,
     url: new URL(front.resolvedUrls!.local[0]!).origin,
     stop: () => front.close().then(headgate.stop),
   };

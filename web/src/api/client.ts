@@ -10,7 +10,8 @@ export class ApiError extends Error {
     readonly status = 0,
     readonly pointer?: string,
   ) {
-    super(detail.charAt(0).toUpperCase() + detail.slice(1));
+    // Only a plain first word gets a capital: a field's name or an address stays as it is.
+    super(detail.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()));
   }
 }
 
@@ -23,10 +24,14 @@ export const api = createClient<paths>();
 
 api.use({ onError: () => new ApiError('Headgate could not be reached. Check your connection.') });
 
+/** Fires when a request other than for /v1/me is answered with 401. */
+export const refusals = new EventTarget();
+
 /** Resolves to the body of a successful answer, and throws an ApiError for any other. */
 export async function call<T>(request: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
   const { data, error, response } = await request;
   if (response.ok) return data as T;
+  if (response.status === 401 && !response.url.endsWith('/v1/me')) refusals.dispatchEvent(new Event('refused'));
   const problem = error as Partial<Schemas['Problem']> | undefined;
   throw new ApiError(problem?.detail ?? `The server answered ${response.status}.`, response.status, problem?.pointer);
 }

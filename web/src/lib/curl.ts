@@ -1,5 +1,7 @@
+export const sampleCheck = { user: '42', ip: '203.0.113.7' };
+
 /** A command that sends a check to this server. */
-export function curlCheck(secret: string, check: object = { user: '42', ip: '203.0.113.7' }): string {
+export function curlCheck(secret: string, check: object = sampleCheck): string {
   const body = JSON.stringify(check).replaceAll("'", String.raw`'\''`);
   return `curl ${location.origin}/v1/check \\\n  -H "Authorization: Bearer ${secret}" \\\n  -d '${body}'`;
 }

@@ -1,6 +1,6 @@
 import { useEffect } from 'preact/hooks';
 import { useLocation } from 'preact-iso';
-import { api, call, useQuery } from '../api';
+import { api, call, refusals, useQuery } from '../api';
 import { leave, maybeSignedIn, SessionContext } from '../lib/session';
 import { href } from '../lib/url';
 import { ErrorState } from '../ui';
@@ -26,6 +26,11 @@ function Workspace() {
   useEffect(() => {
     if (ended) leave(loginUrl());
   }, [ended]);
+  // A 401 may be about an API key as well, so only /v1/me can say that the sign-in has ended.
+  useEffect(() => {
+    refusals.addEventListener('refused', refresh);
+    return () => refusals.removeEventListener('refused', refresh);
+  }, [refresh]);
 
   if (!me) return error && !ended ? <ErrorState error={error} retry={refresh} /> : null;
   return (

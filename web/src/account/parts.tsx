@@ -1,0 +1,72 @@
+import type { ComponentChildren } from 'preact';
+import type { Mutation, Schemas } from '../api';
+import { Button, TextField, useTitle } from '../ui';
+
+export interface AccountProps {
+  server: Schemas['Server'];
+}
+
+/** Asks for the HttpOnly cookie in place of a token. */
+export const asCookie = { query: { cookie: true } };
+
+/** The secret of a link is in its fragment, which browsers do not send to any server's log. */
+export const linkSecret = () => location.hash.slice(1);
+
+export function Heading({ title, children }: { title: string; children: ComponentChildren }) {
+  useTitle(title);
+  return (
+    <div class="stack tight">
+      <h1>{title}</h1>
+      <p class="muted">{children}</p>
+    </div>
+  );
+}
+
+interface InputProps {
+  value: string;
+  onChange: (value: string) => void;
+  error?: string;
+}
+
+export function EmailField(props: InputProps & { readOnly?: boolean }) {
+  return (
+    <TextField
+      label="Email"
+      inputMode="email"
+      autocomplete="username"
+      autocapitalize="off"
+      spellcheck={false}
+      required
+      {...props}
+    />
+  );
+}
+
+export function NewPasswordField({ label = 'Password', ...props }: InputProps & { label?: string }) {
+  return (
+    <TextField
+      label={label}
+      type="password"
+      autocomplete="new-password"
+      hint="At least 8 characters."
+      required
+      {...props}
+    />
+  );
+}
+
+export function Submit({ mutation, children }: { mutation: Mutation; children: string }) {
+  return (
+    <Button type="submit" variant="primary" pending={mutation.pending}>
+      {children}
+    </Button>
+  );
+}
+
+export function BackToLogin() {
+  return (
+    <p class="account-links">
+      <a href="/login">Back to login</a>
+    </p>
+  );
+}

@@ -1,0 +1,97 @@
+import { api, call, type Schemas } from '../api';
+import { formatNumber, formatPercent, plural, shareOf } from '../lib/format';
+import { href } from '../lib/url';
+import { Button, Card, Empty, LinkButton, Loaded, Notice, Stat } from '../ui';
+import { UsageChart } from '../ui/TimeChart';
+import { filtersOf, isFiltered, noFilters, useFigures, useScope } from './scope';
+
+type Usage = Schemas['Usage'];
+
+export function Traffic() {
+  const [scope] = useScope();
+  const usage = useFigures(scope, (query) => call(api.GET('/v1/usage', { params: { query } })));
+  return (
+    <Loaded query={usage}>
+      {(data) => (
+        <>
+          <Totals usage={data} />
+          {data.degraded > 0 && (
+            <Notice tone="warning">
+              The counter store could not be reached for {plural(data.degraded, 'check')} in this range.
+            </Notice>
+          )}
+          {data.checks > 0 ? <Chart usage={data} /> : <NoChecks />}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Totals({ usage }: { usage: Usage }) {
+  const { checks, allowed, rejected, rejected_by, would_reject, step, series } = usage;
+  const peak = Math.max(0, ...series.map((point) => point.checks));
+  const withShadow = formatPercent(shareOf(rejected + would_reject, checks));
+  return (
+    <div class="stats">
+      <Stat label="Checks" value={formatNumber(checks)} note={`Peak of ${formatNumber(peak)} in ${step}`} />
+      <Stat
+        label="Allowed"
+        value={formatNumber(allowed)}
+        note={`${formatPercent(shareOf(allowed, checks))} of all checks`}
+      />
+      <Stat
+        label="Rejected"
+        value={formatNumber(rejected)}
+        note={`${formatNumber(rejected_by.denied)} by a deny list`}
+      />
+      <Stat
+        label="Reject rate"
+        value={formatPercent(shareOf(rejected, checks))}
+        note={would_reject > 0 ? `${withShadow} with shadow rules` : 'Rejected ÷ all checks'}
+      />
+    </div>
+  );
+}
+
+function Chart({ usage }: { usage: Usage }) {
+  const [scope, update] = useScope();
+  return (
+    <Card
+      title="Traffic"
+      description={`Checks per ${usage.step}. Drag across the chart to zoom in.`}
+      actions={
+        <LinkButton small href={href('/decisions', filtersOf(scope))}>
+          View decisions
+        </LinkButton>
+      }
+    >
+      <UsageChart
+        usage={usage}
+        height={220}
+        onSelect={(from, to) => update({ from: from.toISOString(), to: to.toISOString() })}
+      />
+    </Card>
+  );
+}
+
+function NoChecks() {
+  const [scope, update] = useScope();
+  return (
+    <Card flush>
+      {isFiltered(scope) ? (
+        <Empty
+          title="No checks match these filters"
+          action={<Button onClick={() => update(noFilters)}>Clear filters</Button>}
+        />
+      ) : (
+        <Empty
+          icon="overview"
+          title="No checks in this time range"
+          action={<LinkButton href="/keys">View keys</LinkButton>}
+        >
+          Send one to <code>POST /v1/check</code> with an API key, and it shows here within seconds.
+        </Empty>
+      )}
+    </Card>
+  );
+}

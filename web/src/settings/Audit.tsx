@@ -1,0 +1,56 @@
+import { api, call, type Schemas, usePagedQuery } from '../api';
+import { useUrlState } from '../lib/url';
+import { Badge, Button, Card, type Column, Empty, Loaded, Pager, SearchField, Table, Time } from '../ui';
+
+type Entry = Schemas['AuditEntry'];
+
+const columns: Column<Entry>[] = [
+  { header: 'Change', cell: (entry) => <Change entry={entry} /> },
+  { header: 'By', cell: ({ actor }) => <span class="breakable">{actor}</span> },
+  { header: 'When', cell: ({ at }) => <Time at={at} /> },
+];
+
+function Change({ entry }: { entry: Entry }) {
+  const { name = entry.details.email, ...details } = entry.details;
+  const fields = Object.entries(details).filter(([, value]) => value !== name);
+  const facts = fields.map(([field, value]) => `${field.replaceAll('_', ' ')}: ${value}`);
+  const ends = /deleted|revoked|removed|withdrawn/.test(entry.action);
+  return (
+    <div class="breakable">
+      <Badge tone={ends ? 'danger' : 'neutral'}>{entry.action}</Badge>{' '}
+      <strong title={entry.target}>{name ?? entry.target}</strong>
+      <p class="muted small wide-only">{facts.join(' · ')}</p>
+    </div>
+  );
+}
+
+export function Audit() {
+  const [{ search }, update] = useUrlState({ search: '' });
+  const entries = usePagedQuery(
+    (cursor) => call(api.GET('/v1/audit', { params: { query: { search: search || undefined, cursor, limit: 50 } } })),
+    [search],
+  );
+  const empty = search ? (
+    <Empty
+      title="No change matches this search"
+      action={<Button onClick={() => update({ search: '' })}>Clear search</Button>}
+    />
+  ) : (
+    <Empty icon="book" title="Nothing has been changed yet" />
+  );
+  return (
+    <Card
+      title="Audit log"
+      description="Every change by a member or a token, kept for 400 days."
+      actions={<SearchField label="Search changes" value={search} onChange={(search) => update({ search })} />}
+      flush
+    >
+      <Loaded query={entries}>
+        {({ items }) =>
+          items.length > 0 ? <Table label="Audit log" columns={columns} rows={items} rowKey={({ id }) => id} /> : empty
+        }
+      </Loaded>
+      <Pager paging={entries.paging} />
+    </Card>
+  );
+}

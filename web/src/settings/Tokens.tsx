@@ -1,0 +1,103 @@
+import { useState } from 'preact/hooks';
+import { api, call, type Schemas, useMutation, usePagedQuery } from '../api';
+import {
+  Badge,
+  Button,
+  Card,
+  type Column,
+  Empty,
+  FormDialog,
+  Loaded,
+  Pager,
+  SecretDialog,
+  Select,
+  Table,
+  TextField,
+  Time,
+} from '../ui';
+import { ConfirmButton } from './ConfirmButton';
+
+type Token = Schemas['Token'];
+
+const accessLabels = { read: 'Read only', write: 'Read and write' };
+const accessOptions = (['read', 'write'] as const).map((value) => ({ value, label: accessLabels[value] }));
+
+const columns = (refresh: () => void): Column<Token>[] => [
+  { header: 'Name', cell: ({ name }) => <strong class="breakable">{name}</strong> },
+  { header: 'Token', optional: true, cell: ({ hint }) => <code>{hint}</code> },
+  {
+    header: 'Access',
+    cell: ({ access }) => <Badge tone={access === 'write' ? 'accent' : 'neutral'}>{accessLabels[access]}</Badge>,
+  },
+  { header: 'Created by', optional: true, cell: ({ created_by }) => created_by },
+  { header: 'Last used', optional: true, cell: ({ last_used_at }) => <Time at={last_used_at} /> },
+  {
+    header: 'Actions',
+    kind: 'actions',
+    cell: ({ id, name }) => (
+      <ConfirmButton
+        label="Revoke"
+        title={`Revoke ${name}?`}
+        action={() => call(api.DELETE('/v1/tokens/{id}', { params: { path: { id } } })).then(refresh)}
+      >
+        Whatever uses this token stops working at once.
+      </ConfirmButton>
+    ),
+  },
+];
+
+export function Tokens() {
+  const tokens = usePagedQuery((cursor) => call(api.GET('/v1/tokens', { params: { query: { cursor } } })), []);
+  const [creating, setCreating] = useState(false);
+  const create = (
+    <Button variant="primary" icon="plus" onClick={() => setCreating(true)}>
+      New token
+    </Button>
+  );
+  return (
+    <Card
+      title="Management tokens"
+      description="For scripts and CI. Checks need an API key instead."
+      actions={create}
+      flush
+    >
+      <Loaded query={tokens}>
+        {({ items }) =>
+          items.length > 0 ? (
+            <Table label="Management tokens" columns={columns(tokens.refresh)} rows={items} rowKey={({ id }) => id} />
+          ) : (
+            <Empty icon="key" title="No tokens yet">
+              A token lets a script create keys, apply plans or read usage without anyone’s password.
+            </Empty>
+          )
+        }
+      </Loaded>
+      <Pager paging={tokens.paging} />
+      {creating && <TokenDialog onCreated={tokens.refresh} onClose={() => setCreating(false)} />}
+    </Card>
+  );
+}
+
+function TokenDialog({ onCreated, onClose }: { onCreated: () => void; onClose: () => void }) {
+  const [name, setName] = useState('');
+  const [access, setAccess] = useState<Token['access']>('read');
+  const [secret, setSecret] = useState<string>();
+  const create = useMutation(async () => {
+    setSecret((await call(api.POST('/v1/tokens', { body: { name, access } }))).secret);
+    onCreated();
+  });
+  if (secret) return <SecretDialog title="Your new token" secret={secret} onClose={onClose} />;
+  return (
+    <FormDialog title="New token" submit="Create token" mutation={create} fields={['/name']} onClose={onClose}>
+      <TextField
+        label="Name"
+        hint="The audit log shows it."
+        required
+        value={name}
+        onChange={setName}
+        error={create.errorAt('/name')}
+      />
+      <Select label="Access" options={accessOptions} value={access} onChange={setAccess} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,56 @@
+import { useState } from 'preact/hooks';
+import { allPlans, api, call, type Schemas, useMutation, useQuery } from '../api';
+import { Button, Form, Loaded } from '../ui';
+
+interface PlanStepProps {
+  onDone: (plan: string) => void;
+}
+
+export function PlanStep({ onDone }: PlanStepProps) {
+  const choices = useQuery(() => Promise.all([call(api.GET('/v1/starter-plans')), allPlans()]), []);
+  return (
+    <Loaded query={choices}>
+      {([starters, plans]) => (
+        <Starters starters={starters.items} saved={plans.map(({ name }) => name)} onDone={onDone} />
+      )}
+    </Loaded>
+  );
+}
+
+function Starters({
+  starters,
+  saved,
+  onDone,
+}: PlanStepProps & { starters: Schemas['StarterPlan'][]; saved: string[] }) {
+  const [{ name, plan }, choose] = useState(starters[0]!);
+  const save = useMutation(async () => {
+    // A plan of this name from an earlier visit may have been edited since, so it is used as it is.
+    const params = { path: { name }, header: { 'If-None-Match': '*' } };
+    if (!saved.includes(name)) await call(api.PUT('/v1/plans/{name}', { params, body: plan }));
+    onDone(name);
+  });
+  return (
+    <Form mutation={save}>
+      <div class="starters" role="radiogroup" aria-label="Starter plan">
+        {starters.map((starter) => (
+          <label key={starter.name} class="checkbox starter">
+            <input type="radio" name="starter" checked={starter.name === name} onChange={() => choose(starter)} />
+            <span>
+              <strong>{starter.title}</strong>
+              <span class="field-hint">
+                {saved.includes(starter.name)
+                  ? `Your plan “${starter.name}”, as you last saved it.`
+                  : starter.description}
+              </span>
+            </span>
+          </label>
+        ))}
+      </div>
+      <div class="row">
+        <Button type="submit" variant="primary" pending={save.pending}>
+          Use this plan
+        </Button>
+      </div>
+    </Form>
+  );
+}
