@@ -1,17 +1,17 @@
-import { patched, type Rule } from "./draft";
+import { patched, type Rule } from './draft';
 
 const specificFields = [
-  "period",
-  "burst",
-  "max_wait",
-  "borrow",
-  "warmup",
-  "cells",
-  "timezone",
-  "anchor_day",
-  "ttl",
-  "unit",
-  "sync",
+  'period',
+  'burst',
+  'max_wait',
+  'borrow',
+  'warmup',
+  'cells',
+  'timezone',
+  'anchor_day',
+  'ttl',
+  'unit',
+  'sync',
 ] as const;
 
 export type SpecificField = (typeof specificFields)[number];
@@ -21,79 +21,79 @@ export interface Algorithm {
   title: string;
   purpose: string;
   /** The fields that it requires, with the values that they start from. */
-  needs: Pick<Rule, "period" | "max_wait" | "warmup">;
+  needs: Pick<Rule, 'period' | 'max_wait' | 'warmup'>;
   takes: SpecificField[];
 }
 
 const tokenBucket: Algorithm = {
-  name: "token_bucket",
-  title: "Token bucket",
-  purpose: "A steady rate, with room for bursts.",
-  needs: { period: "1s" },
-  takes: ["unit", "burst", "max_wait", "borrow", "sync"],
+  name: 'token_bucket',
+  title: 'Token bucket',
+  purpose: 'A steady rate, with room for bursts.',
+  needs: { period: '1s' },
+  takes: ['unit', 'burst', 'max_wait', 'borrow', 'sync'],
 };
 
 export const algorithms: Algorithm[] = [
   tokenBucket,
   {
-    name: "leaky_bucket",
-    title: "Leaky bucket",
-    purpose: "Even spacing for a fragile backend. Callers wait for their turn.",
-    needs: { period: "1s", max_wait: "1s" },
-    takes: ["unit", "burst"],
+    name: 'leaky_bucket',
+    title: 'Leaky bucket',
+    purpose: 'Even spacing for a fragile backend. Callers wait for their turn.',
+    needs: { period: '1s', max_wait: '1s' },
+    takes: ['unit', 'burst'],
   },
   {
-    name: "warm_up",
-    title: "Warm-up",
-    purpose: "Even spacing that starts at a third of the rate, for cold caches.",
-    needs: { period: "1s", warmup: "30s", max_wait: "5s" },
-    takes: ["unit"],
+    name: 'warm_up',
+    title: 'Warm-up',
+    purpose: 'Even spacing that starts at a third of the rate, for cold caches.',
+    needs: { period: '1s', warmup: '30s', max_wait: '5s' },
+    takes: ['unit'],
   },
   {
-    name: "fixed_window",
-    title: "Fixed window",
-    purpose: "A count for each clock minute or hour. Twice the limit can pass around a boundary.",
-    needs: { period: "1m" },
-    takes: ["unit", "sync"],
+    name: 'fixed_window',
+    title: 'Fixed window',
+    purpose: 'A count for each clock minute or hour. Twice the limit can pass around a boundary.',
+    needs: { period: '1m' },
+    takes: ['unit', 'sync'],
   },
   {
-    name: "sliding_window",
-    title: "Sliding window",
-    purpose: "A rolling count, in little memory.",
-    needs: { period: "1m" },
-    takes: ["unit", "cells"],
+    name: 'sliding_window',
+    title: 'Sliding window',
+    purpose: 'A rolling count, in little memory.',
+    needs: { period: '1m' },
+    takes: ['unit', 'cells'],
   },
   {
-    name: "sliding_log",
-    title: "Sliding log",
-    purpose: "An exact rolling count of up to 10,000, as for sign-ins.",
-    needs: { period: "1m" },
-    takes: ["unit"],
+    name: 'sliding_log',
+    title: 'Sliding log',
+    purpose: 'An exact rolling count of up to 10,000, as for sign-ins.',
+    needs: { period: '1m' },
+    takes: ['unit'],
   },
   {
-    name: "calendar",
-    title: "Calendar quota",
-    purpose: "A billing quota for each day, week, month or year.",
-    needs: { period: "month" },
-    takes: ["unit", "timezone", "anchor_day", "sync"],
+    name: 'calendar',
+    title: 'Calendar quota',
+    purpose: 'A billing quota for each day, week, month or year.',
+    needs: { period: 'month' },
+    takes: ['unit', 'timezone', 'anchor_day', 'sync'],
   },
   {
-    name: "concurrency",
-    title: "Concurrency",
-    purpose: "A cap on work in progress. The caller settles its ticket when it is done.",
+    name: 'concurrency',
+    title: 'Concurrency',
+    purpose: 'A cap on work in progress. The caller settles its ticket when it is done.',
     needs: {},
-    takes: ["ttl"],
+    takes: ['ttl'],
   },
 ];
 
-export const calendarPeriods = ["day", "week", "month", "year"];
+export const calendarPeriods = ['day', 'week', 'month', 'year'];
 
 export function algorithmOf(rule: Rule): Algorithm {
   return algorithms.find(({ name }) => name === rule.algorithm) ?? tokenBucket;
 }
 
 export function uses(rule: Rule, field: SpecificField): boolean {
-  if (field === "anchor_day" && rule.period !== "month") return false;
+  if (field === 'anchor_day' && rule.period !== 'month') return false;
   const { needs, takes } = algorithmOf(rule);
   return field in needs || takes.includes(field);
 }
@@ -105,7 +105,7 @@ export function shows(rule: Rule, field: SpecificField): boolean {
 
 /** The rule under another algorithm: it gains the fields that this needs, and loses those it has no use for. */
 export function withAlgorithm(rule: Rule, name: string): Rule {
-  const keepsPeriod = (name === "calendar") === (rule.algorithm === "calendar");
+  const keepsPeriod = (name === 'calendar') === (rule.algorithm === 'calendar');
   const kept = patched(rule, {
     algorithm: name === tokenBucket.name ? undefined : name,
     period: keepsPeriod ? rule.period : undefined,
@@ -114,7 +114,7 @@ export function withAlgorithm(rule: Rule, name: string): Rule {
   const unused = specificFields.filter((field) => !uses(next, field));
   return patched(next, {
     ...Object.fromEntries(unused.map((field) => [field, undefined])),
-    overrides: uses(next, "burst") ? next.overrides : next.overrides?.map((one) => patched(one, { burst: undefined })),
+    overrides: uses(next, 'burst') ? next.overrides : next.overrides?.map((one) => patched(one, { burst: undefined })),
   });
 }
 

@@ -60,7 +60,6 @@ export interface Draft {
 }
 
 export const maxRules = 64;
-export const maxOverrides = 10_000;
 
 /** What the API says of a plan, less its name, version and author. */
 export function draftOf({ on_store_failure, allow, deny, rules }: Partial<Draft>): Draft {
@@ -91,7 +90,7 @@ export function moved<T>(items: T[], from: number, to: number): T[] {
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Deep equality that ignores the order of fields. Edits share untouched parts, so it is quick on a large plan. */
@@ -106,8 +105,8 @@ export function same(a: unknown, b: unknown): boolean {
 /** Reads a number as people type it: 1000, 1,000 or 1 000. "1,5" stays text, since it may mean 1.5. */
 export function amountOf(typed: string): Amount | undefined {
   const text = typed.trim();
-  if (text === "") return undefined;
-  const plain = /^[1-9]\d{0,2}([,_\s]\d{3})+$/.test(text) ? text.replace(/\D/g, "") : text;
+  if (text === '') return undefined;
+  const plain = /^[1-9]\d{0,2}([,_\s]\d{3})+$/.test(text) ? text.replace(/\D/g, '') : text;
   return /^-?(\d+\.?\d*|\.\d+)(e\+?\d{1,2})?$/i.test(plain) ? Number(plain) : text;
 }
 
@@ -119,9 +118,5 @@ export function freeName(wanted: string, rules: Rule[]): string {
 }
 
 export function newRule(rules: Rule[]): Rule {
-  return { name: freeName("new-rule", rules), limit: 100, period: "1m" };
-}
-
-export function countOverrides(draft: Draft): number {
-  return draft.rules.reduce((sum, rule) => sum + (rule.overrides?.length ?? 0), 0);
+  return { name: freeName('new-rule', rules), limit: 100, period: '1m' };
 }

@@ -1,7 +1,7 @@
-import { isRecord, same, type Draft, type Match } from "./draft";
-import { matchText } from "./sentences";
+import { isRecord, same, type Draft, type Match } from './draft';
+import { matchText } from './sentences';
 
-export type Side = "mine" | "theirs";
+export type Side = 'mine' | 'theirs';
 
 /** A place that both sides changed, in different ways. An undefined value was removed. */
 export interface Clash {
@@ -25,25 +25,28 @@ interface Step {
 type Settle = (path: Step[], versions: Versions) => unknown;
 
 /** Joins two edits of one plan. Each clash goes to the side chosen for its id, and to mine until one is. */
-export function merge(versions: Versions<Draft>, chosen: Record<string, Side> = {}): { draft: Draft; clashes: Clash[] } {
+export function merge(
+  versions: Versions<Draft>,
+  chosen: Record<string, Side> = {},
+): { draft: Draft; clashes: Clash[] } {
   const clashes: Clash[] = [];
   const draft = mergeValues([], versions, (path, { mine, theirs }) => {
     const id = JSON.stringify(path.map(({ key }) => key));
-    const labels = path.map(({ label }) => label).filter((label, at) => at > 0 || label !== "rules");
-    clashes.push({ id, place: labels.join(" › "), mine, theirs });
-    return chosen[id] === "theirs" ? theirs : mine;
+    const labels = path.map(({ label }) => label).filter((label, at) => at > 0 || label !== 'rules');
+    clashes.push({ id, place: labels.join(' › '), mine, theirs });
+    return chosen[id] === 'theirs' ? theirs : mine;
   }) as Partial<Draft>;
   return { draft: { ...draft, rules: draft.rules ?? [] }, clashes };
 }
 
 /** Lists whose items stand alone. Any other is one value: joining two edits of `by` would mean what neither meant. */
-const itemLists = new Set(["rules", "overrides", "allow", "deny", "except"]);
+const itemLists = new Set(['rules', 'overrides', 'allow', 'deny', 'except']);
 
 function mergeValues(path: Step[], versions: Versions, settle: Settle): unknown {
   const { base, mine, theirs } = versions;
   if (same(mine, theirs) || same(base, theirs)) return mine;
   if (same(base, mine)) return theirs;
-  const field = path.at(-1)?.key ?? "";
+  const field = path.at(-1)?.key ?? '';
   if (itemLists.has(field) && [base, mine, theirs].every(isListOfRecords)) return mergeLists(path, versions, settle);
   if (isRecord(mine) && isRecord(theirs)) {
     return mergeRecords(path, { base: isRecord(base) ? base : {}, mine, theirs }, settle);

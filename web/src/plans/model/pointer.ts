@@ -5,14 +5,14 @@ export interface Flaw {
 }
 
 export function pointerTo(parent: string, step: string | number): string {
-  return `${parent}/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`;
+  return `${parent}/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`;
 }
 
 export function stepsOf(pointer: string): string[] {
   return pointer
-    .split("/")
+    .split('/')
     .slice(1)
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
 
 export function isWithin(flaw: Flaw | undefined, pointer: string): flaw is Flaw {
@@ -28,6 +28,6 @@ export function flawedIndex(flaw: Flaw | undefined, pointer: string): number | u
 
 /** The detail without the places that lead up to it, which go without saying beside the field. */
 export function shortDetail({ detail }: Flaw): string {
-  const text = detail.replace(/^((rule "[^"]*"|[a-z_]+(\[\d+\]|\.[^:]+)?): )+/, "");
+  const text = detail.replace(/^((rule "[^"]*"|[a-z_]+(\[\d+\]|\.[^:]+)?): )+/i, '');
   return /^[a-z]+ /.test(text) ? text.charAt(0).toUpperCase() + text.slice(1) : text;
 }

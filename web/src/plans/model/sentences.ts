@@ -1,107 +1,115 @@
-import { algorithmOf, calendarPeriods } from "./algorithms";
-import type { Amount, Match, Rule } from "./draft";
+import { formatDateTime, formatNumber, plural } from '../../lib/format';
+import { algorithmOf, calendarPeriods } from './algorithms';
+import type { Amount, Match, Override, Rule } from './draft';
 
 const durationUnits: Record<string, string> = {
-  ms: "millisecond",
-  s: "second",
-  m: "minute",
-  h: "hour",
-  d: "day",
-  w: "week",
+  ms: 'millisecond',
+  s: 'second',
+  m: 'minute',
+  h: 'hour',
+  d: 'day',
+  w: 'week',
 };
 
 export function amountText(amount: Amount | undefined): string {
-  return typeof amount === "number" ? amount.toLocaleString("en-US") : (amount ?? "…");
-}
-
-export function counted(count: number, noun: string): string {
-  return `${amountText(count)} ${noun}${count === 1 ? "" : "s"}`;
+  return typeof amount === 'number' ? formatNumber(amount) : (amount ?? '…');
 }
 
 /** "15m" as "15 minutes". A compound such as "1m30s" reads well as it is. */
-function durationText(duration = "…"): string {
+function durationText(duration = '…'): string {
   const [, count, symbol] = /^(\d+)(ms|[smhdw])$/.exec(duration.trim()) ?? [];
   const unit = symbol && durationUnits[symbol];
-  return unit ? counted(Number(count), unit) : duration;
+  return unit ? plural(Number(count), unit) : duration;
 }
 
-function periodText(period = "…"): string {
+function periodText(period = '…'): string {
   if (calendarPeriods.includes(period)) return `a ${period}`;
   const text = durationText(period);
-  if (!text.startsWith("1 ")) return `every ${text}`;
-  return text === "1 hour" ? "an hour" : `a ${text.slice(2)}`;
+  if (!text.startsWith('1 ')) return `every ${text}`;
+  return text === '1 hour' ? 'an hour' : `a ${text.slice(2)}`;
 }
 
 /** A value of `by`, `present` or `absent`, in words. */
 export function dimensionText(dimension: string): string {
-  return dimension === "ip" ? "IP address" : dimension.replace(/^attr\./, "");
+  return dimension === 'ip' ? 'IP address' : dimension.replace(/^attr\./, '');
 }
 
 function listText(values: string[]): string {
-  if (values.length <= 3) return values.join(" or ");
-  return `${values.slice(0, 2).join(", ")} or ${amountText(values.length - 2)} more`;
+  if (values.length <= 3) return values.join(' or ');
+  return `${values.slice(0, 2).join(', ')} or ${amountText(values.length - 2)} more`;
 }
 
 /** Such as "POST /orders, user 42". Empty for a match that fits everything. */
 export function matchText({ method = [], endpoint = [], user, ip, attrs, present, absent }: Match = {}): string {
   return [
-    `${listText(method).toUpperCase().replaceAll(" OR ", " or ")} ${listText(endpoint)}`.trim(),
+    `${listText(method).toUpperCase().replaceAll(' OR ', ' or ')} ${listText(endpoint)}`.trim(),
     user && `user ${listText(user)}`,
     ip && `from ${listText(ip)}`,
     ...Object.entries(attrs ?? {}).map(([name, values]) => `${name} ${listText(values)}`),
-    present && `with ${present.map(dimensionText).join(" and ")}`,
-    absent && `without ${absent.map(dimensionText).join(" and ")}`,
+    present && `with ${present.map(dimensionText).join(' and ')}`,
+    absent && `without ${absent.map(dimensionText).join(' and ')}`,
   ]
     .filter(Boolean)
-    .join(", ");
+    .join(', ');
 }
 
 function algorithmClauses(rule: Rule): (string | false | undefined)[] {
   const bursts = rule.burst !== undefined && `bursts of ${amountText(rule.burst)}`;
-  const queue = /[1-9]/.test(rule.max_wait ?? "") && `waiting up to ${durationText(rule.max_wait)}`;
+  const queue = /[1-9]/.test(rule.max_wait ?? '') && `waiting up to ${durationText(rule.max_wait)}`;
   switch (algorithmOf(rule).name) {
-    case "token_bucket":
-      return [bursts, queue, rule.borrow && "with borrowing"];
-    case "leaky_bucket":
-      return ["evenly spaced", bursts, queue];
-    case "warm_up":
+    case 'token_bucket':
+      return [bursts, queue, rule.borrow && 'with borrowing'];
+    case 'leaky_bucket':
+      return ['evenly spaced', bursts, queue];
+    case 'warm_up':
       return [`after warming up for ${durationText(rule.warmup)}`, queue];
-    case "fixed_window":
-      return ["in fixed windows"];
-    case "calendar":
+    case 'fixed_window':
+      return ['in fixed windows'];
+    case 'calendar':
       return [rule.anchor_day !== undefined && `from day ${rule.anchor_day}`, rule.timezone && `${rule.timezone} time`];
-    case "concurrency":
+    case 'concurrency':
       return [rule.ttl && `each for up to ${durationText(rule.ttl)}`];
     default:
-      return ["in a rolling window"];
+      return ['in a rolling window'];
   }
 }
 
 /** Such as "10 a second per user, bursts of 20". */
 export function ruleSentence(rule: Rule): string {
-  if (rule.limit === 0) return "Rejects every check";
+  if (rule.limit === 0) return 'Rejects every check';
   const rate = [
     amountText(rule.limit),
     rule.unit,
-    rule.algorithm === "concurrency" ? "at once" : periodText(rule.period),
-    rule.by?.length && `per ${rule.by.map(dimensionText).join(" and ")}`,
+    rule.algorithm === 'concurrency' ? 'at once' : periodText(rule.period),
+    rule.by?.length && `per ${rule.by.map(dimensionText).join(' and ')}`,
   ];
-  return [rate.filter(Boolean).join(" "), ...algorithmClauses(rule)].filter(Boolean).join(", ");
+  return [rate.filter(Boolean).join(' '), ...algorithmClauses(rule)].filter(Boolean).join(', ');
 }
 
 /** Which checks the rule is about. */
 export function scopeSentence({ match, except = [], count }: Rule): string {
   const [first, ...others] = except;
   return [
-    matchText(match) || "All checks",
-    first && `except ${others.length > 0 ? counted(except.length, "case") : matchText(first)}`,
-    count && `counting ${matchText(count) || "all checks"}`,
+    matchText(match) || 'All checks',
+    first && `except ${others.length > 0 ? plural(except.length, 'case') : matchText(first)}`,
+    count && `counting ${matchText(count) || 'all checks'}`,
   ]
     .filter(Boolean)
-    .join(" · ");
+    .join(' · ');
 }
 
 /** What a check must carry for the rule to apply to it. */
 export function neededText({ by = [], unit }: Rule): string {
-  return [...by.map(dimensionText), ...(unit ? [`amount of ${unit}`] : [])].join(" or ") || "value that it needs";
+  return [...by.map(dimensionText), ...(unit ? [`amount of ${unit}`] : [])].join(' or ') || 'value that it needs';
+}
+
+export function overrideTerms({ limit, burst, expires_at }: Override): string {
+  const expiry = Date.parse(expires_at ?? '');
+  return [
+    `Limit ${amountText(limit)}`,
+    burst !== undefined && `bursts of ${amountText(burst)}`,
+    !Number.isNaN(expiry) && `${expiry < Date.now() ? 'expired' : 'until'} ${formatDateTime(expiry)}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
 }

@@ -1,12 +1,12 @@
-import { amountOf, draftOf, isRecord, type Adaptive, type Draft, type Match, type Override, type Rule } from "./draft";
-import { pointerTo, stepsOf } from "./pointer";
+import { amountOf, draftOf, isRecord, type Adaptive, type Draft, type Match, type Override, type Rule } from './draft';
+import { pointerTo, stepsOf } from './pointer';
 
 export class ShapeError extends Error {
   readonly pointer: string;
 
   constructor(pointer: string, complaint: string) {
     const field = stepsOf(pointer).filter((step) => !/^\d+$/.test(step));
-    super(`${field.at(-1) ?? "A plan"} ${complaint}`);
+    super(`${field.at(-1) ?? 'A plan'} ${complaint}`);
     this.pointer = pointer;
   }
 }
@@ -14,8 +14,8 @@ export class ShapeError extends Error {
 type Reader = (value: unknown, pointer: string) => unknown;
 
 function text(value: unknown, pointer: string): string {
-  if (value === null || value === "") throw new ShapeError(pointer, "has no value");
-  if (typeof value === "object") throw new ShapeError(pointer, "must be a single value");
+  if (value === null || value === '') throw new ShapeError(pointer, 'has no value');
+  if (typeof value === 'object') throw new ShapeError(pointer, 'must be a single value');
   return String(value as string | number | boolean);
 }
 
@@ -23,26 +23,26 @@ const amount: Reader = (value, pointer) => amountOf(text(value, pointer));
 
 const flag: Reader = (value, pointer) => {
   const word = text(value, pointer).toLowerCase();
-  if (word !== "true" && word !== "false") throw new ShapeError(pointer, "must be true or false");
-  return word === "true";
+  if (word !== 'true' && word !== 'false') throw new ShapeError(pointer, 'must be true or false');
+  return word === 'true';
 };
 
 /** As in a plan's file, a time without a zone is UTC, and a bare date is its midnight. */
 const time: Reader = (value, pointer) => {
   const written = text(value, pointer);
   const [, date, clock] = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d))?$/.exec(written) ?? [];
-  return date ? `${date}T${clock ?? "00:00:00"}Z` : written;
+  return date ? `${date}T${clock ?? '00:00:00'}Z` : written;
 };
 
 function listOf(item: Reader): Reader {
   return (value, pointer) => {
-    if (!Array.isArray(value)) throw new ShapeError(pointer, "must be a list, in [ ] or with a - before each item");
+    if (!Array.isArray(value)) throw new ShapeError(pointer, 'must be a list, in [ ] or with a - before each item');
     return value.map((one, index) => item(one, pointerTo(pointer, index)));
   };
 }
 
 function recordAt(value: unknown, pointer: string): Record<string, unknown> {
-  if (!isRecord(value)) throw new ShapeError(pointer, "must have fields, each written as name: value");
+  if (!isRecord(value)) throw new ShapeError(pointer, 'must have fields, each written as name: value');
   return value;
 }
 
@@ -57,7 +57,7 @@ function fields<T>(readers: Record<keyof T & string, Reader>): Reader {
   return (value, pointer) => {
     const record = recordAt(value, pointer);
     const unknown = Object.keys(record).find((name) => !Object.hasOwn(readers, name));
-    if (unknown !== undefined) throw new ShapeError(pointerTo(pointer, unknown), "is not a known field");
+    if (unknown !== undefined) throw new ShapeError(pointerTo(pointer, unknown), 'is not a known field');
     const given = Object.entries<Reader>(readers).filter(([name]) => record[name] !== undefined);
     return Object.fromEntries(given.map(([name, read]) => [name, read(record[name], pointerTo(pointer, name))]));
   };
@@ -103,7 +103,7 @@ const rule = fields<Rule>({
 
 const ignored: Reader = () => undefined;
 
-const plan = fields<Draft & Record<"name" | "version" | "updated_at" | "author", never>>({
+const plan = fields<Draft & Record<'name' | 'version' | 'updated_at' | 'author', never>>({
   name: ignored,
   version: ignored,
   updated_at: ignored,
@@ -119,5 +119,5 @@ const plan = fields<Draft & Record<"name" | "version" | "updated_at" | "author",
  * fields in the order of the docs. Throws a ShapeError for anything that the form could not show.
  */
 export function shaped(value: unknown): Draft {
-  return draftOf(plan(value, "") as Partial<Draft>);
+  return draftOf(plan(value, '') as Partial<Draft>);
 }

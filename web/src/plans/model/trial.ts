@@ -1,0 +1,85 @@
+import { ApiError, type Schemas } from '../../api';
+import { formatDuration, formatNumber } from '../../lib/format';
+import { amountOf, type Rule } from './draft';
+import { neededText } from './sentences';
+
+/** The playground's fields, as typed. */
+export type Trial = Record<
+  'user' | 'ip' | 'method' | 'endpoint' | 'attrs' | 'units' | 'cost' | 'repeat' | 'gap',
+  string
+>;
+
+const mostChecks = 10_000;
+const longestGap = 86_400_000;
+
+function wholeNumber(trial: Trial, field: 'repeat' | 'gap', least: number, most: number): number {
+  const value = amountOf(trial[field]) ?? least;
+  if (typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most) return value;
+  throw new ApiError(`Give a whole number from ${least} to ${formatNumber(most)}.`, 400, `/checks/0/${field}`);
+}
+
+/** Reads "a=1, b=2". A comma parts two pairs only where a name follows it, so tokens=1,200 is one. */
+function pairs(trial: Trial, field: 'attrs' | 'units'): [string, string][] {
+  const items = trial[field].split(/,(?=[^,=]*=)/).filter((item) => item.trim() !== '');
+  return items.map((item) => {
+    const [, name, value] = /^([^=]+)=(.+)$/.exec(item) ?? [];
+    if (!name || !value) throw new ApiError(`Write "${item.trim()}" as name=value.`, 400, `/checks/0/${field}`);
+    return [name.trim(), value.trim()];
+  });
+}
+
+export function timeline(trial: Trial, start: number): object[] {
+  const check = {
+    user: trial.user.trim(),
+    ip: trial.ip.trim(),
+    method: trial.method.trim(),
+    endpoint: trial.endpoint.trim(),
+    cost: amountOf(trial.cost),
+    attrs: Object.fromEntries(pairs(trial, 'attrs')),
+    units: Object.fromEntries(pairs(trial, 'units').map(([name, amount]) => [name, amountOf(amount)])),
+  };
+  const gap = wholeNumber(trial, 'gap', 0, longestGap);
+  const length = wholeNumber(trial, 'repeat', 1, mostChecks);
+  return Array.from({ length }, (_, index) => ({ ...check, at: new Date(start + index * gap).toISOString() }));
+}
+
+type Decision = Schemas['Decision'];
+
+/** Why the check passed or did not. */
+export function explanation({ reason, rule, rules, wait_ms, retry_after_ms = 0, remaining = 0 }: Decision): string {
+  switch (reason) {
+    case 'denied':
+      return 'It is on the deny list.';
+    case 'cost_exceeds_limit':
+      return `It asks for more than ${rule} can ever give, so waiting will not help.`;
+    case 'rate_limited':
+      return `The limit of ${rule} is used up. It would pass after ${formatDuration(retry_after_ms)}.`;
+  }
+  if (wait_ms) return `The caller must first wait ${formatDuration(wait_ms)} for its turn.`;
+  if (rule) return `The tightest rule is ${rule}, with ${formatNumber(remaining)} left.`;
+  return rules.length > 0
+    ? 'Only shadow rules apply, and they never reject.'
+    : 'No rule applies to it, or it is on the allow list.';
+}
+
+export interface Verdict {
+  label: string;
+  tone: 'success' | 'danger' | 'warning' | 'neutral';
+  note: string;
+}
+
+/** What one rule made of the check. */
+export function verdictOf(rule: Rule, decision: Decision): Verdict {
+  const result = decision.rules.find(({ name }) => name === rule.name);
+  if (result) {
+    const note = `${formatNumber(result.remaining)} of ${formatNumber(result.limit)} left`;
+    if (result.allowed) return { label: 'Passes', tone: 'success', note };
+    return result.shadow
+      ? { label: 'Would reject', tone: 'warning', note }
+      : { label: 'Rejects', tone: 'danger', note };
+  }
+  if (decision.skipped?.includes(rule.name ?? '')) {
+    return { label: 'Skipped', tone: 'warning', note: `The check has no ${neededText(rule)}` };
+  }
+  return { label: 'Does not apply', tone: 'neutral', note: '' };
+}

@@ -1,0 +1,18 @@
+import type { Draft } from './model/draft';
+import type { Format, TextError } from './model/text';
+import type { Saved } from './requests';
+
+export interface Work {
+  /** The version that the draft started from. */
+  base: Saved;
+  draft: Draft;
+  /** YAML or JSON that is not a plan yet. The draft is the last that was. */
+  unreadable?: { text: string; format: Format; error: TextError };
+}
+
+/** Unsaved work by plan. It outlives its editor, so a visit to another screen loses nothing. */
+export const unsaved = new Map<string, Work>();
+
+addEventListener('beforeunload', (event) => {
+  if (unsaved.size > 0) event.preventDefault();
+});
