@@ -1,0 +1,92 @@
+import { useState } from 'preact/hooks';
+import { api, call, useMutation } from '../api';
+import { FormDialog, SecretDialog, Select, TextField, toast } from '../ui';
+import type { Channel } from './lists';
+
+export const channelTypes = { webhook: 'Webhook', slack: 'Slack', email: 'E-mail' };
+
+const typeOptions = (['webhook', 'slack', 'email'] as const).map((value) => ({ value, label: channelTypes[value] }));
+
+const destinations = {
+  webhook: {
+    label: 'URL',
+    placeholder: 'https://example.com/hooks/headgate',
+    hint: 'Gets a signed POST for each notice.',
+  },
+  slack: {
+    label: 'Incoming webhook URL',
+    placeholder: 'https://hooks.slack.com/services/…',
+    hint: 'It is a secret, and is never shown again.',
+  },
+  email: { label: 'Recipients', placeholder: 'ops@example.com', hint: 'Up to 10 addresses, separated by commas.' },
+};
+
+function destinationOf(type: Channel['type'], typed: string) {
+  if (type !== 'email') return { url: typed.trim() || undefined };
+  return {
+    to: typed
+      .split(/[,;]/)
+      .map((address) => address.trim())
+      .filter(Boolean),
+  };
+}
+
+export function ChannelDialog({
+  channel,
+  onChange,
+  onClose,
+}: {
+  channel?: Channel;
+  onChange: () => void;
+  onClose: () => void;
+}) {
+  const [name, setName] = useState(channel?.name ?? '');
+  const [type, setType] = useState(channel?.type ?? 'webhook');
+  const [destination, setDestination] = useState(channel?.url ?? channel?.to?.join(', ') ?? '');
+  const [secret, setSecret] = useState<string>();
+  const save = useMutation(async () => {
+    const body = { name, ...destinationOf(type, destination) };
+    const saved: Channel & { secret?: string } = await (channel
+      ? call(api.PATCH('/v1/channels/{id}', { params: { path: { id: channel.id } }, body }))
+      : call(api.POST('/v1/channels', { body: { ...body, type } })));
+    onChange();
+    if (saved.secret) return setSecret(saved.secret);
+    toast('Channel saved');
+    onClose();
+  });
+  if (secret) {
+    return (
+      <SecretDialog title="Channel created" label="Signing secret" secret={secret} onClose={onClose}>
+        <p class="muted">Your receiver verifies each request with this secret and any Standard Webhooks library.</p>
+      </SecretDialog>
+    );
+  }
+  const keepsUrl = channel?.type === 'slack';
+  return (
+    <FormDialog
+      title={channel ? 'Edit channel' : 'New channel'}
+      submit={channel ? 'Save' : 'Create channel'}
+      mutation={save}
+      fields={['/name', '/url', '/to']}
+      onClose={onClose}
+    >
+      <TextField
+        label="Name"
+        required
+        placeholder="on-call"
+        value={name}
+        onChange={setName}
+        error={save.errorAt('/name')}
+      />
+      {!channel && <Select label="Type" options={typeOptions} value={type} onChange={setType} />}
+      <TextField
+        {...destinations[type]}
+        {...(keepsUrl && { hint: 'Leave it empty to keep the present one.' })}
+        required={!keepsUrl}
+        value={destination}
+        onChange={setDestination}
+        error={save.errorAt('/url') ?? save.errorAt('/to')}
+      />
+    </FormDialog>
+  );
+}

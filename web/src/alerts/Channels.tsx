@@ -1,0 +1,125 @@
+import { useState } from 'preact/hooks';
+import { api, ApiError, call, useMutation, useQuery } from '../api';
+import { useSession } from '../lib/session';
+import { Badge, Button, Card, Confirm, Empty, Loaded, Notice, toast } from '../ui';
+import { ChannelDialog, channelTypes } from './ChannelDialog';
+import { Header } from './Header';
+import { type Alert, allAlerts, allChannels, type Channel, channelsOf } from './lists';
+
+type Action = 'edit' | 'delete';
+
+function ChannelItem({ channel, alerts, open }: { channel: Channel; alerts: Alert[]; open: (action: Action) => void }) {
+  const { canEdit } = useSession();
+  const [delivered, setDelivered] = useState(false);
+  const test = useMutation(async () => {
+    setDelivered(false);
+    const result = await call(api.POST('/v1/channels/{id}/test', { params: { path: { id: channel.id } } }));
+    if (!result.delivered) throw new ApiError(result.error ?? '');
+    setDelivered(true);
+  });
+  const users = alerts.filter((alert) => channelsOf(alert, [channel]).length > 0).map(({ name }) => name);
+  return (
+    <li aria-label={channel.name}>
+      <div class="grow">
+        <div class="row">
+          <h2>{channel.name}</h2>
+          <Badge>{channelTypes[channel.type]}</Badge>
+          {users.length === 0 && <Badge tone="warning">Unused</Badge>}
+        </div>
+        <p class="muted mono">{channel.url ?? channel.to?.join(', ')}</p>
+        <p class="muted small">
+          {users.length > 0 ? (
+            `Used by ${users.join(', ')}`
+          ) : (
+            <>
+              No alert sends here. Choose it under <a href="/alerts">Rules</a>.
+            </>
+          )}
+        </p>
+      </div>
+      {canEdit && (
+        <div class="row">
+          <Button small icon="play" pending={test.pending} onClick={() => test.run()}>
+            Send test
+          </Button>
+          <Button small icon="edit" onClick={() => open('edit')}>
+            Edit
+          </Button>
+          <Button small variant="ghost" icon="trash" aria-label="Delete" onClick={() => open('delete')} />
+        </div>
+      )}
+      {delivered && <Notice tone="success">The test notice was delivered.</Notice>}
+      {test.error && (
+        <Notice tone="danger">
+          <strong>Not delivered.</strong> {test.error.message}
+        </Notice>
+      )}
+    </li>
+  );
+}
+
+function DeleteDialog({ channel, onChange, onClose }: { channel: Channel; onChange: () => void; onClose: () => void }) {
+  const remove = async () => {
+    await call(api.DELETE('/v1/channels/{id}', { params: { path: { id: channel.id } } }));
+    toast('Channel deleted');
+    onChange();
+  };
+  return (
+    <Confirm title="Delete channel" confirm="Delete channel" action={remove} onClose={onClose}>
+      <p>
+        <strong>{channel.name}</strong> gets no more notices. Its deliveries are deleted, pending ones too.
+      </p>
+    </Confirm>
+  );
+}
+
+export function Channels() {
+  const { canEdit } = useSession();
+  const query = useQuery(() => Promise.all([allChannels(), allAlerts()]), []);
+  const [open, setOpen] = useState<{ action: Action; channel?: Channel }>();
+  const callbacks = { onChange: query.refresh, onClose: () => setOpen(undefined) };
+  const create = () => setOpen({ action: 'edit' });
+  return (
+    <>
+      <Header
+        tab="/alerts/channels"
+        actions={
+          canEdit && (
+            <Button variant="primary" icon="plus" onClick={create}>
+              New channel
+            </Button>
+          )
+        }
+      />
+      <Card flush>
+        <Loaded query={query}>
+          {([channels, alerts]) =>
+            channels.length > 0 ? (
+              <ul class="alert-list" aria-label="Channels">
+                {/* A new URL makes a new item, without the last test's result. */}
+                {channels.map((channel) => (
+                  <ChannelItem
+                    key={channel.id + channel.url}
+                    channel={channel}
+                    alerts={alerts}
+                    open={(action) => setOpen({ action, channel })}
+                  />
+                ))}
+              </ul>
+            ) : (
+              <Empty
+                icon="bell"
+                title="No channels yet"
+                action={canEdit && <Button onClick={create}>Add your first channel</Button>}
+              >
+                Alerts tell nobody until they have a webhook, Slack or e-mail to send to.
+              </Empty>
+            )
+          }
+        </Loaded>
+      </Card>
+      {open?.action === 'edit' && <ChannelDialog channel={open.channel} {...callbacks} />}
+      {open?.action === 'delete' && open.channel && <DeleteDialog channel={open.channel} {...callbacks} />}
+    </>
+  );
+}

@@ -1,0 +1,22 @@
+import type { ComponentChildren } from 'preact';
+import { PageHeader, Tabs } from '../ui';
+
+const tabs = [
+  { href: '/alerts', label: 'Rules' },
+  { href: '/alerts/channels', label: 'Channels' },
+  { href: '/alerts/incidents', label: 'Incidents' },
+  { href: '/alerts/deliveries', label: 'Deliveries' },
+];
+
+export function Header({ tab, actions }: { tab: string; actions?: ComponentChildren }) {
+  return (
+    <>
+      <PageHeader
+        title="Alerts"
+        description="Hear about it when rejections climb or a quota runs low."
+        actions={actions}
+      />
+      <Tabs label="Alerts" tabs={tabs} current={tab} />
+    </>
+  );
+}

@@ -1,0 +1,172 @@
+import { useState } from 'preact/hooks';
+import { api, call, useMutation, useQuery } from '../api';
+import { toggled } from '../decisions/traits';
+import { PlanSelect } from '../keys/PlanSelect';
+import { touched } from '../keys/typed';
+import { Checkbox, FormDialog, Notice, SearchField, Segmented, Select, TextField, toast } from '../ui';
+import { bodyOf, defaultThresholds, type Draft, draftOf } from './draft';
+import { type Alert, type Channel, choices, patchAlert } from './lists';
+
+const types = [
+  { value: 'reject_rate', label: 'Reject rate' },
+  { value: 'quota', label: 'Quota use' },
+] as const;
+
+const pointers = ['name', 'threshold', 'window', 'min_checks', 'hold', 'remind_every', 'plan', 'rule', 'key'].map(
+  (field) => `/${field}`,
+);
+
+/** Keys can be too many for one list, so a search narrows it. */
+function KeySelect({ value, onChange, error }: { value: string; onChange: (id: string) => void; error?: string }) {
+  const [search, setSearch] = useState('');
+  const load = async () => {
+    const page = await call(
+      api.GET('/v1/keys', { params: { query: { search: search.trim() || undefined, limit: 50 } } }),
+    );
+    if (!value || page.items.some(({ id }) => id === value)) return page;
+    return {
+      ...page,
+      items: [await call(api.GET('/v1/keys/{id}', { params: { path: { id: value } } })), ...page.items],
+    };
+  };
+  const keys = useQuery(load, [search], { keepPrevious: true });
+  return (
+    <div class="stack tight">
+      <Select
+        label="Key"
+        options={choices('All keys', keys.data?.items)}
+        value={value}
+        onChange={onChange}
+        error={error ?? keys.error?.message}
+      />
+      {(search || keys.data?.next_cursor) && (
+        <SearchField label="Find another key" value={search} onChange={setSearch} />
+      )}
+    </div>
+  );
+}
+
+function ChannelPicker({
+  channels,
+  chosen,
+  onChange,
+}: {
+  channels: Channel[];
+  chosen: string[] | null;
+  onChange: (chosen: string[] | null) => void;
+}) {
+  const existing = channels.map(({ id }) => id).filter((id) => chosen?.includes(id) ?? true);
+  return (
+    <fieldset class="stack tight">
+      <legend>Notify</legend>
+      <Checkbox
+        label="All channels, future ones too"
+        checked={chosen === null}
+        onChange={(all) => onChange(all ? null : existing)}
+      />
+      {channels.map(({ id, name }) => (
+        <Checkbox
+          key={id}
+          label={name}
+          disabled={chosen === null}
+          checked={existing.includes(id)}
+          onChange={(on) => onChange(toggled(existing, id, on))}
+        />
+      ))}
+      {existing.length === 0 && <Notice tone="warning">Until it has a channel, this alert tells nobody.</Notice>}
+    </fieldset>
+  );
+}
+
+interface RuleDialogProps {
+  /** Missing for a new one. */
+  alert?: Alert;
+  channels: Channel[];
+  onChange: () => void;
+  onClose: () => void;
+}
+
+export function RuleDialog({ alert, channels, onChange, onClose }: RuleDialogProps) {
+  const [draft, setDraft] = useState(draftOf(alert));
+  const change = (changes: Partial<Draft>) => setDraft({ ...draft, ...changes });
+  const save = useMutation(async () => {
+    const body = bodyOf(draft);
+    await (alert
+      ? patchAlert(alert.id, touched(body, bodyOf(draftOf(alert))))
+      : call(api.POST('/v1/alerts', { body })));
+    toast('Alert saved');
+    onChange();
+    onClose();
+  });
+  const bind = (field: Exclude<keyof Draft, 'type' | 'channels'>) => ({
+    value: draft[field],
+    onChange: (value: string) => change({ [field]: value }),
+    error: save.errorAt(`/${field}`),
+  });
+  const watchesRate = draft.type === 'reject_rate';
+
+  return (
+    <FormDialog
+      wide
+      title={alert ? 'Edit alert' : 'New alert'}
+      submit={alert ? 'Save' : 'Create alert'}
+      mutation={save}
+      fields={pointers}
+      onClose={onClose}
+    >
+      <TextField label="Name" required placeholder="Too many rejections" {...bind('name')} />
+      {!alert && (
+        <Segmented
+          label="What to watch"
+          options={types}
+          value={draft.type}
+          onChange={(type) => change({ type, threshold: defaultThresholds[type] })}
+        />
+      )}
+      {alert?.incident && <Notice>Changing what this alert watches closes its open incident.</Notice>}
+      <div class="form-grid">
+        <TextField
+          label="Threshold (%)"
+          required
+          inputMode="decimal"
+          hint={
+            watchesRate
+              ? 'Fires above this share of rejections.'
+              : 'Fires once a period for each calendar quota that is this full.'
+          }
+          {...bind('threshold')}
+        />
+        {watchesRate && (
+          <>
+            <TextField label="Window" required hint="From 10s to 24h." {...bind('window')} />
+            <TextField
+              label="Minimum checks"
+              required
+              inputMode="numeric"
+              hint="A quieter window never fires."
+              {...bind('min_checks')}
+            />
+            <TextField
+              label="Hold for"
+              placeholder="Fire at once"
+              hint="Such as 2m, to ignore spikes."
+              {...bind('hold')}
+            />
+            <TextField
+              label="Remind every"
+              placeholder="No reminders"
+              hint="From 1m to 30d."
+              {...bind('remind_every')}
+            />
+          </>
+        )}
+      </div>
+      <div class="form-grid">
+        <PlanSelect none="All plans" {...bind('plan')} />
+        <TextField label="Rule" placeholder="All rules" {...bind('rule')} />
+        <KeySelect {...bind('key')} />
+      </div>
+      <ChannelPicker channels={channels} chosen={draft.channels} onChange={(channels) => change({ channels })} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,62 @@
+import { api, call, type Schemas, useQuery } from '../api';
+import { formatNumber } from '../lib/format';
+import { Badge, Meter, Notice, Table, Time } from '../ui';
+import './decisions.css';
+
+type Counter = Schemas['RuleStanding'];
+
+/** The counters that this check would touch, kept fresh. */
+export function useStanding(id: string, check: Schemas['Check'], inputs: unknown[] = []) {
+  const load = () => call(api.POST('/v1/keys/{id}/counters/inspect', { params: { path: { id } }, body: check }));
+  return useQuery(load, [id, check, inputs], { poll: 3000, keepPrevious: true });
+}
+
+function RuleAndSubject({ name, subject, shadow }: Counter) {
+  return (
+    <>
+      <strong>{name}</strong> {shadow && <Badge>Shadow</Badge>}
+      <div class="muted small subject-value">{subject ?? 'Whole owner'}</div>
+    </>
+  );
+}
+
+function Use({ used, limit, unit }: Counter) {
+  const share = limit > 0 ? used / limit : 1;
+  return (
+    <div class="counter-use">
+      <span>
+        {formatNumber(used)}{' '}
+        <span class="muted">
+          of {formatNumber(limit)} {unit}
+        </span>
+      </span>
+      <Meter share={share} tone={share >= 1 ? 'danger' : share >= 0.8 ? 'warning' : 'accent'} />
+    </div>
+  );
+}
+
+export function Counters({ standing, none }: { standing: Schemas['Standing']; none: string }) {
+  if (standing.rules.length === 0) return <p class="muted card-body">{none}</p>;
+  return (
+    <>
+      {standing.degraded && (
+        <Notice tone="warning">The counter store is not answering. These are one node’s figures.</Notice>
+      )}
+      <Table
+        label="Counters"
+        rows={standing.rules}
+        rowKey={(counter) => counter.name}
+        columns={[
+          { header: 'Rule', cell: (counter) => <RuleAndSubject {...counter} /> },
+          { header: 'Used', cell: (counter) => <Use {...counter} /> },
+          { header: 'Remaining', kind: 'number', optional: true, cell: (counter) => formatNumber(counter.remaining) },
+          {
+            header: 'Resets',
+            kind: 'number',
+            cell: (counter) => <Time at={counter.used > 0 ? counter.resets_at : null} fallback="Unused" />,
+          },
+        ]}
+      />
+    </>
+  );
+}

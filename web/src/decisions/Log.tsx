@@ -1,0 +1,110 @@
+import type { Schemas } from '../api';
+import { OwnerLink } from '../keys/links';
+import { formatClock, formatDate, formatDateTime, formatNumber } from '../lib/format';
+import { Button, Notice, Table } from '../ui';
+import { Result } from './Result';
+
+type Entry = Schemas['LoggedDecision'];
+
+const resultNames = { allowed: 'allowed', rejected: 'rejected', would_be_rejected: 'would-be rejected' };
+
+export function SamplingNotice({ sampling }: { sampling: Schemas['DecisionSampling'][] }) {
+  const shares = sampling
+    .filter(({ logged, checks }) => logged < checks)
+    .map(
+      ({ result, logged, checks }) =>
+        `${formatNumber(logged)} of ${formatNumber(checks)} ${resultNames[result]} checks`,
+    );
+  return (
+    <Notice>
+      <strong>This log is a sample.</strong> It has {shares.join(' and ')} from this time, so the one you look for may
+      be missing. Usage figures count them all.
+    </Notice>
+  );
+}
+
+function When({ at }: Entry) {
+  return (
+    <time class="muted" dateTime={at} title={formatDateTime(at)}>
+      {formatDate(at) === formatDate(Date.now()) ? formatClock(at) : formatDateTime(at)}
+    </time>
+  );
+}
+
+function Subject({ check: { user, ip } }: Entry) {
+  if (!user && !ip) return <span class="muted">Anonymous</span>;
+  return (
+    <span class="truncate mono log-text">
+      {user} <span class={user ? 'muted' : undefined}>{ip}</span>
+    </span>
+  );
+}
+
+function Outcome(entry: Entry) {
+  return (
+    <span class="log-outcome">
+      <Result of={entry} />
+      {entry.stands_for > 1 && (
+        <span class="muted small" title="The checks that this entry stands for">
+          {' '}
+          ×{formatNumber(entry.stands_for)}
+        </span>
+      )}
+    </span>
+  );
+}
+
+export function Log({ entries, onOpen }: { entries: Entry[]; onOpen: (entry: Entry) => void }) {
+  return (
+    <div class="log">
+      <Table
+        label="Decisions"
+        rows={entries}
+        rowKey={(entry) => entry.id}
+        columns={[
+          { header: 'Time', cell: When },
+          { header: 'Result', cell: Outcome },
+          { header: 'Subject', cell: Subject },
+          {
+            header: 'Request',
+            optional: true,
+            cell: ({ check }) => (
+              <span class="truncate mono log-text">
+                <span class="muted">{check.method}</span> {check.endpoint}
+              </span>
+            ),
+          },
+          {
+            header: 'Rule',
+            optional: true,
+            cell: ({ rule, reason }) => (reason === 'denied' ? <span class="muted">Deny list</span> : rule),
+          },
+          {
+            header: 'Owner or key',
+            optional: true,
+            cell: ({ owner }) => (
+              <span class="truncate log-text">
+                <OwnerLink owner={owner} />
+              </span>
+            ),
+          },
+          {
+            header: 'Details',
+            kind: 'actions',
+            cell: (entry) => (
+              <Button
+                small
+                variant="ghost"
+                aria-label={`Inspect the check of ${formatClock(entry.at)}`}
+                onClick={() => onOpen(entry)}
+                icon="right"
+              >
+                <span class="wide-only">Inspect</span>
+              </Button>
+            ),
+          },
+        ]}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,79 @@
+import { useState } from 'preact/hooks';
+import { type Schemas, useMutation, useQuery } from '../api';
+import { hourOptions, hoursFromNow, invalid, wholeNumber } from '../keys/typed';
+import { formatNumber } from '../lib/format';
+import { FormDialog, Loaded, Select, TextField, toast } from '../ui';
+import { addOverride, hasBurst, loadPlan } from './plan';
+import { matchOf, suggestedFields, TraitPicker, traitsOf } from './traits';
+
+interface OverrideDialogProps {
+  entry: Schemas['LoggedDecision'];
+  standing: Schemas['Standing'];
+  onChange: () => void;
+  onClose: () => void;
+}
+
+export function OverrideDialog({ entry, standing, onChange, onClose }: OverrideDialogProps) {
+  const names = standing.rules.map((rule) => rule.name);
+  const [name, setName] = useState(names.find((name) => name === entry.rule) ?? names[0] ?? '');
+  const [limit, setLimit] = useState('');
+  const [burst, setBurst] = useState('');
+  const [hours, setHours] = useState('24');
+  const [picked, setPicked] = useState<string[]>();
+  const plan = useQuery(() => loadPlan(standing.plan), [standing.plan]);
+  const rule = plan.data?.rules?.find((rule) => rule.name === name);
+  const traits = traitsOf(entry.check, rule?.ipv6_prefix);
+  const fields = picked ?? suggestedFields(traits, rule?.by);
+  const bursts = rule !== undefined && hasBurst(rule);
+
+  const save = useMutation(async () => {
+    const amount = wholeNumber(limit, '/limit');
+    if (amount === undefined) throw invalid('/limit', 'Enter a limit.');
+    await addOverride(standing.plan, name, {
+      match: matchOf(traits, fields),
+      limit: amount,
+      burst: bursts ? wholeNumber(burst, '/burst') : undefined,
+      expires_at: hoursFromNow(hours),
+    });
+    toast(`Override added to ${name}`);
+    onChange();
+    onClose();
+  });
+  return (
+    <FormDialog
+      title="Override a limit"
+      submit="Add override"
+      mutation={save}
+      fields={['/limit', '/burst']}
+      onClose={onClose}
+    >
+      <Select label="Rule" options={names} value={name} onChange={setName} />
+      <div class="form-grid">
+        <TextField
+          label="Limit"
+          required
+          inputMode="numeric"
+          hint={rule && `The rule says ${formatNumber(rule.limit)} ${rule.period ? `per ${rule.period}` : 'at once'}.`}
+          value={limit}
+          onChange={setLimit}
+          error={save.errorAt('/limit')}
+        />
+        {bursts && (
+          <TextField
+            label="Burst"
+            inputMode="numeric"
+            hint="Optional."
+            value={burst}
+            onChange={setBurst}
+            error={save.errorAt('/burst')}
+          />
+        )}
+      </div>
+      <Select label="Expires after" options={hourOptions} value={hours} onChange={setHours} />
+      <Loaded query={plan}>{() => <TraitPicker traits={traits} fields={fields} onChange={setPicked} />}</Loaded>
+      <p class="muted">
+        It holds for every key on the plan <strong>{standing.plan}</strong>, whoever owns it.
+      </p>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,47 @@
+import { useState } from 'preact/hooks';
+import { api, call, type Schemas, useMutation } from '../api';
+import { invalid } from '../keys/typed';
+import { formatNumber } from '../lib/format';
+import { Checkbox, FormDialog, toast } from '../ui';
+import { toggled } from './traits';
+
+interface ResetDialogProps {
+  keyId: string;
+  check: Schemas['Check'];
+  rules: Schemas['RuleStanding'][];
+  onChange: () => void;
+  onClose: () => void;
+}
+
+export function ResetDialog({ keyId, check, rules, onChange, onClose }: ResetDialogProps) {
+  // Freeing one user must not hand their whole company a new month, so shared counters start unticked.
+  const [chosen, setChosen] = useState(rules.filter((rule) => rule.subject).map((rule) => rule.name));
+  const save = useMutation(async () => {
+    if (chosen.length === 0) throw invalid('/rule', 'Tick at least one counter.');
+    const params = { path: { id: keyId }, query: { rule: chosen } };
+    const { reset } = await call(api.POST('/v1/keys/{id}/counters/reset', { params, body: check }));
+    toast(`Reset ${reset.join(', ')}`);
+    onChange();
+    onClose();
+  });
+  return (
+    <FormDialog title="Reset counters" submit="Reset counters" mutation={save} onClose={onClose}>
+      <fieldset class="stack tight">
+        <legend>Start these again from zero</legend>
+        {rules.map(({ name, subject, used, limit }) => (
+          <Checkbox
+            key={name}
+            label={name}
+            hint={
+              <span class="subject-value">
+                {subject ?? 'Shared by the whole owner'} · {formatNumber(used)} of {formatNumber(limit)} used
+              </span>
+            }
+            checked={chosen.includes(name)}
+            onChange={(on) => setChosen(toggled(chosen, name, on))}
+          />
+        ))}
+      </fieldset>
+    </FormDialog>
+  );
+}

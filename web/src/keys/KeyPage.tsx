@@ -1,0 +1,81 @@
+import { useState } from 'preact/hooks';
+import { api, call, useQuery } from '../api';
+import { formatDateTime } from '../lib/format';
+import { useSession } from '../lib/session';
+import { href } from '../lib/url';
+import { Button, Card, Facts, LinkButton, Notice, PageHeader, Time } from '../ui';
+import { EditKey, RevokeKey, RotateKey } from './KeyDialogs';
+import { hasExpired, KeyStatus, LastUse, withLastUse } from './KeyTable';
+import { OwnerLink, ownerPath, PlanLink } from './links';
+import { Traffic } from './Traffic';
+import { Unavailable } from './Unavailable';
+
+const back = { href: '/keys', label: 'Keys' };
+const dialogs = { edit: EditKey, rotate: RotateKey, revoke: RevokeKey };
+
+async function loadKey(id: string) {
+  const [key] = await withLastUse([await call(api.GET('/v1/keys/{id}', { params: { path: { id } } }))]);
+  return key;
+}
+
+export function KeyPage({ id }: { id: string }) {
+  const { canEdit } = useSession();
+  const query = useQuery(() => loadKey(id), [id], { poll: 10_000 });
+  const [open, setOpen] = useState<keyof typeof dialogs>();
+  const key = query.data;
+  if (!key) return <Unavailable noun="Key" query={query} back={back} />;
+
+  const OpenDialog = open && dialogs[open];
+  const actions = (
+    <>
+      <LinkButton icon="decisions" href={href('/decisions', { key: id })}>
+        Decisions
+      </LinkButton>
+      {canEdit && !key.revoked_at && (
+        <>
+          <Button icon="edit" onClick={() => setOpen('edit')}>
+            Edit
+          </Button>
+          <Button icon="refresh" onClick={() => setOpen('rotate')}>
+            Rotate
+          </Button>
+          <Button icon="trash" onClick={() => setOpen('revoke')}>
+            Revoke
+          </Button>
+        </>
+      )}
+    </>
+  );
+  return (
+    <>
+      <PageHeader
+        title={key.name}
+        description={<code>{key.id}</code>}
+        back={back}
+        badge={<KeyStatus of={key} />}
+        actions={actions}
+      />
+      {key.revoked_at && (
+        <Notice tone="neutral">Revoked on {formatDateTime(key.revoked_at)}. Its usage is kept.</Notice>
+      )}
+      {!key.revoked_at && hasExpired(key) && (
+        <Notice tone="warning">This key has expired, so its checks are refused. A later expiry brings it back.</Notice>
+      )}
+      <Card>
+        <Facts
+          facts={{
+            Plan: <PlanLink plan={key.plan} />,
+            Owner: key.owner === id ? <a href={ownerPath(id)}>The key itself</a> : <OwnerLink owner={key.owner} />,
+            Secret: <code>{key.hint}…</code>,
+            'Last used': <LastUse at={key.lastUse} />,
+            Created: <Time at={key.created_at} />,
+            Expires: <Time at={key.expires_at} />,
+            'May report load': key.reports_load ? 'Yes' : undefined,
+          }}
+        />
+      </Card>
+      <Traffic of={{ key: id }} />
+      {OpenDialog && <OpenDialog of={key} onChange={query.refresh} onClose={() => setOpen(undefined)} />}
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+import { useState } from 'preact/hooks';
+import { allPages, api, call, type Schemas, useQuery } from '../api';
+import { CreateKey } from '../keys/KeyDialogs';
+import { hasExpired, KeyTable, useKeys } from '../keys/KeyTable';
+import { Traffic } from '../keys/Traffic';
+import { useSession } from '../lib/session';
+import { href } from '../lib/url';
+import { Button, Card, Empty, LinkButton, Loaded, PageHeader, Pager } from '../ui';
+import { Quota } from './Quota';
+import { Terms } from './Terms';
+
+/** Most owners have no terms. A search says so with an empty list, where asking by name would fail. */
+async function loadTerms(owner: string): Promise<Schemas['Owner'] | null> {
+  const similar = await allPages((cursor) =>
+    call(api.GET('/v1/owners', { params: { query: { search: owner, cursor, limit: 1000 } } })),
+  );
+  return similar.find((terms) => terms.owner === owner) ?? null;
+}
+
+/** Keys of one owner on one plan have the same counters, so any one of them can read those. */
+async function loadKeyForEachPlan(owner: string) {
+  const { items } = await call(api.GET('/v1/keys', { params: { query: { owner, limit: 1000 } } }));
+  return [...new Map(items.filter((key) => !hasExpired(key)).map((key) => [key.plan, key])).values()];
+}
+
+export function OwnerPage({ owner }: { owner: string }) {
+  const { canEdit } = useSession();
+  const [creating, setCreating] = useState(false);
+  const terms = useQuery(() => loadTerms(owner), [owner]);
+  const keys = useKeys({ owner });
+  const readers = useQuery(() => loadKeyForEachPlan(owner), [owner]);
+  const plans = readers.data?.map((key) => key.plan) ?? [];
+  const refresh = () => [terms, keys, readers].forEach((query) => query.refresh());
+  const newKey = canEdit && (
+    <Button small icon="plus" onClick={() => setCreating(true)}>
+      New key
+    </Button>
+  );
+
+  return (
+    <>
+      <PageHeader
+        title={owner}
+        back={{ href: '/owners', label: 'Owners' }}
+        actions={
+          <LinkButton icon="decisions" href={href('/decisions', { owner })}>
+            Decisions
+          </LinkButton>
+        }
+      />
+      <Loaded query={readers}>
+        {(found) => found.map((key) => <Quota key={key.id} through={key} terms={terms.data} />)}
+      </Loaded>
+      <Terms owner={owner} query={terms} plans={plans} onChange={refresh} />
+      <Card flush title="Keys" actions={Boolean(keys.data?.items.length) && newKey}>
+        <Loaded query={keys}>
+          {({ items }) =>
+            items.length > 0 ? (
+              <KeyTable keys={items} hideOwner />
+            ) : (
+              <Empty icon="key" title="This owner has no keys" action={newKey}>
+                With a key, their usage against quota shows here.
+              </Empty>
+            )
+          }
+        </Loaded>
+        <Pager paging={keys.paging} />
+      </Card>
+      <Traffic of={{ owner }} />
+      {creating && (
+        <CreateKey
+          owner={owner}
+          plan={terms.data?.plan ?? plans[0]}
+          onChange={refresh}
+          onClose={() => setCreating(false)}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,82 @@
+import { useState } from 'preact/hooks';
+import { api, call, type Query, type Schemas } from '../api';
+import { PlanLink } from '../keys/links';
+import { formatDateTime, formatNumber } from '../lib/format';
+import { useSession } from '../lib/session';
+import { Badge, Button, Card, Confirm, Facts, Loaded, toast } from '../ui';
+import { TermsDialog } from './TermsDialog';
+
+function Deal({ rule, limit, burst, expires_at }: Schemas['Allowance'] & { rule: string }) {
+  const ended = expires_at !== undefined && Date.parse(expires_at) <= Date.now();
+  return (
+    <div>
+      {rule}: <strong>{formatNumber(limit)}</strong>
+      {burst !== undefined && `, bursts of ${formatNumber(burst)}`} {ended && <Badge tone="warning">Ended</Badge>}
+      {expires_at && <div class="muted small">until {formatDateTime(expires_at)}</div>}
+    </div>
+  );
+}
+
+function TermsFacts({ plan, anchor_day, limits = {} }: Schemas['Owner']) {
+  const deals = Object.entries(limits).map(([rule, allowance]) => <Deal key={rule} rule={rule} {...allowance} />);
+  return (
+    <Facts
+      facts={{
+        Plan: plan ? <PlanLink plan={plan} /> : 'Each key’s own',
+        'Billing day': anchor_day ? `Day ${anchor_day} of the month` : 'As in the plan',
+        'Own limits': deals.length > 0 ? deals : 'None',
+      }}
+    />
+  );
+}
+
+interface TermsProps {
+  owner: string;
+  /** Null for an owner without terms. */
+  query: Query<Schemas['Owner'] | null>;
+  /** The plans of the owner's keys. */
+  plans: string[];
+  onChange: () => void;
+}
+
+export function Terms({ owner, query, plans, onChange }: TermsProps) {
+  const { canEdit } = useSession();
+  const [open, setOpen] = useState<'edit' | 'remove'>();
+  const close = () => setOpen(undefined);
+  const remove = async () => {
+    await call(api.DELETE('/v1/owners/{owner}', { params: { path: { owner } } }));
+    toast('Terms removed');
+    onChange();
+  };
+  const actions = (
+    <>
+      {query.data && (
+        <Button small variant="ghost" onClick={() => setOpen('remove')}>
+          Remove terms
+        </Button>
+      )}
+      <Button small icon="edit" onClick={() => setOpen('edit')}>
+        Edit terms
+      </Button>
+    </>
+  );
+  return (
+    <Card
+      title="Terms"
+      description="What you agreed with this customer."
+      actions={canEdit && query.data !== undefined && actions}
+    >
+      <Loaded query={query}>{(terms) => <TermsFacts {...terms} />}</Loaded>
+      {open === 'edit' && (
+        <TermsDialog owner={owner} terms={query.data ?? {}} plans={plans} onChange={onChange} onClose={close} />
+      )}
+      {open === 'remove' && (
+        <Confirm title="Remove terms" confirm="Remove terms" action={remove} onClose={close}>
+          <p>
+            The plan’s limits and billing day apply to <strong>{owner}</strong> again. Their keys and usage stay.
+          </p>
+        </Confirm>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,154 @@
+import { useState } from 'preact/hooks';
+import { api, call, type Mutation, type Schemas, useMutation, useQuery } from '../api';
+import { hasBurst, loadPlan } from '../decisions/plan';
+import { PlanSelect } from '../keys/PlanSelect';
+import { fromLocalInput, invalid, toLocalInput, wholeNumber } from '../keys/typed';
+import { formatNumber } from '../lib/format';
+import { FormDialog, Loaded, Select, TextField, toast } from '../ui';
+import './owners.css';
+
+type Allowance = Schemas['Allowance'];
+type Rule = Schemas['Rule'];
+
+const days = [
+  { value: '', label: 'As in the plan' },
+  ...Array.from({ length: 31 }, (_, index) => ({ value: `${index + 1}`, label: `Day ${index + 1}` })),
+];
+
+function dealOf(allowance?: Allowance) {
+  return {
+    limit: `${allowance?.limit ?? ''}`,
+    burst: `${allowance?.burst ?? ''}`,
+    expires_at: toLocalInput(allowance?.expires_at),
+  };
+}
+
+type Deal = ReturnType<typeof dealOf>;
+
+function allowanceOf(rule: string, deal: Deal): Allowance | undefined {
+  const limit = wholeNumber(deal.limit, `/limits/${rule}/limit`);
+  const burst = wholeNumber(deal.burst, `/limits/${rule}/burst`);
+  if (limit !== undefined) return { limit, burst, expires_at: fromLocalInput(deal.expires_at) };
+  if (burst === undefined && !deal.expires_at) return undefined;
+  throw invalid(`/limits/${rule}/limit`, 'Enter a limit, or empty this rule’s other fields too.');
+}
+
+function withDeals(saved: Record<string, Allowance> | undefined, edited: Map<string, Deal>) {
+  const limits = new Map(Object.entries(saved ?? {}));
+  for (const [rule, deal] of edited) {
+    const allowance = allowanceOf(rule, deal);
+    if (allowance) limits.set(rule, allowance);
+    else limits.delete(rule);
+  }
+  return Object.fromEntries(limits);
+}
+
+interface DealFieldsProps {
+  name: string;
+  /** Missing if the deal names a rule that the owner's plans lack. */
+  rule?: Rule;
+  deal: Deal;
+  save: Mutation;
+  onChange: (deal: Deal) => void;
+}
+
+function DealFields({ name, rule, deal, save, onChange }: DealFieldsProps) {
+  const bind = (field: keyof Deal) => ({
+    value: deal[field],
+    onChange: (value: string) => onChange({ ...deal, [field]: value }),
+    error: save.errorAt(`/limits/${name}/${field}`),
+  });
+  const standard = rule && `${formatNumber(rule.limit)} ${rule.period ? `per ${rule.period}` : 'at once'} in the plan`;
+  return (
+    <fieldset>
+      <legend>
+        {name} <span class="muted small">· {standard ?? 'not a rule of this owner’s plan'}</span>
+      </legend>
+      <div class="deal-fields">
+        <TextField label="Limit" inputMode="numeric" {...bind('limit')} />
+        <TextField
+          label="Burst"
+          inputMode="numeric"
+          disabled={rule && !hasBurst(rule) && !deal.burst}
+          {...bind('burst')}
+        />
+        <TextField label="Until" type="datetime-local" {...bind('expires_at')} />
+      </div>
+    </fieldset>
+  );
+}
+
+async function rulesOf(plans: string[]) {
+  const rules = (await Promise.all(plans.map(loadPlan))).flatMap((plan) => plan.rules ?? []);
+  return new Map(rules.map((rule) => [rule.name, rule]));
+}
+
+interface TermsDialogProps {
+  owner: string;
+  terms: Schemas['Owner'];
+  plans: string[];
+  onChange: () => void;
+  onClose: () => void;
+}
+
+export function TermsDialog({ owner, terms, plans, onChange, onClose }: TermsDialogProps) {
+  const [plan, setPlan] = useState(terms.plan ?? '');
+  const [day, setDay] = useState(`${terms.anchor_day ?? ''}`);
+  const [edited, setEdited] = useState(new Map<string, Deal>());
+  const rules = useQuery(() => rulesOf(plan ? [plan] : plans), [plan, plans], { keepPrevious: true });
+  const save = useMutation(async () => {
+    const body = {
+      plan: plan || undefined,
+      anchor_day: Number(day) || undefined,
+      limits: withDeals(terms.limits, edited),
+    };
+    await call(api.PUT('/v1/owners/{owner}', { params: { path: { owner } }, body }));
+    toast('Terms saved');
+    onChange();
+    onClose();
+  });
+  const names = [...new Set([...(rules.data?.keys() ?? []), ...Object.keys(terms.limits ?? {}), ...edited.keys()])];
+  const fields = names.flatMap((name) => Object.keys(dealOf()).map((field) => `/limits/${name}/${field}`));
+
+  return (
+    <FormDialog wide title="Edit terms" submit="Save terms" mutation={save} fields={fields} onClose={onClose}>
+      <div class="form-grid">
+        <PlanSelect
+          none="Each key’s own"
+          hint="Saving moves all this owner’s keys to it."
+          value={plan}
+          onChange={setPlan}
+        />
+        <Select
+          label="Billing day"
+          hint="When monthly quotas start again, from the next cycle on."
+          options={days}
+          value={day}
+          onChange={setDay}
+        />
+      </div>
+      <div>
+        <h3>Own limits</h3>
+        <p class="muted small">
+          {names.length > 0
+            ? 'Leave a rule empty to keep the plan’s limit.'
+            : 'Choose a plan with rules to set limits for them.'}
+        </p>
+      </div>
+      <Loaded query={rules}>
+        {(known) =>
+          names.map((name) => (
+            <DealFields
+              key={name}
+              name={name}
+              rule={known.get(name)}
+              deal={edited.get(name) ?? dealOf(terms.limits?.[name])}
+              save={save}
+              onChange={(deal) => setEdited(new Map(edited).set(name, deal))}
+            />
+          ))
+        }
+      </Loaded>
+    </FormDialog>
+  );
+}
