@@ -28,7 +28,8 @@ async function announcedUrl(child: ChildProcess): Promise<string> {
 export async function startHeadgate(): Promise<Server> {
   const folder = await mkdtemp(join(tmpdir(), 'headgate-e2e-'));
   const env = { HEADGATE_LISTEN: '127.0.0.1:0', HEADGATE_WEBHOOK_ALLOW: '127.0.0.1' };
-  const child = spawn(binary, { cwd: folder, env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const child = spawn(binary, { cwd: folder, env, stdio: ['ignore', 'pipe', 'pipe'] });
+  createInterface(child.stderr).on('line', (line) => line.includes('"level":"INFO"') || console.error(line));
   const exited = once(child, 'exit');
   const headgate = {
     url: await announcedUrl(child),

@@ -70,7 +70,8 @@ export class Team {
       data: { email: this.email, password },
     });
     if (!login.ok()) throw new Error(`login: ${await login.text()}`);
-    await page.goto(`${this.url}/favicon.svg`);
-    await page.evaluate(() => localStorage.setItem('headgate.signed-in', 'true'));
+    await page.addInitScript((origin) => {
+      if (location.origin === origin) localStorage.setItem('headgate.signed-in', 'true');
+    }, this.url);
   }
 }
