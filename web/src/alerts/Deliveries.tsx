@@ -38,7 +38,7 @@ function Outcome({ status, last_error, next_try_at }: Delivery) {
           next try <Time at={next_try_at} />
         </span>
       )}
-      {last_error && <p class="muted small alert-text">Last error: {last_error}</p>}
+      {last_error && <p class="muted small wrap-anywhere">Last error: {last_error}</p>}
     </>
   );
 }

@@ -11,11 +11,7 @@ const tabs = [
 export function Header({ tab, actions }: { tab: string; actions?: ComponentChildren }) {
   return (
     <>
-      <PageHeader
-        title="Alerts"
-        description="Hear about it when rejections climb or a quota runs low."
-        actions={actions}
-      />
+      <PageHeader title="Alerts" description="Know when rejections climb or quotas run low." actions={actions} />
       <Tabs label="Alerts" tabs={tabs} current={tab} />
     </>
   );

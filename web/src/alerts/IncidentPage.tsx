@@ -33,10 +33,12 @@ function HistoryEntry({ type, at, reading, notified }: Schemas['IncidentEvent'])
   const [tone, title] = events[type];
   return (
     <li class={`tone-${tone}`}>
-      <strong>{title}</strong>{' '}
-      <time class="muted small" dateTime={at}>
-        {formatDateTime(at)}
-      </time>
+      <div class="row">
+        <strong>{title}</strong>
+        <time class="muted small" dateTime={at}>
+          {formatDateTime(at)}
+        </time>
+      </div>
       <p class="muted">
         {reading && reading.checks > 0 && `${readingText(reading)}. `}
         {notified > 0 ? `Notice queued for ${plural(notified, 'channel')}.` : 'Nobody was notified.'}
@@ -95,7 +97,7 @@ function TopSubjects({ incident }: { incident: Incident }) {
   if (subjects.length === 0)
     return <p class="muted card-body">None are on record. Subjects are kept only as long as the decision log.</p>;
   const link = ({ subject, key, rule, user, ip }: Schemas['SubjectRejections']) => (
-    <a class="mono alert-text" href={logOf(incident, { key, rule, user, ip })}>
+    <a class="mono wrap-anywhere" href={logOf(incident, { key, rule, user, ip })}>
       {subject || 'Whole owner'}
     </a>
   );
@@ -123,7 +125,7 @@ function RateDetails({ incident, reading }: { incident: Incident; reading: Schem
     <>
       <div class="stats">
         <Stat
-          label="Reject rate when it fired"
+          label="Rate at the start"
           value={formatPercent(reading.reject_rate)}
           note={`The threshold is ${percentOf(incident.threshold)}%`}
         />

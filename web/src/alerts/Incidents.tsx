@@ -20,7 +20,8 @@ export const readingText = ({ reject_rate, checks }: Schemas['AlertReading']) =>
   `${formatPercent(reject_rate)} of ${plural(checks, 'check')} rejected`;
 
 export function durationText({ started_at, ended_at }: Incident) {
-  return formatDuration(Math.max((ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at), 1000));
+  const length = (ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at);
+  return formatDuration(Math.max(Math.round(length / 1000), 1) * 1000);
 }
 
 function summaryOf({ reading, quota, overflow }: Incident) {
@@ -39,7 +40,7 @@ function IncidentTable({ incidents }: { incidents: Incident[] }) {
         {
           header: 'Alert',
           cell: ({ id, alert }) => (
-            <a class="alert-text" href={`/alerts/incidents/${id}`}>
+            <a class="wrap-anywhere" href={`/alerts/incidents/${id}`}>
               {alert}
             </a>
           ),

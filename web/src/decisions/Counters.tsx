@@ -15,7 +15,7 @@ function RuleAndSubject({ name, subject, shadow }: Counter) {
   return (
     <>
       <strong>{name}</strong> {shadow && <Badge>Shadow</Badge>}
-      <div class="muted small subject-value">{subject ?? 'Whole owner'}</div>
+      <div class="muted small wrap-anywhere">{subject ?? 'Whole owner'}</div>
     </>
   );
 }

@@ -1,12 +1,13 @@
 import { useState } from 'preact/hooks';
 import type { Schemas } from '../api';
 import { KeyLink, OwnerLink, PlanLink } from '../keys/links';
-import { formatDateTime, formatDuration, formatNumber, plural } from '../lib/format';
+import { formatDuration, formatNumber, plural } from '../lib/format';
 import { useSession } from '../lib/session';
 import { Button, Card, Dialog, Facts, Loaded, Notice } from '../ui';
 import { BlockDialog } from './BlockDialog';
 import { Counters, useStanding } from './Counters';
 import type { Filters } from './Filters';
+import { When } from './Log';
 import { OverrideDialog } from './OverrideDialog';
 import { ResetDialog } from './ResetDialog';
 import { Result } from './Result';
@@ -28,7 +29,7 @@ function EntryFacts({ entry }: { entry: Entry }) {
     <Facts
       facts={{
         Result: <Result of={entry} />,
-        Time: formatDateTime(entry.at),
+        Time: <When {...entry} />,
         Rule: entry.rule,
         'Retry after': entry.retry_after_ms ? formatDuration(entry.retry_after_ms) : undefined,
         Wait: entry.wait_ms ? formatDuration(entry.wait_ms) : undefined,

@@ -23,9 +23,9 @@ export function SamplingNotice({ sampling }: { sampling: Schemas['DecisionSampli
   );
 }
 
-function When({ at }: Entry) {
+export function When({ at }: Entry) {
   return (
-    <time class="muted" dateTime={at} title={formatDateTime(at)}>
+    <time dateTime={at} title={formatDateTime(at)}>
       {formatDate(at) === formatDate(Date.now()) ? formatClock(at) : formatDateTime(at)}
     </time>
   );
@@ -35,7 +35,7 @@ function Subject({ check: { user, ip } }: Entry) {
   if (!user && !ip) return <span class="muted">Anonymous</span>;
   return (
     <span class="truncate mono log-text">
-      {user} <span class={user ? 'muted' : undefined}>{ip}</span>
+      {user} <span class={user ? 'muted wide-only' : undefined}>{ip}</span>
     </span>
   );
 }

@@ -33,7 +33,7 @@ export function ResetDialog({ keyId, check, rules, onChange, onClose }: ResetDia
             key={name}
             label={name}
             hint={
-              <span class="subject-value">
+              <span class="wrap-anywhere">
                 {subject ?? 'Shared by the whole owner'} · {formatNumber(used)} of {formatNumber(limit)} used
               </span>
             }

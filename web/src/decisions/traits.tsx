@@ -68,7 +68,7 @@ export function TraitPicker({
           key={field}
           label={
             <>
-              {label} <code class="subject-value">{value}</code>
+              {label} <code class="wrap-anywhere">{value}</code>
             </>
           }
           checked={fields.includes(field)}

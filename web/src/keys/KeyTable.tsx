@@ -1,7 +1,6 @@
 import { api, call, type Schemas, usePagedQuery } from '../api';
 import { Badge, Table, Time } from '../ui';
 import { OwnerLink, PlanLink } from './links';
-import './keys.css';
 
 type Key = Schemas['Key'];
 type KeyRow = Key & { lastUse?: string | null };

@@ -1,9 +1,10 @@
 import { api, call, type Schemas, useQuery } from '../api';
+import './keys.css';
 
 export const ownerPath = (owner: string) => `/owners/${encodeURIComponent(owner)}`;
 
 /** A key without an owner stands in for one, under its id. */
-export const isKeyId = (owner: string) => /^key_[0-9a-f]{24,}$/.test(owner);
+export const isKeyId = (owner: string) => /^key_[0-9a-f]{32}$/.test(owner);
 
 // The log names the same few keys again and again.
 const names = new Map<string, string>();
@@ -33,7 +34,11 @@ export function KeyLink({ id }: { id: string }) {
 }
 
 export function OwnerLink({ owner }: { owner: string }) {
-  return <a href={ownerPath(owner)}>{isKeyId(owner) ? <KeyName id={owner} /> : owner}</a>;
+  return (
+    <a class="wrap-anywhere" href={ownerPath(owner)}>
+      {isKeyId(owner) ? <KeyName id={owner} /> : owner}
+    </a>
+  );
 }
 
 export const PlanLink = ({ plan }: { plan: string }) => <a href={`/plans/${plan}`}>{plan}</a>;

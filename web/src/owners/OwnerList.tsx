@@ -2,7 +2,6 @@ import { useState } from 'preact/hooks';
 import { useLocation } from 'preact-iso';
 import { useMutation, useQuery } from '../api';
 import { OwnerLink, ownerPath } from '../keys/links';
-import { invalid } from '../keys/typed';
 import { formatNumber, formatPercent, plural, shareOf } from '../lib/format';
 import { useSession } from '../lib/session';
 import { useUrlState } from '../lib/url';
@@ -51,11 +50,7 @@ function OwnerTable({ owners, usageIsWhole }: Directory) {
         columns={[
           {
             header: 'Owner',
-            cell: ({ name }) => (
-              <span class="wrap-anywhere">
-                <OwnerLink owner={name} />
-              </span>
-            ),
+            cell: ({ name }) => <OwnerLink owner={name} />,
           },
           { header: 'Plan', cell: ({ plans, terms }) => [...plans].join(', ') || (terms?.plan ?? '–') },
           { header: 'Terms', optional: true, cell: (owner) => <TermsSummary {...owner} /> },
@@ -80,13 +75,13 @@ function OwnerTable({ owners, usageIsWhole }: Directory) {
 function NewOwner({ onClose }: { onClose: () => void }) {
   const { route } = useLocation();
   const [name, setName] = useState('');
-  const open = useMutation(async () => {
-    if (!name.trim()) await Promise.reject(invalid('/owner', 'Enter a name.'));
+  const open = useMutation(() => {
     onClose();
     route(ownerPath(name.trim()));
+    return Promise.resolve();
   });
   return (
-    <FormDialog title="New owner" submit="Continue" mutation={open} fields={['/owner']} onClose={onClose}>
+    <FormDialog title="New owner" submit="Continue" mutation={open} onClose={onClose}>
       <TextField
         label="Name"
         required
@@ -95,7 +90,7 @@ function NewOwner({ onClose }: { onClose: () => void }) {
         hint="Your own id for this customer. Next, give them a key or terms."
         value={name}
         onChange={setName}
-        error={open.errorAt('/owner')}
+        pattern=".*\S.*"
       />
     </FormDialog>
   );

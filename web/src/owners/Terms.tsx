@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
 import { api, call, type Query, type Schemas } from '../api';
 import { PlanLink } from '../keys/links';
-import { formatDateTime, formatNumber } from '../lib/format';
+import { formatNumber } from '../lib/format';
 import { useSession } from '../lib/session';
-import { Badge, Button, Card, Confirm, Facts, Loaded, toast } from '../ui';
+import { Badge, Button, Card, Confirm, Facts, Loaded, Time, toast } from '../ui';
 import { TermsDialog } from './TermsDialog';
 
 function Deal({ rule, limit, burst, expires_at }: Schemas['Allowance'] & { rule: string }) {
@@ -11,8 +11,12 @@ function Deal({ rule, limit, burst, expires_at }: Schemas['Allowance'] & { rule:
   return (
     <div>
       {rule}: <strong>{formatNumber(limit)}</strong>
-      {burst !== undefined && `, bursts of ${formatNumber(burst)}`} {ended && <Badge tone="warning">Ended</Badge>}
-      {expires_at && <div class="muted small">until {formatDateTime(expires_at)}</div>}
+      {burst !== undefined && `, bursts of ${formatNumber(burst)}`} {ended && <Badge tone="warning">Expired</Badge>}
+      {expires_at && (
+        <div class="muted small">
+          {ended ? 'Ended' : 'Ends'} <Time at={expires_at} />
+        </div>
+      )}
     </div>
   );
 }

@@ -121,7 +121,7 @@ export function TermsDialog({ owner, terms, plans, onChange, onClose }: TermsDia
         />
         <Select
           label="Billing day"
-          hint="When monthly quotas start again, from the next cycle on."
+          hint="Monthly quotas follow it from their next cycle."
           options={days}
           value={day}
           onChange={setDay}

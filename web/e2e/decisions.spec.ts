@@ -1,0 +1,124 @@
+import type { Page } from '@playwright/test';
+import { expect, expectAccessible, test } from './fixtures';
+import type { Schemas, Team } from './team';
+
+const rules: Schemas['Rule'][] = [
+  { name: 'per-user', by: ['user'], limit: 2, period: '1d' },
+  { name: 'monthly', algorithm: 'calendar', limit: 1000, period: 'month' },
+];
+const ann = { user: 'ann', ip: '203.0.113.7', method: 'POST', endpoint: '/orders' };
+const rows = (page: Page) => page.getByRole('table', { name: 'Decisions' }).locator('tbody tr');
+const press = (page: Page, dialog: string, name: string) =>
+  page.getByRole('dialog', { name: dialog }).getByRole('button', { name, exact: true }).click();
+
+async function shopKey(team: Team) {
+  await team.putPlan('shop', rules);
+  return (await team.createKey({ name: 'storefront', plan: 'shop' })).secret;
+}
+
+async function inspectRejection(page: Page, team: Team) {
+  const secret = await shopKey(team);
+  expect(await team.check(secret, ann, 3)).toEqual([200, 200, 429]);
+  await page.goto('/decisions?result=rejected');
+  await page.getByRole('button', { name: 'Inspect' }).press('Enter');
+  await expect(page.getByRole('row', { name: /user=ann/ })).toContainText('2 of 2');
+  return secret;
+}
+
+test('the log is live, pauses, keeps its filters in the URL and shows markup as text', async ({ page, team }) => {
+  const secret = await shopKey(team);
+  const markup = '<img src=x onerror=alert(1)>';
+  await page.clock.install();
+  await page.goto('/decisions');
+  await expect(page.getByText('No checks in the last 1h')).toBeVisible();
+  await team.check(secret, { user: markup }, 3);
+  await expect(rows(page)).toHaveCount(3);
+  await expect(rows(page).first()).toContainText(markup);
+  await expect(rows(page).first()).toContainText('storefront');
+  await expectAccessible(page);
+
+  await page.getByRole('button', { name: 'Pause' }).click();
+  await team.check(secret, ann);
+  await page.clock.runFor(10_000);
+  // A round trip, in which a poll that the clock had set off would be answered too.
+  await page.evaluate(() => fetch('/v1/decisions').then((answer) => answer.text()));
+  await expect(rows(page)).toHaveCount(3);
+  await page.getByRole('button', { name: 'Resume' }).click();
+  await expect(rows(page)).toHaveCount(4);
+
+  await page.getByLabel('Filter value').fill('ann');
+  await page.getByLabel('Filter value').press('Enter');
+  await expect(page).toHaveURL(/user=ann/);
+  await page.reload();
+  await expect(rows(page)).toHaveCount(1);
+  await page.getByRole('button', { name: 'Rejected' }).click();
+  await page.getByRole('button', { name: 'Clear filters' }).click();
+  await expect(rows(page)).toHaveCount(4);
+});
+
+test('a reset frees the user and spares the owner’s month', async ({ page, team }) => {
+  const secret = await inspectRejection(page, team);
+  await expectAccessible(page);
+  await press(page, 'Decision', 'Reset');
+  await press(page, 'Reset counters', 'Reset counters');
+  await expect(page.getByRole('row', { name: /user=ann/ })).toContainText('0 of 2');
+  await expect(page.getByRole('row', { name: /monthly/ })).toContainText('2 of 1,000');
+  expect(await team.check(secret, ann, 3)).toEqual([200, 200, 429]);
+});
+
+test('an override raises one user’s limit until it expires', async ({ page, team }) => {
+  const secret = await inspectRejection(page, team);
+  for (const limit of ['3', '4']) {
+    await press(page, 'Decision', 'Override');
+    await expect(page.getByRole('checkbox', { name: 'User ann' })).toBeChecked();
+    await page.getByLabel('Limit', { exact: true }).fill(limit);
+    await press(page, 'Override a limit', 'Add override');
+    await expect(page.getByRole('row', { name: /user=ann/ })).toContainText(`2 of ${limit}`);
+  }
+  expect(await team.check(secret, ann, 3)).toEqual([200, 200, 429]);
+  expect(await team.check(secret, { user: 'bob' }, 3)).toEqual([200, 200, 429]);
+  const plan = await team.api<Schemas['Plan']>('GET', '/v1/plans/shop');
+  expect(plan.rules?.[0]?.overrides).toEqual([{ match: { user: ['ann'] }, limit: 4, expires_at: expect.any(String) }]);
+});
+
+test('a block denies the user, and does not overwrite a concurrent edit', async ({ page, team, expectStatus }) => {
+  expectStatus(412);
+  const secret = await inspectRejection(page, team);
+  let edited = false;
+  await page.route('**/v1/plans/shop', async (route) => {
+    if (route.request().method() === 'PUT' && !edited) {
+      edited = true;
+      await team.api('PUT', '/v1/plans/shop', { rules, deny: [{ user: ['eve'] }] });
+    }
+    await route.continue();
+  });
+  await press(page, 'Decision', 'Block');
+  await press(page, 'Block', 'Block');
+  await expect(page.getByRole('alert')).toContainText('Someone else saved this plan');
+  await expectAccessible(page);
+  await press(page, 'Block', 'Block');
+  await expect.poll(() => team.check(secret, ann)).toEqual([403]);
+  expect(await team.check(secret, { user: 'eve' })).toEqual([403]);
+  expect(await team.check(secret, { ...ann, user: 'bob' })).toEqual([200]);
+});
+
+test('a viewer reads counters and cannot act on them', async ({ page, team }) => {
+  await (await team.addMember('viewer')).useIn(page);
+  await inspectRejection(page, team);
+  await expect(page.getByRole('button', { name: /Reset|Override|Block/ })).toHaveCount(0);
+});
+
+test('the log says when it is a sample', async ({ page, team }) => {
+  const secret = await shopKey(team);
+  const checks = Array.from({ length: 1000 }, () => ann);
+  await page.request.post('/v1/check/batch', { headers: { Authorization: `Bearer ${secret}` }, data: { checks } });
+  await page.goto('/decisions');
+  await expect(page.getByText('This log is a sample.').locator('..')).toContainText('of 998 rejected checks');
+});
+
+test('the log says when the server reports that it is switched off', async ({ page, team }) => {
+  const log = await team.api<Schemas['DecisionLog']>('GET', '/v1/decisions');
+  await page.route('**/v1/decisions?*', (route) => route.fulfill({ json: { ...log, retention: '0s' } }));
+  await page.goto('/decisions');
+  await expect(page.getByText('The decision log is switched off')).toBeVisible();
+});
