@@ -92,16 +92,16 @@ function useView({ flaw }: Editor): View {
 
 function PlanView({ editor, view }: { editor: Editor; view: View }) {
   if (view === 'history') return <History editor={editor} />;
-  if (editor.unreadable && view !== 'source') {
-    const { format, error } = editor.unreadable;
+  if (editor.unread && view !== 'source') {
+    const { format, error } = editor.unread;
     return (
       <Card flush>
         <Empty
           icon="warning"
-          title={`The ${format.toUpperCase()} has a mistake`}
+          title={`The ${format.toUpperCase()} ${error ? 'has a mistake' : 'is still being edited'}`}
           action={<LinkButton href={viewHref(editor.name, 'source')}>Go back to it</LinkButton>}
         >
-          Line {error.line}: {error.message}
+          {error && `Line ${error.line}: ${error.message}`}
         </Empty>
       </Card>
     );
@@ -116,7 +116,7 @@ function PlanView({ editor, view }: { editor: Editor; view: View }) {
 }
 
 function SaveActions({ editor, view }: { editor: Editor; view: View }) {
-  const { name, dirty, unreadable, saving, base } = editor;
+  const { name, dirty, unread, saving, base } = editor;
   const [discarding, setDiscarding] = useState(false);
   return (
     <div class="plan-actions">
@@ -128,7 +128,7 @@ function SaveActions({ editor, view }: { editor: Editor; view: View }) {
       {dirty && view !== 'preview' && <LinkButton href={viewHref(name, 'preview')}>Preview changes</LinkButton>}
       <Button
         variant={dirty ? 'primary' : 'secondary'}
-        disabled={unreadable !== undefined}
+        disabled={unread?.error !== undefined}
         pending={saving.pending}
         onClick={editor.save}
       >

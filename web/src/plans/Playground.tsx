@@ -31,9 +31,9 @@ export function Playground({ editor }: { editor: Editor }) {
   const [trial, setTrial] = useState(firstTrial);
   const [outcome, setOutcome] = useState<Outcome>();
   const send = useMutation(async () => {
-    const { draft, unreadable } = editor;
+    const { draft, unread } = editor;
     setOutcome(undefined);
-    if (unreadable) throw new Error(`Mend line ${unreadable.error.line} of the plan first.`);
+    if (unread?.error) throw new Error(`Mend line ${unread.error.line} of the plan first.`);
     try {
       setOutcome({ draft, decisions: (await simulate(draft, timeline(trial, Date.now()))).decisions });
     } catch (cause) {

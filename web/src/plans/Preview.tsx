@@ -1,4 +1,4 @@
-import { useRef } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { type Schemas, useQuery } from '../api';
 import { formatDateTime, formatDuration, formatNumber, formatPercent, plural } from '../lib/format';
 import { Button, Card, type Column, Empty, LinkButton, Loaded, Notice, Stat, Table } from '../ui';
@@ -13,10 +13,11 @@ type Replay = Schemas['Preview'];
 
 export function Preview({ editor }: { editor: Editor }) {
   const { name, base, draft, dirty } = editor;
-  const replay = useQuery(() => previewDraft(name, draft), [name, useRevision(draft)], { keepPrevious: true });
+  const [round, setRound] = useState(0);
+  const replay = useQuery(() => previewDraft(name, draft), [name, useRevision(draft), round], { keepPrevious: true });
   const flaw = flawInPlan(replay.error);
   const again = (
-    <Button small icon="refresh" pending={replay.loading} onClick={replay.refresh}>
+    <Button small icon="refresh" pending={replay.loading} onClick={() => setRound(round + 1)}>
       Replay again
     </Button>
   );

@@ -21,30 +21,26 @@ export function Source({ editor }: { editor: Editor }) {
 
 function SourceEditor({ editor, tools }: { editor: Editor; tools: typeof TextTools }) {
   const { canEdit } = useSession();
-  const { name, draft, unreadable, flaw } = editor;
-  const [format, setFormat] = useState(unreadable?.format ?? 'yaml');
+  const { name, draft, unread, flaw } = editor;
+  const [format, setFormat] = useState(unread?.format ?? 'yaml');
   // The text as it was typed, for as long as the draft is the one that it stands for.
-  const [typed, setTyped] = useState<{ text: string; draft: Draft; unread?: boolean }>();
-  const current = typed?.draft === draft ? typed : undefined;
-  const kept = current?.text ?? unreadable?.text;
+  const [typed, setTyped] = useState<{ text: string; draft: Draft }>();
+  const kept = unread?.text ?? (typed?.draft === draft ? typed.text : undefined);
   const text = useMemo(() => kept ?? tools.write(name, draft, format), [kept, tools, name, draft, format]);
   const refusal = useMemo(
     () => flaw && { line: tools.lineOf(text, flaw.pointer), message: flaw.detail },
     [flaw, tools, text],
   );
-  const error = unreadable?.error ?? refusal;
+  const error = unread?.error ?? refusal;
 
   const read = (written: string) => {
-    const result = tools.read(written);
+    const result = tools.read(name, written);
     setTyped('draft' in result ? { text: written, draft: result.draft } : undefined);
-    editor.change('draft' in result ? result : { unreadable: { text: written, format, error: result.error } });
+    editor.change('draft' in result ? result : { unread: { text: written, format, error: result.error } });
   };
   const type = (written: string) => {
-    if (written.length <= longestReadWhileTyping) return read(written);
-    // A copy of the draft, so that this text is let go with any later change, a discard included.
-    const standIn = current?.unread ? draft : { ...draft };
-    setTyped({ text: written, draft: standIn, unread: true });
-    editor.edit(standIn);
+    if (written.length <= longestReadWhileTyping) read(written);
+    else editor.change({ unread: { text: written, format } });
   };
   const convert = (to: TextTools.Format) => {
     setFormat(to);
@@ -54,7 +50,7 @@ function SourceEditor({ editor, tools }: { editor: Editor; tools: typeof TextToo
   return (
     <Card
       title="The plan as text"
-      description="The same draft as in the form, in the format of headgate plan apply."
+      description="The same draft as in the form, ready to keep in version control."
       actions={
         <>
           <Segmented label="Format" value={format} options={formats} onChange={convert} />
@@ -74,7 +70,7 @@ function SourceEditor({ editor, tools }: { editor: Editor; tools: typeof TextToo
             marked={error?.line}
             control={{ ...control, readOnly: !canEdit }}
             onType={type}
-            onLeave={() => current?.unread && read(text)}
+            onLeave={() => unread && !unread.error && read(text)}
           />
         )}
       </Field>

@@ -6,8 +6,8 @@ export interface Work {
   /** The version that the draft started from. */
   base: Saved;
   draft: Draft;
-  /** YAML or JSON that is not a plan yet. The draft is the last that was. */
-  unreadable?: { text: string; format: Format; error: TextError };
+  /** YAML or JSON that is not in the draft: it has an error, or is long and still being typed. */
+  unread?: { text: string; format: Format; error?: TextError };
 }
 
 /** Unsaved work by plan. It outlives its editor, so a visit to another screen loses nothing. */

@@ -33,7 +33,7 @@ export function useEditor(name: string, loaded: Saved) {
   });
 
   const change = (changes: Partial<Work>) => {
-    setWork((now) => ({ ...now, unreadable: undefined, ...changes }));
+    setWork((now) => ({ ...now, unread: undefined, ...changes }));
     setFlaw(undefined);
     saving.reset();
   };
@@ -58,14 +58,14 @@ export function useEditor(name: string, loaded: Saved) {
     /** Moves to a newer version, with the unsaved changes on top of it. */
     rebase: (base: Saved) => {
       const { draft } = merge({ base: work.base.draft, mine: work.draft, theirs: base.draft });
-      change({ base, draft, unreadable: work.unreadable });
+      change({ base, draft, unread: work.unread });
     },
   };
 }
 
 function useWork(name: string, loaded: Saved) {
   const [work, setWork] = useState<Work>(() => unsaved.get(name) ?? { base: loaded, draft: loaded.draft });
-  const dirty = useMemo(() => work.unreadable !== undefined || !same(work.base.draft, work.draft), [work]);
+  const dirty = useMemo(() => work.unread !== undefined || !same(work.base.draft, work.draft), [work]);
   if (dirty) unsaved.set(name, work);
   else unsaved.delete(name);
   useEffect(

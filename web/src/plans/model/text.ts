@@ -50,7 +50,7 @@ function parse(text: string) {
   return { document, lineAt, lineOf };
 }
 
-export function read(text: string): { draft: Draft } | { error: TextError } {
+export function read(name: string, text: string): { draft: Draft } | { error: TextError } {
   const { document, lineAt, lineOf } = parse(text);
   const [mistake] = document.errors;
   if (mistake) {
@@ -58,7 +58,10 @@ export function read(text: string): { draft: Draft } | { error: TextError } {
     return { error: { line: lineAt(mistake.pos[0]), message } };
   }
   try {
-    return { draft: shaped(document.toJS()) };
+    const draft = shaped(document.toJS());
+    if ((document.get('name') ?? name) !== name)
+      throw new ShapeError('/name', `must be ${name}, or be left out: a plan keeps its name`);
+    return { draft };
   } catch (error) {
     return {
       error: { line: error instanceof ShapeError ? lineOf(error.pointer) : 1, message: (error as Error).message },

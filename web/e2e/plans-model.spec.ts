@@ -1,0 +1,107 @@
+import { expect, test } from '@playwright/test';
+import { algorithms, withAlgorithm } from '../src/plans/model/algorithms';
+import { amountOf, type Draft, type Rule } from '../src/plans/model/draft';
+import { merge } from '../src/plans/model/merge';
+import { ruleSentence } from '../src/plans/model/sentences';
+import { read, write } from '../src/plans/model/text';
+import { startHeadgate } from './server';
+import { Team } from './team';
+
+const plan = (...rules: Rule[]): Draft => ({ rules });
+const [a, b, c] = [
+  { name: 'a', limit: 1 },
+  { name: 'b', limit: 2 },
+  { name: 'c', limit: 3 },
+];
+
+test('a merge keeps a new order, a new rule and both sides of a list', () => {
+  const mine = { ...plan(b, a), deny: [{ user: ['x'] }] };
+  const theirs = { ...plan({ ...a, limit: 9 }, c, b), deny: [{ user: ['y'] }] };
+  expect(merge({ base: plan(a, b), mine, theirs })).toEqual({
+    draft: { ...plan(b, { ...a, limit: 9 }, c), deny: [{ user: ['x'] }, { user: ['y'] }] },
+    clashes: [],
+  });
+});
+
+test('a rule that one side removed and the other edited is a clash', () => {
+  const versions = { base: plan(a), mine: plan(), theirs: plan({ ...a, limit: 9 }) };
+  const { draft, clashes } = merge(versions);
+  expect(draft).toEqual(plan());
+  expect(clashes).toMatchObject([{ place: 'a', mine: undefined }]);
+  expect(merge(versions, { [clashes[0]!.id]: 'theirs' }).draft).toEqual(versions.theirs);
+});
+
+test('a rule reads as a sentence', () => {
+  const sentences: [Rule, string][] = [
+    [{ limit: 10, period: '1s', by: ['user'], burst: 20 }, '10 a second per user, bursts of 20'],
+    [
+      { algorithm: 'sliding_log', limit: 5, period: '15m', by: ['ip'] },
+      '5 every 15 minutes per IP address, in a rolling window',
+    ],
+    [{ algorithm: 'calendar', limit: 1e7, period: 'month', unit: 'tokens' }, '10,000,000 tokens a month'],
+    [{ algorithm: 'concurrency', limit: 5 }, '5 at once'],
+  ];
+  for (const [rule, sentence] of sentences) expect(ruleSentence(rule)).toBe(sentence);
+});
+
+test('a number is read as people type it, and never guessed', () => {
+  expect([' 1,000 ', '1 000', '1e6', '.8', '1,5', '0,800', '10k', ''].map(amountOf)).toEqual([
+    1000,
+    1000,
+    1e6,
+    0.8,
+    '1,5',
+    '0,800',
+    '10k',
+    undefined,
+  ]);
+});
+
+test('text reads back as the draft that it was written from', () => {
+  const match = {
+    user: ['007', 'null', '~', 'a, b', '#1', '1e3'],
+    endpoint: ['/orders/{id}'],
+    attrs: { match: ['true'] },
+  };
+  const draft = plan({
+    ...a,
+    match,
+    borrow: false,
+    overrides: [{ match, limit: 0, expires_at: '2027-06-01T00:00:00Z' }],
+  });
+  for (const format of ['yaml', 'json'] as const) expect(read('free', write('free', draft, format))).toEqual({ draft });
+});
+
+test('YAML is read as in a plan’s file', () => {
+  const text = 'rules:\n  - &a {name: a, limit: 1}\n  - {<<: *a, name: b, overrides: [{expires_at: 2027-06-01}]}';
+  expect(read('free', text)).toEqual({
+    draft: plan(a, { ...a, name: 'b', overrides: [{ expires_at: '2027-06-01T00:00:00Z' }] }),
+  });
+  for (const mistake of ['rules: []\ndeny:\n  # - user: [x]', 'rules: []\nname: other', 'rules: []\nrules: []']) {
+    expect(read('free', mistake)).toMatchObject({ error: { line: 2 } });
+  }
+});
+
+test('a change from any algorithm to any other leaves a rule that the server accepts', async () => {
+  const start: Rule = {
+    limit: 100,
+    period: '1s',
+    burst: 5,
+    borrow: true,
+    unit: 'tokens',
+    overrides: [{ match: { user: ['x'] }, limit: 200, burst: 2 }],
+  };
+  const rules = algorithms.flatMap((from) =>
+    algorithms.map((to) => ({
+      ...withAlgorithm(withAlgorithm(start, from.name), to.name),
+      name: `${from.name}-${to.name}`,
+    })),
+  );
+  const server = await startHeadgate();
+  try {
+    const team = await Team.signUp(server.url);
+    expect(await team.api('PUT', '/v1/plans/all', { rules })).toMatchObject({ version: 1 });
+  } finally {
+    await server.stop();
+  }
+});
