@@ -41,7 +41,7 @@ func anIncident(team *apitest.Team) (id string) {
 }
 
 // validBodies are for the routes that refuse {} before they look for their object.
-var validBodies = map[string]string{"setRole": `{"role": "viewer"}`, "putPlan": noLimitPlan, "rollBackPlan": `{"version": 1}`}
+var validBodies = map[string]string{"previewPlan": `{"plan": {"rules": []}}`, "setRole": `{"role": "viewer"}`, "putPlan": noLimitPlan, "rollBackPlan": `{"version": 1}`}
 
 func (r route) naming(t *testing.T, ids map[string]string) string {
 	path := strings.Replace(r.path, "{version}", "1", 1)

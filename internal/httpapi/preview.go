@@ -25,5 +25,9 @@ func (a *api) previewPlan(c *gin.Context, who *tenant.Principal) error {
 		return err
 	}
 	var report *replay.Report
-	return answer(c, http.StatusOK, report, nil)
+	err := a.inSimulation(c, who, func() (err error) {
+		report, err = a.Replay.Preview(c.Request.Context(), who.TenantID, c.Param("name"), &request)
+		return err
+	})
+	return answer(c, http.StatusOK, report, err)
 }

@@ -90,7 +90,7 @@ func TestEachCredentialHasItsPlace(t *testing.T) {
 	}
 }
 
-var onlyReads = regexp.MustCompile(`/(simulate|inspect)$`)
+var onlyReads = regexp.MustCompile(`/(simulate|preview|inspect)$`)
 
 func TestReadOnlyTokenChangesNothing(t *testing.T) {
 	t.Parallel()
