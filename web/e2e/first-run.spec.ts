@@ -1,4 +1,5 @@
-import { execSync } from 'node:child_process';
+import { exec } from 'node:child_process';
+import { promisify } from 'node:util';
 import { expect, expectAccessible, test } from './fixtures';
 import { freshEmail, password } from './team';
 
@@ -18,9 +19,9 @@ test('sign-up leads to a plan, a key, checks and their chart', async ({ page }) 
   await expect(page.getByText('Waiting for your first check')).toBeVisible();
 
   const command = await page.getByRole('group', { name: 'Command' }).locator('pre').innerText();
-  const run = () => execSync(command, { encoding: 'utf8', stdio: 'pipe', env: { PATH: process.env.PATH } });
-  for (let sent = 0; sent < 5; sent++) expect(JSON.parse(run())).toMatchObject({ allowed: true });
-  expect(JSON.parse(run())).toMatchObject({ allowed: false });
+  const run = async () => (await promisify(exec)(command, { env: { PATH: process.env.PATH } })).stdout;
+  for (let sent = 0; sent < 5; sent++) expect(JSON.parse(await run())).toMatchObject({ allowed: true });
+  expect(JSON.parse(await run())).toMatchObject({ allowed: false });
   await expect(page.getByText('5 allowed and 1 rejected')).toBeVisible();
   await expectAccessible(page);
 

@@ -95,6 +95,9 @@ test('the form can say everything, with only the fields of the algorithm', async
   await openSection(page, 'Behaviour');
   await field(page, 'Mode').selectOption('shadow');
   await field(page, 'Unit').fill('tokens');
+  await field(page, 'Sync').selectOption('leased');
+  await openSection(page, 'If Redis is down');
+  await field(page, 'While the counter store does not answer').selectOption('deny');
   await field(page, 'Rejection message').fill('<b>Slow down</b>');
   await openSection(page, 'Deny list');
   await button(page, 'Add denied caller').click();
@@ -104,7 +107,8 @@ test('the form can say everything, with only the fields of the algorithm', async
   await save(page, 2);
   await expectAccessible(page);
 
-  const { rules, deny } = await stored(team);
+  const { rules, deny, on_store_failure } = await stored(team);
+  expect(on_store_failure).toBe('deny');
   expect(deny).toEqual([{ user: ['007'] }]);
   expect(rules).toEqual([
     {
@@ -119,6 +123,7 @@ test('the form can say everything, with only the fields of the algorithm', async
       timezone: 'Asia/Shanghai',
       unit: 'tokens',
       mode: 'shadow',
+      sync: 'leased',
       adaptive: { max_cpu: 0.8 },
       message: '<b>Slow down</b>',
     },

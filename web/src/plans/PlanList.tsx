@@ -37,12 +37,6 @@ export function PlanList() {
     { header: 'Plan', cell: (plan) => <PlanName plan={plan} /> },
     { header: 'Last hour', cell: (plan) => <Traffic traffic={traffic} name={plan.name} /> },
     {
-      header: 'Keys',
-      kind: 'number',
-      optional: true,
-      cell: (plan) => <a href={keysOf(plan)}>{formatNumber(plan.key_count)}</a>,
-    },
-    {
       header: 'Changed',
       optional: true,
       cell: (plan) => (
@@ -51,6 +45,12 @@ export function PlanList() {
           <span class="muted small truncate">{plan.author}</span>
         </>
       ),
+    },
+    {
+      header: 'Keys',
+      kind: 'number',
+      optional: true,
+      cell: (plan) => <a href={keysOf(plan)}>{formatNumber(plan.key_count)}</a>,
     },
     canEdit && {
       header: 'Actions',

@@ -37,7 +37,7 @@ export function Preview({ editor }: { editor: Editor }) {
         <Loaded query={replay}>
           {(result) =>
             result.status === 'replayed' ? (
-              <div class="stack" aria-busy={replay.loading}>
+              <div class="plan-replay stack" aria-busy={replay.loading}>
                 <Notice action={again}>
                   {spanSentence(result)}{' '}
                   {!dirty && 'The draft is the same as today’s plan: edit a rule, or apply a suggestion.'}
@@ -109,12 +109,27 @@ function Totals({ replay: { current, draft, compared, newly_hit_count } }: { rep
         value={change.toLocaleString('en', { signDisplay: 'exceptZero' })}
         note="rejected checks"
       />
-      <Stat label="Newly hit" value={formatNumber(newly_hit_count)} note="subjects never rejected today" />
+      <Stat
+        label="Newly hit"
+        value={formatNumber(newly_hit_count)}
+        note={`${newly_hit_count === 1 ? 'subject' : 'subjects'} never rejected today`}
+      />
     </div>
   );
 }
 
-function Chart({ replay: { series, step_ms, current, draft } }: { replay: Replay }) {
+/** The series with an empty point in each gap, so that the chart draws no line across time that was not replayed. */
+function withGaps({ series, step_ms }: Replay) {
+  return series.flatMap((point, index) => {
+    const end = Date.parse(point.at) + step_ms;
+    const gap = { at: new Date(end).toISOString(), checks: null, current_rejected: null, draft_rejected: null };
+    return Date.parse(series[index + 1]?.at ?? '') > end ? [point, gap] : [point];
+  });
+}
+
+function Chart({ replay }: { replay: Replay }) {
+  const { step_ms, current, draft } = replay;
+  const series = withGaps(replay);
   return (
     <Card title="Rejections over time" description={`Each point covers ${formatDuration(step_ms)}.`}>
       <TimeChart

@@ -16,7 +16,7 @@ type Reader = (value: unknown, pointer: string) => unknown;
 function text(value: unknown, pointer: string): string {
   if (value === null || value === '') throw new ShapeError(pointer, 'has no value');
   if (typeof value === 'object') throw new ShapeError(pointer, 'must be a single value');
-  return String(value as string | number | boolean);
+  return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
 const amount: Reader = (value, pointer) => amountOf(text(value, pointer));

@@ -1,1 +1,0 @@
-import{J as e}from"./index-yjbxDmN7.js";var t=()=>e(`h1`,{children:`Owners`});export{t as default};
