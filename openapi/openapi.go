@@ -5,12 +5,15 @@ package openapi
 import (
 	_ "embed"
 	"encoding/json"
+	"net/http"
 	"sync"
 
 	"github.com/getkin/kin-openapi/openapi2"
 	"github.com/getkin/kin-openapi/openapi2conv"
 	"github.com/getkin/kin-openapi/openapi3"
 )
+
+const problemType = "application/problem+json"
 
 //go:embed swagger.json
 var generated []byte
@@ -40,10 +43,15 @@ func useBearers(document *openapi3.T) {
 func useProblemType(document *openapi3.T) {
 	for _, path := range document.Paths.Map() {
 		for _, operation := range path.Operations() {
-			if failure := operation.Responses.Default(); failure != nil {
-				failure.Value.WithDescription("A problem").Content = openapi3.Content{
-					"application/problem+json": failure.Value.Content["application/json"],
-				}
+			failure := operation.Responses.Default()
+			if failure == nil {
+				continue
+			}
+			problem := failure.Value.Content["application/json"]
+			failure.Value.WithDescription("A problem").Content = openapi3.Content{problemType: problem}
+			// A 503 from a check is a decision or a problem.
+			if unavailable := operation.Responses.Status(http.StatusServiceUnavailable); unavailable != nil {
+				unavailable.Value.Content[problemType] = problem
 			}
 		}
 	}

@@ -7,15 +7,21 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime"
 
 	"github.com/headgate-quota/headgate/internal/node"
 )
+
+// heapHeadroom is allocated and never touched. It takes no memory itself, but counts as heap, so a node
+// with few keys collects garbage several times less often and a large one grows by no more than this.
+const heapHeadroom = 64 << 20
 
 type serveCommand struct {
 	node.Settings
 }
 
 func (s *serveCommand) Run(ctx context.Context) error {
+	defer runtime.KeepAlive(make([]byte, heapHeadroom))
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	running, err := node.Start(ctx, node.Config{Settings: s.Settings, Version: builtVersion(), Logger: logger})
 	if err != nil {

@@ -23,6 +23,8 @@ type Config struct {
 	Usage    *usage.Store
 	Trail    *trail.Store
 	Delivery *delivery.Service
+	// MaxAlerts bounds the evaluation that one tenant can ask for.
+	MaxAlerts int
 	// PublicURL starts the links in notices. It has no final slash.
 	PublicURL string
 	Logger    *slog.Logger

@@ -6,14 +6,11 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
-	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/secret"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
-
-// maxAlerts bounds the evaluation that one tenant can ask for.
-const maxAlerts = 100
 
 // Alert is an alert and how it stands.
 type Alert struct {
@@ -67,8 +64,8 @@ func (s *Service) Create(ctx context.Context, tenantID string, fields Fields) (A
 		if err := database.OfTenant(tx, "alerts", tenantID).Count(&count).Error; err != nil {
 			return nil, err
 		}
-		if count >= maxAlerts {
-			return nil, fault.New(fault.Conflict, "a tenant may have at most %d alerts; delete one first", maxAlerts)
+		if count >= int64(s.config.MaxAlerts) {
+			return nil, ceiling.Reached("TENANT_ALERTS", s.config.MaxAlerts, "alerts")
 		}
 		return s.insert(tx, tenantID, settings)
 	})

@@ -73,7 +73,7 @@ func TestATenantHasAtMostAHundredAlerts(t *testing.T) {
 	for range 99 {
 		s.alert(`"name": "a"`)
 	}
-	s.Post("/v1/alerts", `{"name": "a"}`).Fails(409, "at most 100")
+	s.Post("/v1/alerts", `{"name": "a"}`).Fails(503, "100 alerts", "HEADGATE_TENANT_ALERTS")
 }
 
 func TestPublicURL(t *testing.T) {

@@ -23,6 +23,7 @@ const (
 	Throttled                       // too many attempts
 	Unavailable                     // a store that the call needs is down
 	Overloaded                      // load was shed
+	Ceiling                         // the tenant has reached a ceiling that the operator set
 )
 
 // Error is a failure whose Detail is safe to show to the caller.

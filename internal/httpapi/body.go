@@ -69,9 +69,13 @@ var (
 )
 
 func write(c *gin.Context, status int, contentType []string, body any) error {
+	return writeWith(c, status, contentType, func(to *bytes.Buffer) error { return wire.EncodeTo(to, body) })
+}
+
+func writeWith(c *gin.Context, status int, contentType []string, encode func(to *bytes.Buffer) error) error {
 	buffer := borrowBuffer()
 	defer returnBuffer(buffer)
-	if err := wire.EncodeTo(buffer, body); err != nil {
+	if err := encode(buffer); err != nil {
 		return err
 	}
 	buffer.WriteByte('\n')

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -16,6 +17,7 @@ var statusOfReason = map[quota.Reason]int{
 	quota.RateLimited:      http.StatusTooManyRequests,
 	quota.CostExceedsLimit: http.StatusTooManyRequests,
 	quota.Denied:           http.StatusForbidden,
+	quota.StoreUnavailable: http.StatusServiceUnavailable,
 }
 
 // @Summary		Ask whether a request may go ahead
@@ -27,6 +29,7 @@ var statusOfReason = map[quota.Reason]int{
 // @Success		200		{object}	quota.Decision	"Allowed. With wait_ms, wait that long first"
 // @Failure		403		{object}	quota.Decision	"On the plan's deny list"
 // @Failure		429		{object}	quota.Decision	"Rejected by a rule"
+// @Failure		503		{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
 // @Header		200,429	{string}	RateLimit				"The room left under the top-level rule"
 // @Header		200,429	{string}	RateLimit-Policy		"The top-level rule's limit"
 // @Header		200,429	{integer}	X-RateLimit-Limit		"The top-level rule's capacity"
@@ -44,8 +47,7 @@ func (a *api) check(c *gin.Context, grant catalog.Grant) error {
 	if err != nil {
 		return err
 	}
-	decision.AddHeaders(c.Writer.Header(), a.Now())
-	return write(c, statusOfReason[decision.Reason], plainJSON, decision)
+	return a.writeDecision(c, statusOfReason[decision.Reason], decision)
 }
 
 type batchRequest struct {
@@ -53,7 +55,7 @@ type batchRequest struct {
 	Checks []quota.Check `json:"checks" validate:"required"`
 } // @name BatchRequest
 
-type batchAnswer struct {
+type batchAnswer struct { //nolint:unused // describes, for swag, what encodeBatch writes
 	// A check that was not valid has only an error in its place.
 	Decisions []batchEntry `json:"decisions" validate:"required"`
 } // @name BatchAnswer
@@ -80,14 +82,39 @@ func (a *api) checkBatch(c *gin.Context, grant catalog.Grant) error {
 	if err := a.Quota.Batch(c.Request.Context(), grant, batch.Checks, answers); err != nil {
 		return err
 	}
-	entries := make([]batchEntry, len(answers))
+	return writeWith(c, http.StatusOK, plainJSON, func(to *bytes.Buffer) error { return a.encodeBatch(c, to, answers) })
+}
+
+// encodeBatch writes a batchAnswer.
+func (a *api) encodeBatch(c *gin.Context, to *bytes.Buffer, answers []quota.Answer) error {
+	to.WriteString(`{"decisions":[`)
 	for i, one := range answers {
-		if entries[i].Decision = one.Decision; one.Err != nil {
-			problem, _ := a.problemOf(c, one.Err)
-			entries[i].Error = &problem
+		if i > 0 {
+			to.WriteByte(',')
+		}
+		if one.Err == nil {
+			encodeDecision(to, one.Decision)
+			continue
+		}
+		problem, _ := a.problemOf(c, one.Err)
+		if err := wire.EncodeTo(to, batchEntry{Error: &problem}); err != nil {
+			return err
 		}
 	}
-	return write(c, http.StatusOK, plainJSON, batchAnswer{entries})
+	to.WriteString("]}")
+	return nil
+}
+
+func encodeDecision(to *bytes.Buffer, decision *quota.Decision) {
+	to.Write(decision.AppendJSON(to.AvailableBuffer()))
+}
+
+func (a *api) writeDecision(c *gin.Context, status int, decision *quota.Decision) error {
+	decision.AddHeaders(c.Writer.Header(), a.Now())
+	return writeWith(c, status, plainJSON, func(to *bytes.Buffer) error {
+		encodeDecision(to, decision)
+		return nil
+	})
 }
 
 // readBatch decodes each check by itself, so that a bad one fails alone.

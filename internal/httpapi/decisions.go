@@ -74,7 +74,7 @@ func (a *api) listDecisions(c *gin.Context, who *tenant.Principal) error {
 	filter := trail.LogFilter{
 		Filter: q.usageFilter(),
 		Result: trail.Result(q.keyword("result", string(trail.Allowed), string(trail.Rejected), string(trail.WouldBeRejected))),
-		Reason: quota.Reason(q.keyword("reason", string(quota.RateLimited), string(quota.CostExceedsLimit), string(quota.Denied), "store_unavailable")),
+		Reason: quota.Reason(q.keyword("reason", string(quota.RateLimited), string(quota.CostExceedsLimit), string(quota.Denied), string(quota.StoreUnavailable))),
 		User:   q.text("user"), IP: q.address("ip"), Endpoint: plan.ParseEndpoint(q.text("endpoint")),
 	}
 	filter.From, filter.To = q.span(a.Now())

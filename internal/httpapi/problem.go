@@ -37,6 +37,7 @@ var problems = map[fault.Kind]Problem{
 	fault.TooLarge:        {Type: "too-large", Title: "Too large", Status: http.StatusRequestEntityTooLarge},
 	fault.Throttled:       {Type: "too-many-attempts", Title: "Too many attempts", Status: http.StatusTooManyRequests},
 	fault.Unavailable:     {Type: "unavailable", Title: "Store unavailable", Status: http.StatusServiceUnavailable},
+	fault.Ceiling:         {Type: "tenant-ceiling", Title: "Tenant ceiling reached", Status: http.StatusServiceUnavailable},
 	fault.Overloaded:      {Type: "overloaded", Title: "Overloaded", Status: http.StatusServiceUnavailable},
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/alerting"
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
@@ -17,6 +18,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/tenant"
 	"github.com/headgate-quota/headgate/internal/turnstile"
 	"github.com/headgate-quota/headgate/internal/usage"
+	"github.com/headgate-quota/headgate/internal/usage/replay"
 	"github.com/headgate-quota/headgate/internal/usage/trail"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
@@ -24,6 +26,7 @@ import (
 // Services is what the routes are served from.
 type Services struct {
 	DB       *database.DB
+	Ceilings *ceiling.Guard
 	Counters limiter.Store
 	Tenants  *tenant.Service
 	Catalog  *catalog.Store
@@ -31,6 +34,7 @@ type Services struct {
 	Quota    *quota.Service
 	Usage    *usage.Store
 	Trail    *trail.Store
+	Replay   *replay.Store
 	Delivery *delivery.Service
 	Alerts   *alerting.Service
 	Logger   *slog.Logger
@@ -99,6 +103,7 @@ func (a *api) routeCatalog(v1 gin.IRoutes) {
 	v1.GET("/plans/:name/versions", a.viewer(a.listVersions))
 	v1.GET("/plans/:name/versions/:version", a.viewer(a.getVersion))
 	v1.POST("/plans/:name/rollback", a.editor(a.rollBack))
+	v1.POST("/plans/:name/preview", a.viewer(a.previewPlan))
 	v1.GET("/starter-plans", a.viewer(a.listStarterPlans))
 	v1.POST("/simulate", a.viewer(a.simulate))
 

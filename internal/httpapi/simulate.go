@@ -22,15 +22,20 @@ type simulated struct {
 // @Success		200			{object}	simulated
 // @Failure		default		{object}	Problem
 // @Router		/v1/simulate [post]
-func (a *api) simulate(c *gin.Context, _ *tenant.Principal) error {
+func (a *api) simulate(c *gin.Context, who *tenant.Principal) error {
 	var simulation quota.Simulation
 	if err := simulationBody.read(c, &simulation); err != nil {
 		return err
 	}
 	var decisions []*quota.Decision
-	err := a.simulations.Pass(c.Request.Context(), func() (err error) {
+	err := a.inSimulation(c, who, func() (err error) {
 		decisions, err = a.Quota.Simulate(c.Request.Context(), &simulation)
 		return err
 	})
 	return answer(c, http.StatusOK, simulated{decisions}, err)
+}
+
+// inSimulation runs heavy work under the tenant's ceiling, and in turn with all others'.
+func (a *api) inSimulation(c *gin.Context, who *tenant.Principal, work func() error) error {
+	return a.Ceilings.Tenant(who.TenantID).Simulate(func() error { return a.simulations.Pass(c.Request.Context(), work) })
 }

@@ -1,36 +1,91 @@
 package limiter
 
-import "sync"
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// ErrOverloaded reports that a tenant has too much work waiting for Redis already. Nothing was sent.
+var ErrOverloaded = errors.New("too many checks are waiting for the counter store")
+
+var errWaitedTooLong = fmt.Errorf("%w: no time was left to ask it", ErrUnavailable)
 
 const (
 	// maxCallKeys bounds how long one script call blocks Redis, and keeps Lua's unpack within its stack.
 	maxCallKeys = 1000
 	// maxJobKeys is one tenant's turn: a large batch goes in pieces, with other tenants' in between.
 	maxJobKeys = 250
+	// maxQueueKeys is more than Redis gets through in the default timeout.
+	maxQueueKeys = 50 * maxCallKeys
 )
 
-// job is some operations of one caller, which stay together and in order.
+// job is some operations of one caller on one slot, which stay together and in order.
 type job struct {
 	queue      string
 	operations []operation
 	keys       int
-	done       chan error
+	slot       int
+	// asking is set when the slot's owner has sent the job on to the shard that is importing it.
+	asking bool
+	budget
+
+	// queued is how many calls its batcher had made when the job began to wait.
+	queued uint64
+	done   chan error
+	// answered says that Redis dealt with this job, with the result err, whatever became of its call.
+	answered bool
+	err      error
+}
+
+// budget bounds a job's whole wait. The zero budget has no bound.
+type budget struct{ sendBy, answerBy time.Time }
+
+// newBudget allows one timeout in the queue, and leaves a call at least three tenths of one.
+func newBudget(timeout time.Duration) budget {
+	sendBy := time.Now().Add(timeout)
+	return budget{sendBy: sendBy, answerBy: sendBy.Add(timeout * 3 / 10)}
+}
+
+func (b budget) spent(now time.Time) bool { return !b.sendBy.IsZero() && now.After(b.sendBy) }
+
+func (b *budget) tighten(other budget) {
+	if !other.answerBy.IsZero() && other.answerBy.Before(b.answerBy) {
+		b.answerBy = other.answerBy
+	}
+}
+
+func (j *job) outcome(ofCall error) error {
+	if j.answered {
+		return j.err
+	}
+	return ofCall
+}
+
+// tenantQueue is one tenant's waiting jobs, oldest first.
+type tenantQueue struct {
+	jobs []*job
+	keys int
 }
 
 // batcher keeps one call in flight, and sends whatever arrived meanwhile in the next. There is no
-// timer: a lone job goes at once, on its caller's goroutine.
+// timer: a lone job goes at once, on its caller's goroutine, and a call ends before any job that is in
+// it or behind it runs out of time.
 type batcher struct {
+	// send must return by the first job's answerBy.
 	send func(jobs []*job) error
 
 	mu       sync.Mutex
 	inFlight bool
-	waiting  map[string][]*job
+	calls    uint64
+	waiting  map[string]tenantQueue
 	// turns lists the queues in waiting, next first.
 	turns []string
 }
 
 func newBatcher(send func(jobs []*job) error) *batcher {
-	return &batcher{send: send, waiting: map[string][]*job{}}
+	return &batcher{send: send, waiting: map[string]tenantQueue{}}
 }
 
 // do returns once the job has been answered or has failed. It takes no context, because a job cannot
@@ -43,7 +98,15 @@ func (b *batcher) do(j *job) error {
 	if next := b.next(err); next != nil {
 		go b.drain(next)
 	}
-	return err
+	return j.outcome(err)
+}
+
+// start is do for a caller with several jobs, who reads each outcome from its done.
+func (b *batcher) start(j *job) {
+	if !b.joinQueue(j) {
+		j.done = make(chan error, 1)
+		go b.drain([]*job{j})
+	}
 }
 
 // joinQueue reports false if nothing is in flight, which makes it the caller's turn to send.
@@ -54,11 +117,16 @@ func (b *batcher) joinQueue(j *job) bool {
 		b.inFlight = true
 		return false
 	}
-	j.done = make(chan error, 1)
-	if len(b.waiting[j.queue]) == 0 {
+	j.done, j.queued = make(chan error, 1), b.calls
+	queue := b.waiting[j.queue]
+	if queue.keys >= maxQueueKeys {
+		j.done <- ErrOverloaded
+		return true
+	}
+	if len(queue.jobs) == 0 {
 		b.turns = append(b.turns, j.queue)
 	}
-	b.waiting[j.queue] = append(b.waiting[j.queue], j)
+	b.waiting[j.queue] = tenantQueue{jobs: append(queue.jobs, j), keys: queue.keys + j.keys}
 	return true
 }
 
@@ -66,38 +134,81 @@ func (b *batcher) drain(jobs []*job) {
 	for jobs != nil {
 		err := b.send(jobs)
 		for _, j := range jobs {
-			j.done <- err
+			j.done <- j.outcome(err)
 		}
 		jobs = b.next(err)
 	}
 }
 
-// next takes the jobs of the next call, one from each tenant in turn. After a failed call the waiting
-// jobs fail too, rather than sit through a second timeout.
+// next takes the jobs of the next call. After a failed call the waiting jobs fail too, rather than sit
+// through a second timeout.
 func (b *batcher) next(failure error) []*job {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	for failure != nil && len(b.turns) > 0 {
+		b.pop().done <- failure
+	}
 	var jobs []*job
-	for keys := 0; len(b.turns) > 0 && keys < maxCallKeys; {
-		j := b.pop()
-		if failure != nil {
-			j.done <- failure
-			continue
-		}
-		jobs, keys = append(jobs, j), keys+j.keys
+	if len(b.turns) > 0 {
+		b.shedSpent(time.Now())
+		jobs = b.takeTurns()
 	}
 	b.inFlight = jobs != nil
+	b.calls++
+	return jobs
+}
+
+// shedSpent fails the jobs that have waited too long to be sent.
+func (b *batcher) shedSpent(now time.Time) {
+	turns := b.turns[:0]
+	for _, name := range b.turns {
+		left := true
+		for left && b.waiting[name].jobs[0].spent(now) {
+			var j *job
+			j, left = b.removeFirst(name)
+			if j.queued == b.calls {
+				j.done <- errWaitedTooLong // behind one slow call
+			} else {
+				j.done <- ErrOverloaded // Redis is answering, but its calls had no room
+			}
+		}
+		if left {
+			turns = append(turns, name)
+		}
+	}
+	b.turns = turns
+}
+
+// takeTurns fills a call with a job from each tenant in turn, and gives the first the tightest budget.
+func (b *batcher) takeTurns() (jobs []*job) {
+	for keys := 0; len(b.turns) > 0 && keys < maxCallKeys; {
+		j := b.pop()
+		jobs, keys = append(jobs, j), keys+j.keys
+		jobs[0].tighten(j.budget)
+	}
+	for _, name := range b.turns {
+		jobs[0].tighten(b.waiting[name].jobs[0].budget)
+	}
 	return jobs
 }
 
 func (b *batcher) pop() *job {
-	queue := b.turns[0]
-	jobs := b.waiting[queue]
+	name := b.turns[0]
 	b.turns = b.turns[1:]
-	if len(jobs) == 1 {
-		delete(b.waiting, queue)
-	} else {
-		b.waiting[queue], b.turns = jobs[1:], append(b.turns, queue)
+	j, left := b.removeFirst(name)
+	if left {
+		b.turns = append(b.turns, name)
 	}
-	return jobs[0]
+	return j
+}
+
+func (b *batcher) removeFirst(name string) (first *job, left bool) {
+	queue := b.waiting[name]
+	first, left = queue.jobs[0], len(queue.jobs) > 1
+	if left {
+		b.waiting[name] = tenantQueue{jobs: queue.jobs[1:], keys: queue.keys - first.keys}
+	} else {
+		delete(b.waiting, name)
+	}
+	return first, left
 }

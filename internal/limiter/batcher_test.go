@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -80,5 +81,59 @@ func TestWaitingJobsShareAFailure(t *testing.T) {
 		assert.Len(t, <-b.calls, 1, "a lone job goes at once")
 		b.nextCall(nil)
 		assert.NoError(t, <-b.outcomes)
+	})
+}
+
+func TestFullQueueRefusesOnlyItsOwnTenant(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newHeldBatcher()
+		b.submit("flood", maxQueueKeys)
+		b.submit("flood", 1)
+		assert.Equal(t, ErrOverloaded, <-b.outcomes)
+		assert.NotErrorIs(t, ErrOverloaded, ErrUnavailable)
+		b.submit("quiet", 1)
+		assert.Len(t, b.nextCall(nil), 1)
+		b.submit("flood", 1)
+		assert.Len(t, b.nextCall(nil), 2, "there is room again")
+		b.nextCall(nil)
+		for range 4 {
+			assert.NoError(t, <-b.outcomes)
+		}
+	})
+}
+
+func (b *heldBatcher) submitWithin(timeout time.Duration, tenant string, keys int) *job {
+	j := &job{queue: tenant, keys: keys, budget: newBudget(timeout)}
+	go func() { b.outcomes <- b.do(j) }()
+	synctest.Wait()
+	return j
+}
+
+func TestCallEndsBeforeAnyWaitingJobRunsOutOfTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, began := newHeldBatcher(), time.Now()
+		for range 3 {
+			b.submitWithin(100*milli, "flood", maxCallKeys)
+		}
+		time.Sleep(90 * milli)
+		quiet := b.submitWithin(100*milli, "quiet", maxCallKeys)
+		assert.Equal(t, began.Add(130*milli), b.nextCall(nil)[0].answerBy)
+		require.Same(t, quiet, b.nextCall(nil)[0])
+		assert.Equal(t, began.Add(130*milli), quiet.answerBy, "older jobs are waiting behind it")
+		assert.NoError(t, errors.Join(<-b.outcomes, <-b.outcomes))
+
+		time.Sleep(11 * milli)
+		assert.Empty(t, b.nextCall(nil), "what is left has no time for a call")
+		assert.ElementsMatch(t, []error{nil, ErrOverloaded, ErrOverloaded}, []error{<-b.outcomes, <-b.outcomes, <-b.outcomes})
+	})
+}
+
+func TestJobBehindOneSlowCallIsNoOverload(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newHeldBatcher()
+		b.submitWithin(100*milli, "a", 1)
+		time.Sleep(101 * milli)
+		assert.Empty(t, b.nextCall(nil))
+		assert.ElementsMatch(t, []error{nil, errWaitedTooLong}, []error{<-b.outcomes, <-b.outcomes})
 	})
 }

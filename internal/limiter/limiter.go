@@ -63,11 +63,25 @@ type Check struct {
 	Claims []Claim
 	DryRun bool
 	// Hold must be set if a claim takes a concurrency slot.
-	Hold *Hold
-	Once *Once
+	Hold      *Hold
+	Once      *Once
+	OnFailure FailurePolicy
 
 	Result Result
 }
+
+// FailurePolicy says how a check is decided while Redis does not answer.
+type FailurePolicy uint8
+
+// The policies.
+const (
+	// Share has each node enforce its part of the limit.
+	Share FailurePolicy = iota
+	// Allow passes every cost that could ever pass.
+	Allow
+	// Deny refuses every check that a rule is enforced on.
+	Deny
+)
 
 // Hold asks for a ticket, should the check be allowed.
 type Hold struct {
@@ -95,6 +109,9 @@ type Result struct {
 	Replay []byte
 	// Degraded says that this node decided alone, because Redis did not answer.
 	Degraded bool
+	// Unavailable says that the check was refused by the Deny policy, and Shed that too many were
+	// waiting for Redis to ask it. Either way there are no verdicts.
+	Unavailable, Shed bool
 
 	decided bool
 }

@@ -54,10 +54,7 @@ func openRedis(t *testing.T, url string, now func() time.Time) *Redis {
 
 func redisClient(t *testing.T, url string) *redis.Client {
 	t.Helper()
-	client, err := connect(url, "single", patience)
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = client.Close() })
-	return client
+	return openRedis(t, url, nil).client
 }
 
 func freshScope() Scope { return NewScope("tenant", rand.Text()) }

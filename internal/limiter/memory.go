@@ -3,6 +3,7 @@ package limiter
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,8 +19,11 @@ const (
 type MemoryConfig struct {
 	// Now defaults to the wall clock. With a clock of its own a Memory starts no background work.
 	Now func() time.Time
-	// MaxEntries caps counters and tickets together. Past it, those nearest their end are dropped.
+	// MaxEntries caps counters and tickets together. Past it, those nearest their end are dropped,
+	// calendar counters last.
 	MaxEntries int
+	// Logger hears of evictions, once a sweep at most.
+	Logger *slog.Logger
 }
 
 // Memory is the in-process Store: the embedded default, the fallback when Redis is down, and the
@@ -29,15 +33,20 @@ type Memory struct {
 	maxEntries int64
 	entries    atomic.Int64
 	evicted    atomic.Uint64
-	shards     [memoryShards]shard
-	stop       context.CancelFunc
-	sweeper    sync.WaitGroup
+	// quotas and evictedQuotas are the calendar counters' part of entries and evicted.
+	quotas        atomic.Int64
+	evictedQuotas atomic.Uint64
+	evictions     evictionLog
+	shards        [memoryShards]shard
+	stop          context.CancelFunc
+	sweeper       sync.WaitGroup
 }
 
 // NewMemory returns an empty store.
 func NewMemory(config MemoryConfig) *Memory {
 	ctx, stop := context.WithCancel(context.Background())
 	m := &Memory{now: config.Now, maxEntries: int64(cmp.Or(config.MaxEntries, defaultMaxEntries)), stop: stop}
+	m.evictions.logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	for i := range m.shards {
 		m.shards[i].store = m
 	}
@@ -101,6 +110,7 @@ func (m *Memory) Reset(_ context.Context, scope Scope, counters []ID) error {
 	for _, id := range counters {
 		s.remove(id)
 	}
+	s.unsaved = true
 	return nil
 }
 
@@ -118,6 +128,7 @@ func (m *Memory) sweep() {
 	for i := range m.shards {
 		m.shards[i].sweep(m.now().UnixMicro())
 	}
+	m.reportEvictions()
 }
 
 // every runs work at an interval until ctx ends.

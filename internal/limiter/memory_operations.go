@@ -27,24 +27,27 @@ type opened struct {
 	// now is the store's time, held back from running backwards for this counter.
 	now    int64
 	stored bool
+	quota  bool
 }
 
 func (s *shard) open(claim *Claim) opened {
-	if found, ok := s.live(claim.Counter).(counter); ok {
-		return opened{counter: found, id: claim.Counter, now: max(s.now, found.times().at), stored: true}
+	quota := claim.Rule.Algorithm == CalendarWindow
+	if found, ok := s.liveIn(s.table(quota), claim.Counter).(counter); ok {
+		return opened{counter: found, id: claim.Counter, now: max(s.now, found.times().at), stored: true, quota: quota}
 	}
 	fresh := newCounter(&claim.Rule)
 	*fresh.times() = lifetime{at: s.now, expires: s.now}
-	return opened{counter: fresh, id: claim.Counter, now: s.now}
+	return opened{counter: fresh, id: claim.Counter, now: s.now, quota: quota}
 }
 
 // save keeps a changed counter for as long as it matters.
 func (s *shard) save(c opened) {
+	s.unsaved = true
 	switch {
 	case c.times().expires <= c.now:
 		s.remove(c.id)
 	case !c.stored:
-		s.insert(c.id, c.counter)
+		s.insert(c.id, c.counter, c.quota)
 	}
 }
 
@@ -72,7 +75,7 @@ func (s *shard) check(check *Check) Result {
 	}
 	if once := check.Once; charged && once != nil {
 		life := lifetime{expires: s.now + once.TTL.Microseconds()}
-		s.insert(once.ID, &onceRecord{life, slices.Clone(result.Verdicts), slices.Clone(once.Memo)})
+		s.insert(once.ID, &onceRecord{life, slices.Clone(result.Verdicts), slices.Clone(once.Memo)}, false)
 	}
 	return result
 }
@@ -106,7 +109,7 @@ func (s *shard) charge(check *Check, counters []opened, verdicts []Verdict) {
 	}
 	if hold := check.Hold; hold != nil {
 		life := lifetime{expires: s.now + hold.TTL.Microseconds()}
-		s.insert(ticket, &ticketRecord{life, Receipt{append([]byte{}, hold.Memo...), charges}})
+		s.insert(ticket, &ticketRecord{life, Receipt{append([]byte{}, hold.Memo...), charges}}, false)
 	}
 }
 
@@ -115,6 +118,7 @@ func (s *shard) settle(ticket ID, corrections []Correction) bool {
 		return false
 	}
 	s.remove(ticket)
+	s.unsaved = true
 	for i := range corrections {
 		claim := &corrections[i].Claim
 		c := s.open(claim)
@@ -140,6 +144,7 @@ func (s *shard) renew(ticket ID, claims []Claim) bool {
 			return false
 		}
 	}
+	s.unsaved = true
 	for i := range claims {
 		held[i].take(s.now, &claims[i].Rule, ticket)
 		record.times().expires = max(record.times().expires, s.now+claims[i].Rule.TTL.Microseconds())

@@ -3,19 +3,34 @@ package limiter
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 )
 
-// shard holds the entries of some scopes. Its methods, sweep aside, need mu held.
+// shard holds the entries of some scopes. Its methods need mu held, unless they say otherwise.
 type shard struct {
-	store   *Memory
-	mu      sync.Mutex
-	now     int64
-	entries map[ID]entry
+	store *Memory
+	mu    sync.Mutex
+	now   int64
+	// quotas has the calendar counters, and entries everything else, so that eviction need not search.
+	entries, quotas map[ID]entry
+	// unsaved says that something has changed since the shard was last written to a file.
+	unsaved bool
+	// crowded says that entries is above the shard's share of the cap. Other shards read it.
+	crowded atomic.Bool
 }
 
-// live returns the entry, or nil if there is none that still matters.
-func (s *shard) live(id ID) entry {
-	found := s.entries[id]
+func (s *shard) table(quota bool) map[ID]entry {
+	if quota {
+		return s.quotas
+	}
+	return s.entries
+}
+
+// live returns an entry other than a calendar counter, or nil if there is none that still matters.
+func (s *shard) live(id ID) entry { return s.liveIn(s.entries, id) }
+
+func (s *shard) liveIn(table map[ID]entry, id ID) entry {
+	found := table[id]
 	if found != nil && found.times().expires <= s.now {
 		s.remove(id)
 		return nil
@@ -23,59 +38,55 @@ func (s *shard) live(id ID) entry {
 	return found
 }
 
-// insert adds an entry that live did not find.
-func (s *shard) insert(id ID, added entry) {
-	if s.entries == nil {
-		s.entries = map[ID]entry{}
+// insert adds an entry that the shard does not have.
+func (s *shard) insert(id ID, added entry, quota bool) {
+	table := &s.entries
+	if quota {
+		table = &s.quotas
+		s.store.quotas.Add(1)
 	}
-	// Only a shard with more than its share pays for a full store, so a flood evicts its own.
-	if s.store.entries.Add(1) > s.store.maxEntries && int64(len(s.entries)) > s.store.maxEntries/memoryShards {
-		s.evict()
+	if *table == nil {
+		*table = map[ID]entry{}
 	}
-	s.entries[id] = added
+	if s.store.entries.Add(1) > s.store.maxEntries {
+		s.makeRoom(quota)
+	}
+	(*table)[id], s.unsaved = added, true
+	s.noteCrowding()
 }
 
 func (s *shard) remove(id ID) {
 	if _, ok := s.entries[id]; ok {
 		delete(s.entries, id)
 		s.store.entries.Add(-1)
+		s.noteCrowding()
+	} else if _, ok := s.quotas[id]; ok {
+		delete(s.quotas, id)
+		s.store.entries.Add(-1)
+		s.store.quotas.Add(-1)
 	}
 }
 
-// evict drops the entry nearest its end in a random sample, which spares long quotas.
-func (s *shard) evict() {
-	const sampleSize = 16
-	var victim ID
-	var soonest, seen int64
-	for id, candidate := range s.entries {
-		if expires := candidate.times().expires; seen == 0 || expires < soonest {
-			victim, soonest = id, expires
-		}
-		if seen++; seen == sampleSize {
-			break
-		}
-	}
-	s.remove(victim)
-	s.store.evicted.Add(1)
-}
-
-// sweep removes what has expired. It lets go of the lock often, since checks are waiting for it.
+// sweep removes what has expired. It takes the lock itself, and lets go of it often, since checks are
+// waiting for it.
 func (s *shard) sweep(now int64) {
 	const entriesPerTurn = 512
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	seen := 0
-	for id, candidate := range s.entries {
-		if candidate.times().expires <= now {
-			s.remove(id)
+	for _, table := range []*map[ID]entry{&s.entries, &s.quotas} {
+		for id, candidate := range *table {
+			if candidate.times().expires <= now {
+				s.remove(id)
+			}
+			if seen++; seen%entriesPerTurn == 0 {
+				s.mu.Unlock()
+				runtime.Gosched()
+				s.mu.Lock()
+			}
 		}
-		if seen++; seen%entriesPerTurn == 0 {
-			s.mu.Unlock()
-			runtime.Gosched()
-			s.mu.Lock()
+		if len(*table) == 0 {
+			*table = nil // a map never shrinks
 		}
-	}
-	if len(s.entries) == 0 {
-		s.entries = nil // a map never shrinks
 	}
 }

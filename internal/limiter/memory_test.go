@@ -11,7 +11,7 @@ import (
 
 func (m *Memory) held() (entries int) {
 	for i := range m.shards {
-		entries += len(m.shards[i].entries)
+		entries += len(m.shards[i].entries) + len(m.shards[i].quotas)
 	}
 	return entries
 }

@@ -3,30 +3,26 @@ package limiter
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"crypto/x509"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/redis/go-redis/v9"
-	"github.com/sony/gobreaker/v2"
 )
 
 const (
 	defaultRedisTimeout = 100 * time.Millisecond
 	probeInterval       = 250 * time.Millisecond
-	failuresToOpen      = 3
 )
-
-var errLate = errors.New("the call reached Redis after its deadline")
 
 // RedisConfig sets up a Redis store.
 type RedisConfig struct {
-	URL  string
+	URL string
+	// Mode is "single", which is the default, "sentinel" or "cluster".
 	Mode string
-	// Timeout is how long a call may take before it counts as failed.
+	// Authorities replace the system's for a rediss:// URL.
+	Authorities *x509.CertPool
+	// Timeout is how long a call may take before it counts as failed. With its time in the queue, an
+	// operation waits 1.3 times as long at most.
 	Timeout time.Duration
 	Logger  *slog.Logger
 	// Now replaces Redis's clock in the arithmetic, for replaying timelines.
@@ -35,12 +31,11 @@ type RedisConfig struct {
 
 // Redis is the Store that nodes share. Any failure to reach it is ErrUnavailable.
 type Redis struct {
-	config  RedisConfig
-	client  *redis.Client
-	clock   *redisClock
-	batcher *batcher
-	breaker *gobreaker.CircuitBreaker[struct{}]
-	healthy atomic.Bool
+	config RedisConfig
+	// redisShard is the server that the URL names first. Outside a Cluster it is the only one.
+	*redisShard
+	// cluster is nil in the other modes.
+	cluster *cluster
 	stats   callStats
 	stop    context.CancelFunc
 	watcher sync.WaitGroup
@@ -62,32 +57,44 @@ func OpenRedis(config RedisConfig) (*Redis, error) {
 func newRedis(config RedisConfig) (*Redis, error) {
 	config.Timeout = cmp.Or(config.Timeout, defaultRedisTimeout)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
-	client, err := connect(config.URL, config.Mode, config.Timeout)
-	if err != nil {
+	r := &Redis{config: config, stop: func() {}}
+	if err := r.connect(); err != nil {
 		return nil, err
 	}
-	r := &Redis{config: config, client: client, clock: newRedisClock(time.Now()), stop: func() {}}
-	r.healthy.Store(true)
-	r.batcher = newBatcher(r.send)
-	r.breaker = gobreaker.NewCircuitBreaker[struct{}](gobreaker.Settings{
-		Timeout:     probeInterval,
-		ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= failuresToOpen },
-	})
 	return r, nil
 }
 
-// Decide implements Store. After an error, the checks from some point on are undecided.
+// Decide implements Store. After an error some checks are undecided: those from some point on or, in a
+// Cluster, those of the shards and slots that failed.
 func (r *Redis) Decide(_ context.Context, checks ...*Check) error {
+	for _, check := range checks {
+		check.Result.decided = false
+	}
+	if r.cluster != nil {
+		return r.cluster.decide(checks)
+	}
 	for len(checks) > 0 {
-		j := &job{queue: checks[0].Scope.queue}
-		for ; len(checks) > 0 && j.keys < maxJobKeys; checks = checks[1:] {
-			j.operations, j.keys = append(j.operations, checks[0]), j.keys+checks[0].keys()
+		j := &job{queue: checks[0].Scope.queue, budget: newBudget(r.config.Timeout)}
+		var piece []*Check
+		piece, checks, j.keys = cutPiece(checks)
+		j.operations = make([]operation, len(piece))
+		for i, check := range piece {
+			j.operations[i] = check
 		}
 		if err := r.batcher.do(j); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// cutPiece takes one turn's worth of checks from the front.
+func cutPiece(checks []*Check) (piece, rest []*Check, keys int) {
+	count := 0
+	for ; count < len(checks) && keys < maxJobKeys; count++ {
+		keys += checks[count].keys()
+	}
+	return checks[:count], checks[count:], keys
 }
 
 // Receipt implements Store.
@@ -119,102 +126,37 @@ func (r *Redis) Reset(_ context.Context, scope Scope, counters []ID) error {
 	return r.do(scope, &resetOperation{scope, counters}, 1+len(counters))
 }
 
-// Healthy implements Store.
-func (r *Redis) Healthy() bool { return r.healthy.Load() }
+// Healthy implements Store. A Cluster is healthy only if every shard is.
+func (r *Redis) Healthy() bool {
+	if r.cluster != nil {
+		return r.cluster.healthy()
+	}
+	return r.healthy.Load()
+}
 
 // Close implements Store.
 func (r *Redis) Close() error {
 	r.stop()
 	r.watcher.Wait()
+	if r.cluster != nil {
+		return r.cluster.close()
+	}
 	return r.client.Close()
 }
 
+// do runs one operation, whose keys must all be in scope.
 func (r *Redis) do(scope Scope, op operation, keys int) error {
-	return r.batcher.do(&job{queue: scope.queue, operations: []operation{op}, keys: keys})
-}
-
-// send leaves it to probe to find out whether an outage is over, so that no check waits on that.
-func (r *Redis) send(jobs []*job) error {
-	if r.breaker.State() != gobreaker.StateClosed {
-		return ErrUnavailable
+	j := &job{queue: scope.queue, operations: []operation{op}, keys: keys, budget: newBudget(r.config.Timeout)}
+	if r.cluster != nil {
+		return r.cluster.do(scope, j)
 	}
-	r.stats.sent(jobs)
-	return r.runGuarded(jobs)
+	return r.batcher.do(j)
 }
 
-// probe charges a counter of its own, since a replica or a full Redis still answers a PING.
 func (r *Redis) probe() {
-	scope := NewScope("", "probe")
-	rule := Rule{Algorithm: FixedWindow, Limit: MaxAmount, Period: time.Second}
-	check := &Check{Scope: scope, Claims: []Claim{{Counter: scope.ID(), Rule: rule, Cost: 1}}}
-	// Only a probe ends an outage: such a Redis also answers every call that happens not to write.
-	if r.runGuarded([]*job{{operations: []operation{check}, keys: 1}}) == nil && !r.healthy.Swap(true) {
-		r.config.Logger.Info("Redis is answering again")
+	if r.cluster != nil {
+		r.cluster.probe()
+	} else {
+		r.probeWith(NewScope("", "probe"))
 	}
-}
-
-func (r *Redis) runGuarded(jobs []*job) error {
-	_, err := r.breaker.Execute(func() (struct{}, error) {
-		err := r.run(jobs)
-		if err != nil {
-			r.failed(err)
-		}
-		return struct{}{}, err
-	})
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	return nil
-}
-
-func (r *Redis) failed(err error) {
-	r.stats.failures.Add(1)
-	if r.healthy.Swap(false) {
-		r.config.Logger.Error("Redis is not answering; this node counts on its own", "error", err)
-	}
-}
-
-func (r *Redis) run(jobs []*job) error {
-	deadline := time.Now().Add(r.config.Timeout)
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
-	defer cancel()
-	answer, err := r.runScript(ctx, jobs, deadline)
-	if errors.Is(err, errLate) {
-		// We are still waiting, so it was our idea of Redis's clock that was wrong. The script did
-		// nothing, and its reply has put the clock right.
-		answer, err = r.runScript(ctx, jobs, deadline)
-	}
-	if err != nil {
-		return err
-	}
-	for _, j := range jobs {
-		for _, op := range j.operations {
-			op.decode(answer)
-		}
-	}
-	return answer.err
-}
-
-func (r *Redis) runScript(ctx context.Context, jobs []*job, deadline time.Time) (*reply, error) {
-	sent := time.Now()
-	now, fixedNow := r.clock.at(sent), int64(0)
-	if r.config.Now != nil {
-		now = r.config.Now()
-		fixedNow = now.UnixMicro()
-	}
-	c := newCall(now, jobs)
-	parts, err := script.Run(ctx, r.client, c.keys, c.arguments(fixedNow, r.clock.at(deadline).UnixMicro())...).StringSlice()
-	if err != nil {
-		return nil, err
-	}
-	answer := newReply(parts)
-	redisNow, inTime := answer.number(), answer.number()
-	if answer.err != nil {
-		return nil, answer.err
-	}
-	r.clock.observe(redisNow, sent, time.Now())
-	if inTime == 0 {
-		return nil, errLate
-	}
-	return answer, nil
 }

@@ -14,8 +14,10 @@ import (
 //go:embed lua/*.lua
 var luaFiles embed.FS
 
-var script = redis.NewScript(joinLua(
-	"prelude", "bucket", "warm_up", "window", "sliding_window", "sliding_log", "concurrency", "driver"))
+var scriptSource = joinLua(
+	"prelude", "bucket", "warm_up", "window", "sliding_window", "sliding_log", "concurrency", "driver")
+
+var script = redis.NewScript(scriptSource)
 
 func joinLua(names ...string) string {
 	var source strings.Builder

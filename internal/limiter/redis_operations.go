@@ -8,9 +8,13 @@ const (
 	opSettle
 	opRenew
 	opReset
+	opReconcile
+	opClear
+	opBeat
 )
 
 const (
+	outcomeFault    = -1
 	outcomeAllowed  = 1
 	outcomeReplayed = 2
 )
@@ -58,6 +62,10 @@ func encodeRecord(c *call, scope Scope, record *Hold) {
 
 func (check *Check) decode(r *reply) {
 	outcome := r.number()
+	if outcome == outcomeFault {
+		check.Result = Result{}
+		return
+	}
 	result := Result{Allowed: outcome >= outcomeAllowed, Verdicts: make([]Verdict, 0, len(check.Claims))}
 	if outcome == outcomeReplayed {
 		result.Replay = r.record(func(from *reply) {

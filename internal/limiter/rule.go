@@ -44,6 +44,8 @@ type Rule struct {
 	// TTL is the life of a Concurrency slot.
 	TTL      time.Duration `json:"ttl,omitzero"`
 	Calendar Calendar      `json:"calendar,omitzero"`
+	// Leased lets a node debit a slice of a hot counter, and spend it in process.
+	Leased bool `json:"leased,omitzero"`
 }
 
 // Capacity is how much an unused counter has room for.

@@ -17,6 +17,8 @@ type Stats struct {
 	Failures uint64
 	// Repeated counts the known rejections that were answered without Redis.
 	Repeated uint64
+	// Leased counts the checks that were allowed on leases alone.
+	Leased uint64
 	// Entries is how many counters and tickets are in process now. Evicted counts those dropped for room.
 	Entries int64
 	Evicted uint64
@@ -48,10 +50,3 @@ func (r *Redis) Stats() Stats {
 
 // Stats implements Store.
 func (m *Memory) Stats() Stats { return Stats{Entries: m.entries.Load(), Evicted: m.evicted.Load()} }
-
-// Stats implements Store.
-func (t *Tiered) Stats() Stats {
-	stats, local := t.shared.Stats(), t.fallback.Stats()
-	stats.Repeated, stats.Entries, stats.Evicted = t.rejections.repeated.Load(), local.Entries, local.Evicted
-	return stats
-}

@@ -12,6 +12,8 @@ type Sources struct {
 	// Up and Dropped are by the name of a store, and of a listener.
 	Up      map[string]func() bool
 	Dropped map[string]func() uint64
+	// Refused counts the calls that met a tenant's ceiling.
+	Refused func() uint64
 	// Deliveries is by result.
 	Deliveries func() map[string]uint64
 }
@@ -27,6 +29,7 @@ var (
 	localHits   = describe("local_tier_hits_total", "Checks answered in process that would have gone to Redis.", "kind")
 	entries     = describe("memory_counters", "Counters and tickets kept in process.")
 	evictions   = describe("memory_evictions_total", "Counters and tickets dropped from the process for room.")
+	refusals    = describe("ceiling_refusals_total", "Checks and simulations refused by a tenant's ceiling.")
 	dropped     = describe("dropped_events_total", "Decisions that a listener could not keep.", "listener")
 	deliveries  = describe("deliveries_total", "Tries at sending a notice, by result.", "result")
 )
@@ -42,6 +45,8 @@ func (s Sources) Collect(to chan<- prometheus.Metric) {
 	stats := s.Counters.Stats()
 	count(storeErrors, stats.Failures)
 	count(localHits, stats.Repeated, "rejection")
+	count(localHits, stats.Leased, "lease")
+	count(refusals, s.Refused())
 	count(evictions, stats.Evicted)
 	to <- prometheus.MustNewConstMetric(entries, prometheus.GaugeValue, float64(stats.Entries))
 	to <- batchSizes(&stats)

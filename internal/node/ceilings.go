@@ -1,8 +1,34 @@
 package node
 
-import "context"
+import (
+	"context"
+	"fmt"
+
+	"github.com/headgate-quota/headgate/internal/ceiling"
+)
 
 // CeilingSettings are embedded in Settings.
-type CeilingSettings struct{}
+type CeilingSettings struct {
+	TenantChecksPerSecond int `default:"1000000" help:"Most checks a second of one tenant, on each node."`
+	TenantCounters        int `default:"10000000" help:"Most live counters and tickets that one tenant makes through each node. Each takes about 200 bytes."`
+	TenantSimulations     int `default:"8" help:"Most simulations and previews of one tenant at once, on each node."`
+	TenantPlans           int `default:"1000" help:"Most plans of one tenant."`
+	TenantKeys            int `default:"250000" help:"Most API keys of one tenant, revoked ones aside."`
+	TenantAlerts          int `default:"100" help:"Most alerts of one tenant."`
+}
 
-func (n *Node) openCeilings(context.Context) error { return nil }
+func (n *Node) openCeilings(context.Context) error {
+	s := &n.config.CeilingSettings
+	for name, most := range map[string]int{
+		"CHECKS_PER_SECOND": s.TenantChecksPerSecond, "COUNTERS": s.TenantCounters, "SIMULATIONS": s.TenantSimulations,
+		"PLANS": s.TenantPlans, "KEYS": s.TenantKeys, "ALERTS": s.TenantAlerts,
+	} {
+		if most < 1 {
+			return wrong("TENANT_"+name, fmt.Errorf("must be at least 1, not %d", most))
+		}
+	}
+	limits := ceiling.Limits{ChecksPerSecond: s.TenantChecksPerSecond, Counters: s.TenantCounters, Simulations: s.TenantSimulations}
+	n.services.Ceilings = ceiling.NewGuard(limits, n.services.Now)
+	n.onClose(n.services.Ceilings.Close)
+	return nil
+}

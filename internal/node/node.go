@@ -57,7 +57,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	}
 	for _, step := range []func(context.Context) error{
 		n.lockDataDir, n.openDatabase, n.openCounters, n.openCheckpoints, n.openCeilings, n.openCatalog,
-		n.openUsage, n.openTrail, n.openDelivery, n.openAlerting, n.openKafka, n.serveMetrics,
+		n.openUsage, n.openTrail, n.openReplay, n.openDelivery, n.openAlerting, n.openKafka, n.serveMetrics,
 		n.openQuota, n.openTenants, n.serveAPI,
 	} {
 		if err := step(ctx); err != nil {
@@ -73,12 +73,12 @@ func (n *Node) openCatalog(ctx context.Context) (err error) {
 		return err
 	}
 	n.onClose(s.Grants.Close)
-	s.Catalog = catalog.NewStore(s.DB, s.Grants, s.Now)
+	s.Catalog = catalog.NewStore(s.DB, s.Grants, catalog.Ceilings{Plans: n.config.TenantPlans, Keys: n.config.TenantKeys}, s.Now)
 	return nil
 }
 
 func (n *Node) openQuota(context.Context) error {
-	n.services.Quota = quota.NewService(n.services.Counters, n.services.Now, n.listeners...)
+	n.services.Quota = quota.NewService(n.services.Counters, n.services.Ceilings, n.services.Now, n.listeners...)
 	return nil
 }
 

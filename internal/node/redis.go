@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,7 +11,8 @@ import (
 // RedisSettings are embedded in Settings.
 type RedisSettings struct {
 	RedisURL     string        `placeholder:"redis://…" help:"Keep counters in Redis, shared by all nodes. Default: in this process."`
-	RedisMode    string        `default:"single" help:"How Redis is deployed: single."`
+	RedisMode    string        `default:"single" help:"How Redis is deployed: single, sentinel or cluster."`
+	RedisCAFile  string        `placeholder:"FILE" help:"For a rediss:// URL, trust the authorities in this PEM file in place of the system's."`
 	RedisTimeout time.Duration `default:"100ms" help:"How long a check waits for Redis, or for the database about a key that it has not seen."`
 }
 
@@ -18,14 +20,23 @@ func (s *RedisSettings) validateRedis() error {
 	if s.RedisTimeout < time.Millisecond {
 		return wrong("REDIS_TIMEOUT", fmt.Errorf("must be at least 1ms, not %v", s.RedisTimeout))
 	}
-	return oneOf("REDIS_MODE", s.RedisMode, "single")
+	if s.RedisCAFile != "" && s.RedisURL == "" {
+		return wrong("REDIS_CA_FILE", errors.New("needs HEADGATE_REDIS_URL"))
+	}
+	return oneOf("REDIS_MODE", s.RedisMode, "single", "sentinel", "cluster")
 }
 
-func (n *Node) openRedis() (*limiter.Redis, error) {
-	shared, err := limiter.OpenRedis(limiter.RedisConfig{
+func (n *Node) openRedis() (_ *limiter.Redis, err error) {
+	config := limiter.RedisConfig{
 		URL: n.config.RedisURL, Mode: n.config.RedisMode, Timeout: n.config.RedisTimeout, Now: n.config.Now,
 		Logger: n.config.Logger.With("setting", "HEADGATE_REDIS_URL"),
-	})
+	}
+	if n.config.RedisCAFile != "" {
+		if config.Authorities, err = readAuthorities("REDIS_CA_FILE", n.config.RedisCAFile); err != nil {
+			return nil, err
+		}
+	}
+	shared, err := limiter.OpenRedis(config)
 	if err != nil {
 		return nil, wrong("REDIS_URL", err)
 	}

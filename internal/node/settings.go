@@ -14,6 +14,7 @@ type Settings struct {
 	DataDir     string `default:"./data" help:"Folder of the embedded database."`
 	DatabaseURL string `placeholder:"postgres://…" help:"Keep tenants, plans and keys in PostgreSQL. Default: SQLite in the data folder."`
 	RedisSettings
+	MemorySettings
 	Signup         string   `default:"open" help:"open, or closed to admit only the first tenant."`
 	TrustedProxies []string `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed when throttling logins."`
 	MetricsListen  string   `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics on this address. Default: off."`

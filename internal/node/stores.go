@@ -66,6 +66,7 @@ func (n *Node) openTiered(ctx context.Context) (*limiter.Tiered, error) {
 	if n.redis, err = n.openRedis(); err != nil {
 		return nil, err
 	}
-	_ = deployment
-	return limiter.NewTiered(n.redis), nil
+	tiered := limiter.NewTiered(n.redis)
+	tiered.Join(ctx, deployment)
+	return tiered, nil
 }

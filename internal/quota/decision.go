@@ -16,10 +16,11 @@ const (
 	RateLimited      Reason = "rate_limited"
 	CostExceedsLimit Reason = "cost_exceeds_limit"
 	Denied           Reason = "denied"
+	StoreUnavailable Reason = "store_unavailable"
 )
 
 // Reasons lists them all.
-var Reasons = []Reason{RateLimited, CostExceedsLimit, Denied}
+var Reasons = []Reason{RateLimited, CostExceedsLimit, Denied, StoreUnavailable}
 
 // adaptiveRetry is how soon a lowered limit can next rise.
 const adaptiveRetry = time.Second
@@ -90,6 +91,8 @@ func (a *attempt) decide() *Decision {
 	switch {
 	case a.denied:
 		d.Reason = Denied
+	case result.Unavailable:
+		d.Reason = StoreUnavailable
 	case d.Allowed:
 		d.allow(a.selection.Claims, result.Verdicts)
 		d.Ticket, d.SlotTTLMs = a.ticket, a.slotTTLMs()

@@ -11,6 +11,9 @@ import (
 // AddHeaders writes the rate-limit headers of the top-level rule, for every transport that has
 // headers. Rule names need no escaping.
 func (d *Decision) AddHeaders(header http.Header, now time.Time) {
+	if d.Reason == StoreUnavailable {
+		header["Retry-After"] = []string{"1"}
+	}
 	if d.policy == nil {
 		return
 	}

@@ -14,8 +14,9 @@ const reservationLife = time.Hour
 // holdMemo is stored with a ticket. It has the rules as they were, so that an edit of the plan
 // meanwhile cannot misdirect a refund.
 type holdMemo struct {
-	Claims      []heldClaim  `json:"claims"`
-	Reservation *reservation `json:"reservation,omitzero"`
+	Claims      []heldClaim   `json:"claims"`
+	Life        time.Duration `json:"life"`
+	Reservation *reservation  `json:"reservation,omitzero"`
 }
 
 // reservation is what usage has counted for a check that may yet be corrected.
@@ -47,20 +48,22 @@ func (a *attempt) askForTicket() error {
 		return nil
 	}
 	var memo holdMemo
-	hold := &limiter.Hold{}
 	for i, claim := range a.selection.Claims {
 		if applied := &a.selection.Applied[i]; takesSlot(claim) || reserve && !applied.Uncounted {
 			memo.Claims = append(memo.Claims, heldClaim{Claim: claim, Name: applied.Name, Unit: applied.Unit, Charge: i})
-			hold.TTL = max(hold.TTL, claim.Rule.TTL)
 		}
 	}
+	for i := range memo.Claims {
+		memo.Life = max(memo.Life, memo.Claims[i].Rule.TTL)
+	}
 	if reserve {
-		hold.TTL = max(hold.TTL, reservationLife)
+		memo.Life = max(memo.Life, reservationLife)
 	}
 	if reserve && !a.exempt {
 		memo.Reservation = &reservation{Holder: a.grant.Holder, At: a.at, Cost: a.request.Cost, Units: a.request.Units}
 		memo.Claims = append(memo.Claims, a.lackingUnits()...)
 	}
+	hold := &limiter.Hold{TTL: memo.Life}
 	hold.ID, a.ticket = newTicket(a.grant.Scope, a.at, reserve)
 	text, err := json.Marshal(memo)
 	hold.Memo, a.work.Hold = text, hold

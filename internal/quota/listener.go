@@ -1,6 +1,8 @@
 package quota
 
 import (
+	"context"
+	"slices"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
@@ -14,6 +16,11 @@ import (
 type Listener interface {
 	Decided(*Outcome)
 	Settled(*Adjustment)
+}
+
+// ResetListener is a Listener that keeps a copy of counters. It may block, and its failure is the reset's.
+type ResetListener interface {
+	Reset(ctx context.Context, holder *catalog.Holder, claims []limiter.Claim) error
 }
 
 // Outcome is one decided check.
@@ -45,6 +52,8 @@ type Adjustment struct {
 	Cost  int64
 	Units map[string]int64
 	Rules []RuleAdjustment
+	// Claims has one entry for each of Rules.
+	Claims []limiter.Claim
 }
 
 // RuleAdjustment is how settling changed the charge to one rule.
@@ -83,9 +92,23 @@ func (s *Service) announceSettled(record *held, settlement *Settlement, units ma
 		claim := &record.Claims[i]
 		if difference := record.correct(claim, settlement, units).Claim.Cost; difference != 0 && !takesSlot(claim.Claim) {
 			adjustment.Rules = append(adjustment.Rules, RuleAdjustment{Name: claim.Name, Unit: claim.Unit, Difference: difference})
+			adjustment.Claims = append(adjustment.Claims, claim.Claim)
 		}
 	}
 	for _, listener := range s.listeners {
 		listener.Settled(adjustment)
 	}
+}
+
+func (s *Service) announceReset(ctx context.Context, a *attempt, counters []limiter.ID) error {
+	spared := func(claim limiter.Claim) bool { return !slices.Contains(counters, claim.Counter) }
+	claims := slices.DeleteFunc(slices.Clone(a.selection.Claims), spared)
+	for _, listener := range s.listeners {
+		if keeper, ok := listener.(ResetListener); ok {
+			if err := keeper.Reset(ctx, &a.grant.Holder, claims); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

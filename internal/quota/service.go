@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
@@ -18,13 +19,14 @@ const MaxBatch = 1000
 // Service decides checks.
 type Service struct {
 	counters  limiter.Store
+	ceilings  *ceiling.Guard
 	now       func() time.Time
 	listeners []Listener
 }
 
 // NewService returns a service that counts in counters.
-func NewService(counters limiter.Store, now func() time.Time, listeners ...Listener) *Service {
-	return &Service{counters: counters, now: now, listeners: listeners}
+func NewService(counters limiter.Store, ceilings *ceiling.Guard, now func() time.Time, listeners ...Listener) *Service {
+	return &Service{counters: counters, ceilings: ceilings, now: now, listeners: listeners}
 }
 
 // attempt is one check on its way to a decision.
@@ -44,7 +46,12 @@ type attempt struct {
 
 // Check decides one check. A rejection is a Decision, not an error.
 func (s *Service) Check(ctx context.Context, grant catalog.Grant, check *Check) (*Decision, error) {
-	a, err := prepare(grant, check, s.now())
+	now := s.now()
+	use, err := s.admit(grant.TenantID, 1, now)
+	if err != nil {
+		return nil, err
+	}
+	a, err := s.prepareWithin(ctx, use, grant, check, now)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +60,7 @@ func (s *Service) Check(ctx context.Context, grant catalog.Grant, check *Check) 
 			return nil, storeFault(err)
 		}
 	}
+	noteMade(use, &a.work)
 	return s.conclude(a)
 }
 
@@ -65,10 +73,14 @@ type Answer struct {
 // Batch decides independent checks in order. It skips those whose answer has an error already.
 func (s *Service) Batch(ctx context.Context, grant catalog.Grant, checks []Check, answers []Answer) error {
 	now := s.now()
+	use, err := s.admit(grant.TenantID, len(checks), now)
+	if err != nil {
+		return err
+	}
 	attempts, work := make([]*attempt, len(checks)), make([]*limiter.Check, 0, len(checks))
 	for i := range checks {
 		if answers[i].Err == nil {
-			attempts[i], answers[i].Err = prepare(grant, &checks[i], now)
+			attempts[i], answers[i].Err = s.prepareWithin(ctx, use, grant, &checks[i], now)
 		}
 		if answers[i].Err == nil && attempts[i].needsStore() {
 			work = append(work, &attempts[i].work)
@@ -79,10 +91,19 @@ func (s *Service) Batch(ctx context.Context, grant catalog.Grant, checks []Check
 	}
 	for i, a := range attempts {
 		if answers[i].Err == nil {
+			noteMade(use, &a.work)
 			answers[i].Decision, answers[i].Err = s.conclude(a)
 		}
 	}
 	return nil
+}
+
+func (s *Service) prepareWithin(ctx context.Context, use *ceiling.Tenant, grant catalog.Grant, check *Check, now time.Time) (*attempt, error) {
+	a, err := prepare(grant, check, now)
+	if err != nil {
+		return nil, err
+	}
+	return a, s.requireRoom(ctx, use, a)
 }
 
 func prepare(grant catalog.Grant, check *Check, now time.Time) (*attempt, error) {
@@ -96,7 +117,7 @@ func prepare(grant catalog.Grant, check *Check, now time.Time) (*attempt, error)
 	if a.exempt = grant.Plan.Exempts(&a.request.Subject); !a.exempt {
 		a.selection = grant.Plan.Select(&a.request.Request, a.context())
 	}
-	a.work = limiter.Check{Scope: grant.Scope, Claims: a.selection.Claims, DryRun: a.request.dryRun}
+	a.work = limiter.Check{Scope: grant.Scope, Claims: a.selection.Claims, DryRun: a.request.dryRun, OnFailure: grant.Plan.OnStoreFailure()}
 	if a.request.dryRun {
 		return a, nil
 	}
@@ -115,7 +136,10 @@ func (a *attempt) needsStore() bool {
 }
 
 func (s *Service) conclude(a *attempt) (*Decision, error) {
-	if a.work.Result.Replay != nil {
+	switch {
+	case a.work.Result.Shed:
+		return nil, errShed
+	case a.work.Result.Replay != nil:
 		return a.replay()
 	}
 	decision := a.decide()
@@ -123,8 +147,13 @@ func (s *Service) conclude(a *attempt) (*Decision, error) {
 	return decision, nil
 }
 
+var errShed = fault.New(fault.Overloaded, "too many of this tenant's checks are waiting for the counter store; try again")
+
 func storeFault(err error) error {
-	if errors.Is(err, limiter.ErrUnavailable) {
+	switch {
+	case errors.Is(err, limiter.ErrOverloaded):
+		return errShed
+	case errors.Is(err, limiter.ErrUnavailable):
 		return fault.New(fault.Unavailable, "the counter store is unavailable; try again")
 	}
 	return err

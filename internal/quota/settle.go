@@ -58,6 +58,7 @@ func (s *Service) Settle(ctx context.Context, grant catalog.Grant, settlement *S
 	}
 	settled, err := s.counters.Settle(ctx, t.Ticket, corrections)
 	if settled {
+		s.noteSettled(grant.TenantID, record)
 		s.announceSettled(record, settlement, units)
 	}
 	return settled, storeFault(err)

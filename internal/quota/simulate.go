@@ -41,7 +41,7 @@ type Sandbox struct {
 func NewSandbox() *Sandbox {
 	box := &Sandbox{}
 	clock := func() time.Time { return box.now }
-	box.service = NewService(limiter.NewMemory(limiter.MemoryConfig{Now: clock}), clock)
+	box.service = NewService(limiter.NewMemory(limiter.MemoryConfig{Now: clock}), nil, clock)
 	return box
 }
 

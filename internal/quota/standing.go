@@ -43,8 +43,14 @@ func (s *Service) Inspect(ctx context.Context, grant catalog.Grant, check *Check
 	if err != nil {
 		return nil, err
 	}
+	if _, err := s.admit(grant.TenantID, 1, a.at); err != nil {
+		return nil, err
+	}
 	if err := s.counters.Decide(ctx, &a.work); err != nil {
 		return nil, storeFault(err)
+	}
+	if a.work.Result.Shed {
+		return nil, errShed
 	}
 	standing := &Standing{Plan: grant.PlanName, Owner: grant.Owner, Skipped: a.selection.Skipped, Degraded: a.work.Result.Degraded}
 	for i, verdict := range a.work.Result.Verdicts {
@@ -80,7 +86,10 @@ func (s *Service) Reset(ctx context.Context, grant catalog.Grant, check *Check, 
 	if err != nil {
 		return nil, err
 	}
-	return names, storeFault(s.counters.Reset(ctx, grant.Scope, counters))
+	if err := s.counters.Reset(ctx, grant.Scope, counters); err != nil {
+		return nil, storeFault(err)
+	}
+	return names, storeFault(s.announceReset(ctx, a, counters))
 }
 
 // toReset spares the counters that everybody shares when the check is about somebody, unless they

@@ -12,13 +12,14 @@ import (
 )
 
 var figureColumns = []string{
-	"checks", "allowed", "rejected", "rate_limited", "cost_exceeds_limit", "denied", "would_reject", "skipped", "degraded", "cost",
+	"checks", "allowed", "rejected", "rate_limited", "cost_exceeds_limit", "denied", "store_unavailable",
+	"would_reject", "skipped", "degraded", "cost",
 }
 
 func (c *Counts) figures() []int64 {
 	return []int64{
 		c.Checks, c.Allowed, c.Rejected, c.RejectedBy.RateLimited, c.RejectedBy.CostExceedsLimit, c.RejectedBy.Denied,
-		c.WouldReject, c.Skipped, c.Degraded, c.Cost,
+		c.RejectedBy.StoreUnavailable, c.WouldReject, c.Skipped, c.Degraded, c.Cost,
 	}
 }
 

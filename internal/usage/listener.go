@@ -78,6 +78,8 @@ func (t *tally) count(d *quota.Decision, toBlame, shadowRefused bool) {
 	case !toBlame:
 	case d.Reason == quota.Denied:
 		t[denied]++
+	case d.Reason == quota.StoreUnavailable:
+		t[storeUnavailable]++
 	case d.Reason == quota.CostExceedsLimit:
 		t[costExceedsLimit]++
 	default:

@@ -30,6 +30,7 @@ type Reasons struct {
 	RateLimited      int64 `json:"rate_limited" validate:"required" format:"int64"`
 	CostExceedsLimit int64 `json:"cost_exceeds_limit" validate:"required" format:"int64"`
 	Denied           int64 `json:"denied" validate:"required" format:"int64"`
+	StoreUnavailable int64 `json:"store_unavailable" validate:"required" format:"int64"`
 } // @name RejectionReasons
 
 // Report is usage in total and over time.
@@ -90,7 +91,7 @@ func countsOf(counted lines) Counts {
 	}
 	return Counts{
 		Checks: t[checks], Allowed: t[allowed], Rejected: t.rejected(),
-		RejectedBy:  Reasons{RateLimited: t[rateLimited], CostExceedsLimit: t[costExceedsLimit], Denied: t[denied]},
+		RejectedBy:  Reasons{RateLimited: t[rateLimited], CostExceedsLimit: t[costExceedsLimit], Denied: t[denied], StoreUnavailable: t[storeUnavailable]},
 		WouldReject: t[wouldReject], Skipped: t[skipped], Degraded: t[degraded], Cost: t[charged], Units: units,
 	}
 }

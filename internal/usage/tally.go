@@ -13,6 +13,7 @@ const (
 	wouldReject
 	skipped
 	degraded
+	storeUnavailable
 	tallySize
 )
 
@@ -24,7 +25,9 @@ func (t *tally) add(other *tally) {
 	}
 }
 
-func (t *tally) rejected() int64 { return t[rateLimited] + t[costExceedsLimit] + t[denied] }
+func (t *tally) rejected() int64 {
+	return t[rateLimited] + t[costExceedsLimit] + t[denied] + t[storeUnavailable]
+}
 
 // cappedSum does not wrap round, which ten million checks of the highest cost would make a sum do.
 func cappedSum(a, b int64) int64 {

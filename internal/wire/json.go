@@ -51,6 +51,12 @@ func Encode(v any) ([]byte, error) { return json.Marshal(v, encoding) }
 // EncodeTo is Encode into a writer.
 func EncodeTo(w io.Writer, v any) error { return json.MarshalWrite(w, v, encoding) }
 
+// AppendText appends text as a JSON string, as Encode would write it.
+func AppendText(to []byte, text string) []byte {
+	to, _ = jsontext.AppendQuote(to, text) // the error only says that it replaced invalid UTF-8
+	return to
+}
+
 func explain(err error) *fault.Error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return explainSyntax(syntax)

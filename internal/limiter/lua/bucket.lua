@@ -2,7 +2,7 @@
 -- Token bucket. The amount used is whole + part/period. rule.first is 1 if it may borrow.
 -- Most checks are of buckets, and a function call is dear here, so the common cases are written out.
 do
-  local LAYOUT = '<I7I7I6I6'
+  local LAYOUT, SIZE = '<I7I7I6I6', 26
 
   local function minus(whole, part, other_whole, other_part, rule)
     whole, part = whole - other_whole, part - other_part
@@ -58,6 +58,9 @@ do
   function bucket.load(_, value)
     local at, expires, whole, part = clock, clock, 0, 0
     if value then
+      if #value ~= SIZE then
+        error(DAMAGED)
+      end
       at, expires, whole, part = unpack_from(LAYOUT, value)
     end
     -- c.changed is the rule of the last charge, if that was the last change.

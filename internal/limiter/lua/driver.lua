@@ -16,7 +16,7 @@ if redis_clock > deadline then
 end
 
 local NEVER, NOT_CHARGED = -1, -1
-local REJECTED, ALLOWED, REPLAYED = 0, 1, 2
+local FAULT, REJECTED, ALLOWED, REPLAYED = -1, 0, 1, 2
 
 local input, position = ARGV[3], 1
 local numbers, number_count, reply = { redis_clock, 1 }, 2, { false }
@@ -57,19 +57,32 @@ end
 local function open(key, rule)
   local algorithm, value = rule.algorithm, values[key]
   local c = algorithm.load(KEYS[key], value, rule)
-  if value and c.expires <= clock then
-    c = algorithm.load(KEYS[key], false, rule)
-    c.changed = true
+  if value then
+    local expires = c.expires
+    if expires <= clock then
+      c = algorithm.load(KEYS[key], false, rule)
+      c.changed = true
+    elseif expires > horizon or expires < c.now then
+      error(DAMAGED)
+    end
   end
   counters[key], stored_by[key] = c, algorithm
   return c
 end
 
+local function counter_at(key, rule)
+  return counters[key] or open(key, rule)
+end
+
 local function read_claim()
   local key, rule, cost
   key, rule, cost, position = unpack_from('<HHd', input, position)
-  rule = rules[rule]
-  return counters[key] or open(key, rule), rule, cost
+  return key, rules[rule], cost
+end
+
+local function forget(key)
+  call('DEL', KEYS[key])
+  values[key], counters[key] = false, nil
 end
 
 local function store_counters()
@@ -85,15 +98,52 @@ local function store_counters()
   end
 end
 
--- Records: tickets and idempotent answers. Each is its expiry, a count of items, their numbers, a memo.
+-- Faults. Something else has written to one of our keys, or the script has a bug.
 
-local function forget(key)
-  call('DEL', KEYS[key])
-  values[key], counters[key] = false, nil
+-- These say that Redis takes no writes, which is an outage and no fault of one operation.
+local REFUSALS = { 'OOM ', 'READONLY', 'MISCONF', 'NOREPLICAS', 'NOPERM', 'ACL', 'user executing the script' }
+
+local function raise_if_refusal(failure)
+  local text = type(failure) == 'table' and failure.err or tostring(failure)
+  for _, refusal in ipairs(REFUSALS) do
+    if string.find(text, refusal, 1, true) then
+      error(failure, 0)
+    end
+  end
+  return text
 end
 
-local function live_record(key)
-  if values[key] and unpack_from('<d', values[key]) <= clock then
+local function audit(key, rule)
+  local c = counter_at(key, rule)
+  if rule.algorithm.audit then
+    rule.algorithm.audit(c)
+  end
+end
+
+-- Deletes a counter only if it is itself shown to be damaged.
+local function heal(key, rule)
+  local sound, failure = pcall(audit, key, rule)
+  if not sound then
+    redis.log(redis.LOG_WARNING, 'Headgate drops the damaged counter ' .. KEYS[key] .. ': ' .. raise_if_refusal(failure))
+    forget(key)
+  end
+end
+
+-- Records: tickets and idempotent answers. Each is its expiry, a count of items, their numbers, a memo.
+
+local TICKET_ITEM_SIZE, ANSWER_ITEM_SIZE = 16, 32
+
+local function is_live(record, item_size)
+  if #record < 16 then
+    return false
+  end
+  local expires, count = unpack_from('<dd', record)
+  return expires > clock and expires < horizon and count >= 0 and 16 + count * item_size <= #record
+end
+
+-- A damaged record counts as one that has ended.
+local function live_record(key, item_size)
+  if values[key] and not is_live(values[key], item_size) then
     forget(key)
   end
   return values[key]
@@ -127,7 +177,7 @@ local claim_counter, claim_rule, claim_cost, claim_delay = {}, {}, {}, {}
 local function decide(count)
   local allowed = true
   for i = 1, count do
-    -- read_claim, written out.
+    -- read_claim and counter_at, written out.
     local key, index, cost, after = unpack_from('<HHd', input, position)
     local rule = rules[index]
     local c = counters[key] or open(key, rule)
@@ -187,7 +237,7 @@ local function remember(count, once)
 end
 
 local function check(count, dry_run, hold, once)
-  if once and live_record(once.key) then
+  if once and live_record(once.key, ANSWER_ITEM_SIZE) then
     position, reply[#reply + 1] = position + count * CLAIM_SIZE, values[once.key]
     return answer(REPLAYED)
   end
@@ -204,26 +254,33 @@ local function check(count, dry_run, hold, once)
 end
 
 -- Any check but the plainest has these in front of its claims.
-local function check_with_options(count)
+local function read_options()
   local dry_run = read_index() == 1
   local hold = read_request()
-  check(count, dry_run, hold, read_request())
+  return dry_run, hold, read_request()
+end
+
+local function check_with_options(count)
+  check(count, read_options())
 end
 
 -- Tickets
 
 local CORRECTION_SIZE = CLAIM_SIZE + 8
 
+-- A damaged counter starts afresh here, so that it cannot keep a ticket from being settled.
 local function read_correction()
-  local key = unpack_from('<H', input, position)
-  local c, rule, cost = read_claim()
+  local key, rule, cost = read_claim()
   local mark
   mark, position = unpack_from('<d', input, position)
-  return c, rule, cost, mark, key
+  if not pcall(counter_at, key, rule) then
+    heal(key, rule)
+  end
+  return counter_at(key, rule), rule, cost, mark, key
 end
 
 local function receipt()
-  local record = live_record(read_index())
+  local record = live_record(read_index(), TICKET_ITEM_SIZE)
   if record then
     reply[#reply + 1] = record
   end
@@ -235,7 +292,7 @@ local function on_ticket(operation)
   return function(count)
     local key = read_index()
     local after = position + count * CORRECTION_SIZE
-    answer(live_record(key) and operation(count, key) and 1 or 0)
+    answer(live_record(key, TICKET_ITEM_SIZE) and operation(count, key) and 1 or 0)
     position = after
   end
 end
@@ -246,7 +303,12 @@ local function settle(count, key)
     if difference > 0 then
       rule.algorithm.charge(c, rule, difference, KEYS[key])
     else
-      rule.algorithm.refund(c, rule, -difference, mark, KEYS[key])
+      -- The corrections before this one stand, so the ticket must end whatever happens here.
+      local refunded, failure = pcall(rule.algorithm.refund, c, rule, -difference, mark, KEYS[key])
+      if not refunded then
+        raise_if_refusal(failure)
+        heal(counter_key, rule)
+      end
     end
     -- Later operations of this call must find an emptied counter gone, as the next call would.
     if c.changed and c.expires <= c.now then
@@ -279,14 +341,82 @@ local function reset(count)
   end
 end
 
-local operations = { check, check_with_options, receipt, on_ticket(settle), on_ticket(renew), reset }
+-- Checkpoints
+
+local ANY_CALENDAR = { algorithm = algorithms[CALENDAR] }
+
+-- Makes an operation that applies a checkpoint to each counter, and answers with how it then stands.
+local function with_checkpoints(apply)
+  return function(count)
+    for _ = 1, count do
+      local key, used, expires, version
+      key, used, expires, version, position = unpack_from('<Hddd', input, position)
+      heal(key, ANY_CALENDAR)
+      local c = counter_at(key, ANY_CALENDAR)
+      apply(c, used, expires, version)
+      answer(c.used)
+      answer(c.expires)
+      answer(c.version)
+    end
+  end
+end
+
+-- Counts its own calls, so that a count that has not grown shows a loss of data.
+local function beat()
+  local HOUR = 3600 * 1000000
+  local key = read_index()
+  local beats = (tonumber(values[key]) or 0) + 1
+  call('SET', KEYS[key], format('%d', beats), 'PX', ttl_until(clock + HOUR))
+  answer(beats)
+end
+
+-- The run
+
+local operations = {
+  check, check_with_options, receipt, on_ticket(settle), on_ticket(renew), reset,
+  with_checkpoints(ANY_CALENDAR.algorithm.reconcile), with_checkpoints(ANY_CALENDAR.algorithm.clear), beat,
+}
+
+-- Where the current operation starts, in the input and in the reply.
+local started_at, numbers_before
+
+local function run()
+  while position <= #input do
+    started_at, numbers_before = position, number_count
+    local code, count
+    code, count, position = unpack_from('<BH', input, position)
+    operations[code](count)
+  end
+end
+
+-- Answers a check that has failed, and moves past it. Counters are all read before any is charged, so
+-- a damaged one leaves the others as they were. The other operations heal as they go.
+local function abandon(failure)
+  local code, count
+  code, count, position = unpack_from('<BH', input, started_at)
+  if operations[code] == check_with_options then
+    read_options()
+  elseif operations[code] ~= check then
+    error(failure, 0)
+  end
+  for _ = 1, count do
+    heal(read_claim())
+  end
+  for n = numbers_before + 1, number_count do
+    numbers[n] = nil
+  end
+  number_count = numbers_before
+  answer(FAULT)
+end
 
 read_rules()
-while position <= #input do
-  local code, count
-  code, count, position = unpack_from('<BH', input, position)
-  operations[code](count)
-end
+repeat
+  local finished, failure = pcall(run)
+  if not finished then
+    raise_if_refusal(failure)
+    abandon(failure)
+  end
+until finished
 store_counters()
 
 reply[1] = pack_numbers(numbers)

@@ -3,11 +3,13 @@
 -- An algorithm is the twin of the Go file of the same name, and is a table of these functions:
 --
 --   load(key, value, rule)   the counter, from what MGET found; a fresh one if it has none
+--                            and an error if what is stored cannot be such a counter
 --   delay(c, rule, need)     the time until need fits
 --   report(c, rule)          the usage, rounded up, and the time until there is none
 --   charge(c, rule, cost, ticket)          takes cost; returns the amount taken and its mark
 --   refund(c, rule, amount, mark, ticket)  gives back what still counts of that charge
 --   encode(c)                the string to store, for a counter that is one
+--   audit(c)                 raises an error if a part that load does not read is damaged; optional
 --
 -- c.now is Redis's time, held back from running backwards for that counter. Setting c.changed has
 -- the driver store the counter until c.expires. Times are microseconds. Numbers are doubles, so
@@ -17,6 +19,7 @@ local call, pack, unpack_from, format = redis.call, struct.pack, struct.unpack, 
 local min, max, ceil = math.min, math.max, math.ceil
 
 local FOREVER = 100 * 365 * 24 * 3600 * 1000000
+local DAMAGED = 'the stored value is damaged'
 local MAX_USED = 2 ^ 48 - 1
 local BUCKET, WARM_UP, FIXED_WINDOW, CALENDAR, SLIDING_WINDOW, SLIDING_LOG, CONCURRENCY = 1, 2, 3, 4, 5, 6, 7
 local ENFORCE, FILL = 0, 2
@@ -27,6 +30,8 @@ local fixed_clock, deadline = unpack_from('<dd', ARGV[1])
 local time = call('TIME')
 local redis_clock = time[1] * 1000000 + time[2]
 local clock = fixed_clock > 0 and fixed_clock or redis_clock
+-- No time that the script stores is later than this.
+local horizon = clock + 2 * FOREVER
 
 -- Expiry is decided here, from the stored time. Redis's own only frees the memory, so it comes a
 -- little later, or much later on a clock that Redis does not share.

@@ -3,7 +3,7 @@
 -- check would swamp replication. The first element is a header; the rest are charges in order of
 -- time, one for each instant.
 do
-  local HEADER, ENTRY, PAGE = '<I7I7I6', '<I7I6', 16
+  local HEADER, HEADER_SIZE, ENTRY, PAGE = '<I7I7I6', 20, '<I7I6', 16
 
   local function entry_at(c, index)
     return unpack_from(ENTRY, call('LINDEX', c.key, index))
@@ -77,9 +77,13 @@ do
     local header = call('LINDEX', key, 0)
     if header then
       c.at, c.expires, c.used = unpack_from(HEADER, header)
+      assert(#header == HEADER_SIZE and c.at <= c.expires and c.expires < horizon, DAMAGED)
       c.now = max(c.at, clock)
       if c.expires > clock then
         prune(c, rule)
+        if c.expires == c.now + rule.period then
+          entry_at(c, -1) -- a charge will read it, and by then it is too late to fail
+        end
       else
         c.used = 0
         write(c)
@@ -99,6 +103,15 @@ do
         return at + rule.period - c.now
       end
     end
+    error(DAMAGED)
+  end
+
+  function log.audit(c)
+    local sum = 0
+    for _, amount in charges(c) do
+      sum = sum + amount
+    end
+    assert(sum == c.used, DAMAGED)
   end
 
   function log.report(c)

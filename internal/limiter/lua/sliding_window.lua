@@ -33,6 +33,7 @@ do
 
   function sliding.load(_, value, rule)
     local cells = rule.first
+    assert(not value or #value == 14 + 6 * cells, DAMAGED)
     local stored = value and { unpack_from(layout(cells), value) } or { clock, clock }
     local now = max(stored[1], clock)
     local c = { now = now, cell = cell_at(now, rule), expires = stored[2], used = 0, counts = {}, changed = false }

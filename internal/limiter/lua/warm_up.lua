@@ -1,7 +1,7 @@
 
 -- Warm-up over rule.first. The float operations are in the same order as in Go; keep them so.
 do
-  local LAYOUT = '<I7I7ddd'
+  local LAYOUT, SIZE = '<I7I7ddd', 38
 
   local function level(c, rule)
     local backlog, warmth = c.backlog, min(c.warmth, rule.first)
@@ -35,6 +35,7 @@ do
     local c = { at = clock, expires = clock, backlog = 0, warmth = 0, limit = 0, changed = false }
     if value then
       c.at, c.expires, c.backlog, c.warmth, c.limit = unpack_from(LAYOUT, value)
+      assert(#value == SIZE and c.backlog >= 0 and c.warmth >= 0 and c.limit >= 0, DAMAGED)
     end
     c.now = max(c.at, clock)
     return c

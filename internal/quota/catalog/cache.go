@@ -23,8 +23,9 @@ type Cache struct {
 	// patience is how long a check with an unknown secret waits for the database.
 	patience time.Duration
 
-	secrets sync.Map // secretHash → *cachedSecret
-	keys    sync.Map // key id → *cachedKey
+	secrets   sync.Map // secretHash → *cachedSecret
+	keys      sync.Map // key id → *cachedKey
+	keyCounts sync.Map // tenant id → *atomic.Int64
 
 	// turn is held for a refresh. It is a channel so that waiting for it can be given up.
 	turn     chan struct{}
@@ -95,7 +96,7 @@ func (c *Cache) apply(u *update) {
 	}
 	for _, id := range u.goneKeys {
 		if old, ok := c.keys.LoadAndDelete(id); ok {
-			c.dropSecrets(old.(*cachedKey))
+			c.drop(old.(*cachedKey))
 		}
 	}
 	c.revision.Store(u.revision)
@@ -150,13 +151,15 @@ func (c *Cache) putKey(row *loadedKey, secrets []secretRow) {
 		key.hashes = append(key.hashes, hash)
 		c.secrets.Store(hash, &cachedSecret{key: key, endsAt: s.EndsAt})
 	}
+	c.countKey(key, 1)
 	if old, ok := c.keys.Swap(row.ID, key); ok {
-		c.dropSecrets(old.(*cachedKey))
+		c.drop(old.(*cachedKey))
 	}
 }
 
-// dropSecrets removes those secrets of a replaced key that its successor has not taken over.
-func (c *Cache) dropSecrets(old *cachedKey) {
+// drop removes a key that is gone or replaced, with those secrets that no successor has taken over.
+func (c *Cache) drop(old *cachedKey) {
+	c.countKey(old, -1)
 	for _, hash := range old.hashes {
 		if found, ok := c.secrets.Load(hash); ok && found.(*cachedSecret).key == old {
 			c.secrets.Delete(hash)

@@ -40,7 +40,7 @@ func newFixture(t *testing.T) *fixture {
 		t.Cleanup(func() { assert.NoError(t, cache.Close()) })
 		return cache
 	}
-	f := &fixture{T: t, db: db, store: NewStore(db, open(), time.Now), other: open()}
+	f := &fixture{T: t, db: db, store: NewStore(db, open(), Ceilings{Plans: 10, Keys: 100}, time.Now), other: open()}
 	f.exec("INSERT INTO tenants VALUES ('t', 'T', now())")
 	var plan Plan
 	require.NoError(t, wire.Decode([]byte(`{"rules": []}`), &plan))

@@ -22,14 +22,15 @@ const (
 // Store edits the catalog. An edit is live on this node when it returns, and on the others at their
 // next poll.
 type Store struct {
-	db    *database.DB
-	cache *Cache
-	now   func() time.Time
+	db       *database.DB
+	cache    *Cache
+	ceilings Ceilings
+	now      func() time.Time
 }
 
 // NewStore returns a store whose edits reach cache at once.
-func NewStore(db *database.DB, cache *Cache, now func() time.Time) *Store {
-	return &Store{db: db, cache: cache, now: func() time.Time { return database.Time(now()) }}
+func NewStore(db *database.DB, cache *Cache, ceilings Ceilings, now func() time.Time) *Store {
+	return &Store{db: db, cache: cache, ceilings: ceilings, now: func() time.Time { return database.Time(now()) }}
 }
 
 // tenantRows queries one tenant's part of the catalog.

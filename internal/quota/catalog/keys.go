@@ -64,6 +64,9 @@ func (r tenantRows) key(id string) (key Key, err error) {
 
 // CreateKey makes a key and its first secret.
 func (s *Store) CreateKey(ctx context.Context, tenantID string, fields KeyFields) (issued IssuedKey, err error) {
+	if err := s.requireRoomForKey(tenantID); err != nil {
+		return issued, err
+	}
 	issued.Secret = secret.APIKey.New()
 	err = s.edit(ctx, tenantID, func(e edit) error {
 		issued.Key = Key{ID: secret.NewID("key"), TenantID: tenantID, Hint: secret.Hint(issued.Secret), CreatedAt: e.now}

@@ -78,6 +78,11 @@ func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, resto
 			next = present
 			return err
 		}
+		if created {
+			if err := s.requireRoomForPlan(e); err != nil {
+				return err
+			}
+		}
 		return e.addVersion(&next)
 	})
 	return next.withSpec(spec), created, err

@@ -21,13 +21,13 @@ type algorithm struct {
 }
 
 var algorithms = []*algorithm{
-	{name: "token_bucket", kind: limiter.Bucket, needs: []string{"period"}, takes: []string{"unit", "burst", "max_wait", "borrow"}},
+	{name: "token_bucket", kind: limiter.Bucket, needs: []string{"period"}, takes: []string{"unit", "burst", "max_wait", "borrow", "sync"}},
 	{name: "leaky_bucket", kind: limiter.Bucket, needs: []string{"period", "max_wait"}, takes: []string{"unit", "burst"}, paces: true},
 	{name: "warm_up", kind: limiter.WarmUp, needs: []string{"period", "warmup", "max_wait"}, takes: []string{"unit"}},
-	{name: "fixed_window", kind: limiter.FixedWindow, needs: []string{"period"}, takes: []string{"unit"}},
+	{name: "fixed_window", kind: limiter.FixedWindow, needs: []string{"period"}, takes: []string{"unit", "sync"}},
 	{name: "sliding_window", kind: limiter.SlidingWindow, needs: []string{"period"}, takes: []string{"unit", "cells"}},
 	{name: "sliding_log", kind: limiter.SlidingLog, needs: []string{"period"}, takes: []string{"unit"}},
-	{name: "calendar", kind: limiter.CalendarWindow, needs: []string{"period"}, takes: []string{"unit", "timezone", "anchor_day"}},
+	{name: "calendar", kind: limiter.CalendarWindow, needs: []string{"period"}, takes: []string{"unit", "timezone", "anchor_day", "sync"}},
 	{name: "concurrency", kind: limiter.Concurrency, takes: []string{"ttl"}},
 }
 
@@ -57,7 +57,7 @@ func (a *algorithm) validateFields(spec *RuleSpec) error {
 		{"period", spec.Period != ""}, {"burst", spec.Burst != nil}, {"max_wait", spec.MaxWait != nil},
 		{"borrow", spec.Borrow != nil}, {"warmup", spec.Warmup != nil}, {"cells", spec.Cells != nil},
 		{"timezone", spec.Timezone != ""}, {"anchor_day", spec.AnchorDay != nil}, {"ttl", spec.TTL != nil},
-		{"unit", spec.Unit != ""},
+		{"unit", spec.Unit != ""}, {"sync", spec.Sync == "leased"},
 	} {
 		switch needed := slices.Contains(a.needs, f.name); {
 		case needed && !f.given:
@@ -86,6 +86,7 @@ func (r *rule) compileLimits(spec *RuleSpec) (err error) {
 		Algorithm: r.algorithm.kind,
 		Borrow:    valueOr(spec.Borrow, r.algorithm.paces),
 		MaxWait:   time.Duration(valueOr(spec.MaxWait, 0)),
+		Leased:    spec.Sync == "leased",
 		Warmup:    time.Duration(valueOr(spec.Warmup, 0)),
 	}
 	switch r.algorithm.kind {

@@ -5,13 +5,20 @@ import (
 	"slices"
 
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter"
 )
 
 // Plan is a compiled Spec. It never changes, so any number of checks may use it at once.
 type Plan struct {
 	allow, deny *matchList
 	rules       []*rule
+	onFailure   limiter.FailurePolicy
 }
+
+var failurePolicies = map[string]limiter.FailurePolicy{"allow": limiter.Allow, "deny": limiter.Deny}
+
+// OnStoreFailure says how the plan's checks are decided while Redis is down.
+func (p *Plan) OnStoreFailure() limiter.FailurePolicy { return p.onFailure }
 
 // Compile validates a spec. A failure is a fault that names the rule and the field.
 func Compile(spec Spec) (*Plan, error) {
@@ -26,7 +33,7 @@ func Compile(spec Spec) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{allow: allow, deny: deny}
+	p := &Plan{allow: allow, deny: deny, onFailure: failurePolicies[spec.OnStoreFailure]}
 	for i := range spec.Rules {
 		if err := p.addRule(i, &spec.Rules[i]); err != nil {
 			return nil, err
@@ -48,7 +55,7 @@ func (s *Spec) validateOutline() error {
 	case overrides > MaxOverrides:
 		return invalid("rules", "has %d overrides; a plan may have at most 10,000", overrides)
 	}
-	return oneOf("on_store_failure", s.OnStoreFailure, "local")
+	return oneOf("on_store_failure", s.OnStoreFailure, "local", "allow", "deny")
 }
 
 func (p *Plan) addRule(index int, spec *RuleSpec) error {

@@ -50,7 +50,7 @@ func validateLabels(spec *RuleSpec) error {
 	case len(spec.Message) > maxMessageSize:
 		return invalid("message", "must be at most 1,024 bytes")
 	}
-	return cmp.Or(oneOf("mode", spec.Mode, "enforce", "shadow"), oneOf("sync", spec.Sync, "exact"))
+	return cmp.Or(oneOf("mode", spec.Mode, "enforce", "shadow"), oneOf("sync", spec.Sync, "exact", "leased"))
 }
 
 func (r *rule) compileSelection(spec *RuleSpec) (err error) {

@@ -10,8 +10,8 @@ import (
 
 // Spec is a plan as its author wrote it. Defaults are not filled in, so it reads back unchanged.
 type Spec struct {
-	// What to do while Redis is down.
-	OnStoreFailure string `json:"on_store_failure,omitzero" enums:"local"`
+	// What to do while Redis is down. Default local: each node enforces its share.
+	OnStoreFailure string `json:"on_store_failure,omitzero" enums:"local,allow,deny"`
 	// Checks that fit any of these pass uncharged.
 	Allow []Match `json:"allow,omitzero"`
 	// Checks that fit any of these are refused, even if they are on the allow list.
@@ -55,8 +55,9 @@ type RuleSpec struct {
 	// Charge the check's units of this name in place of its cost.
 	Unit string `json:"unit,omitzero"`
 	// A shadow rule is counted and reported, but never rejects or delays.
-	Mode     string        `json:"mode,omitzero" enums:"enforce,shadow"`
-	Sync     string        `json:"sync,omitzero" enums:"exact"`
+	Mode string `json:"mode,omitzero" enums:"enforce,shadow"`
+	// A leased rule spends slices of a hot counter in process. For token_bucket, fixed_window and calendar.
+	Sync     string        `json:"sync,omitzero" enums:"exact,leased"`
 	Adaptive *AdaptiveSpec `json:"adaptive,omitzero"`
 	// Text returned with a rejection.
 	Message string `json:"message,omitzero"`

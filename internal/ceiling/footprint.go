@@ -1,0 +1,59 @@
+package ceiling
+
+import (
+	"math"
+	"math/bits"
+	"sync/atomic"
+	"time"
+)
+
+// lifeClasses covers lives up to 2^31 seconds.
+const lifeClasses = 32
+
+// footprint estimates how many of the things that a tenant has made in the counter store are still
+// there, without remembering any. They are counted by the power of two nearest their life, and each
+// count decays at the rate at which such things expire. A steady stream thus weighs its rate times its
+// life, and a burst its size.
+type footprint struct {
+	// fresh is what has been made, less what has been removed, since the last ageing.
+	fresh [lifeClasses]atomic.Int64
+	total atomic.Int64
+	// Only age touches these.
+	levels [lifeClasses]float64
+	agedAt time.Time
+}
+
+func classOf(life time.Duration) int {
+	return min(bits.Len64(uint64(max(life, 0).Seconds()/math.Sqrt2)), lifeClasses-1)
+}
+
+func (f *footprint) add(life time.Duration, count int64) {
+	f.fresh[classOf(life)].Add(count)
+	f.total.Add(count)
+}
+
+func (f *footprint) age(now time.Time) {
+	elapsed := max(now.Sub(f.agedAt), 0).Seconds()
+	f.agedAt = now
+	var total float64
+	for class := range f.levels {
+		kept := f.levels[class] * math.Exp(-elapsed/math.Ldexp(1, class))
+		f.levels[class] = max(kept+float64(f.fresh[class].Swap(0)), 0)
+		total += f.levels[class]
+	}
+	f.total.Store(int64(math.Round(total)))
+}
+
+// Made notes a new counter, ticket or record.
+func (t *Tenant) Made(life time.Duration) { t.footprint.add(life, 1) }
+
+// Removed notes that something made with this life has gone early.
+func (t *Tenant) Removed(life time.Duration) { t.footprint.add(life, -1) }
+
+// Full reports whether the tenant may make nothing more for now.
+func (t *Tenant) Full() bool { return t.footprint.total.Load() >= int64(t.guard.limits.Counters) }
+
+// RefuseMore is the error for a check that would make something while the tenant is Full.
+func (t *Tenant) RefuseMore() error {
+	return t.refuse("TENANT_COUNTERS", t.guard.limits.Counters, "live counters and tickets from each node")
+}

@@ -1,0 +1,61 @@
+package node_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/node"
+)
+
+func meetsCeiling(answer *apitest.Response, setting string) {
+	answer.Fails(503, "HEADGATE_TENANT_"+setting).Has(`{"type": "urn:headgate:problem:tenant-ceiling"}`)
+}
+
+func TestCeilingOnChecksSparesOtherTenants(t *testing.T) {
+	t.Parallel()
+	clock := apitest.NewClock()
+	api := apitest.Start(t, clock.Drive, apitest.Setting(func(s *node.Settings) { s.TenantChecksPerSecond = 5 }))
+	greedy, modest := api.SignUp(t).KeyOn(`{"rules": []}`), api.SignUp(t).KeyOn(`{"rules": []}`)
+	greedy.Post("/v1/check/batch", `{"checks": [{}, {}, {}]}`).Is(200)
+	assert.Equal(t, 2, greedy.Passes(4, `{}`))
+	meetsCeiling(greedy.Check(`{}`), "CHECKS_PER_SECOND")
+	modest.Check(`{}`).Is(200)
+	clock.Advance(time.Second)
+	greedy.Check(`{}`).Is(200)
+}
+
+func TestCeilingOnCountersRefusesOnlyNewOnes(t *testing.T) {
+	apitest.OnBoth(t, func(t *testing.T, api *apitest.API) {
+		key := api.SignUp(t).KeyOn(`{"rules": [{"name": "r", "by": ["user"], "limit": 2, "period": "300d"}]}`)
+		for range 5 {
+			ticket := key.Check(`{"reserve": true}`).Is(200).Text("ticket")
+			key.Post("/v1/settle", `{"ticket": "`+ticket+`"}`).Is(200)
+		}
+		for user := range 3 {
+			key.Check(fmt.Sprintf(`{"user": %d}`, user)).Is(200)
+		}
+		meetsCeiling(key.Check(`{"user": "new"}`), "COUNTERS")
+		meetsCeiling(key.Check(`{"user": 1, "reserve": true}`), "COUNTERS")
+		key.Check(`{"user": 1}`).Is(200)
+		key.Check(`{"user": 1}`).Is(429)
+	}, apitest.Setting(func(s *node.Settings) { s.TenantCounters = 3 }))
+}
+
+func TestCeilingsOnPlansAndKeys(t *testing.T) {
+	apitest.OnBoth(t, func(t *testing.T, api *apitest.API) {
+		const another = `{"name": "k", "plan": "p"}`
+		team := api.SignUp(t)
+		key := team.KeyOn(`{"rules": []}`)
+		meetsCeiling(team.Put("/v1/plans/second", twoAnHour), "PLANS")
+		team.Put("/v1/plans/p", twoAnHour).Is(200)
+		team.Patch("/v1/keys/"+key.ID, `{"name": "renamed"}`).Is(200)
+		meetsCeiling(team.Post("/v1/keys", another), "KEYS")
+		team.Delete("/v1/keys/" + key.ID).Is(204)
+		team.NewKey(another)
+		api.SignUp(t).KeyOn(twoAnHour)
+	}, apitest.Setting(func(s *node.Settings) { s.TenantPlans, s.TenantKeys = 1, 1 }))
+}

@@ -1,0 +1,128 @@
+package node_test
+
+import (
+	"fmt"
+	"net"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/node"
+	"github.com/headgate-quota/headgate/internal/testserver"
+)
+
+// breakable is a Redis that keeps its data through each way of failing.
+type breakable struct {
+	*testserver.Redis
+	proxy *testserver.Proxy
+	do    func(command ...any)
+}
+
+func startBreakable(t *testing.T) breakable {
+	server := testserver.StartRedis(t)
+	client := redis.NewClient(&redis.Options{Addr: server.Addr()})
+	t.Cleanup(func() { _ = client.Close() })
+	return breakable{server, testserver.StartProxy(t, server.Addr()), func(command ...any) {
+		require.NoError(t, client.Do(t.Context(), command...).Err())
+	}}
+}
+
+func (b breakable) use(_ testing.TB, config *node.Config) {
+	config.RedisURL, config.RedisTimeout = "redis://"+b.proxy.Addr(), 2*time.Second
+}
+
+// Each failure returns its own repair.
+var failures = map[string]func(t *testing.T, b breakable) (mend func()){
+	"refused": func(_ *testing.T, b breakable) func() { b.proxy.Cut(); return b.proxy.Restore },
+	"frozen":  func(_ *testing.T, b breakable) func() { b.Freeze(); return b.Thaw },
+	"read-only": func(t *testing.T, b breakable) func() {
+		host, port, _ := net.SplitHostPort(testserver.FreeAddr(t))
+		b.do("REPLICAOF", host, port)
+		return func() { b.do("REPLICAOF", "NO", "ONE") }
+	},
+	"out of memory": func(_ *testing.T, b breakable) func() {
+		b.do("CONFIG", "SET", "maxmemory", "1")
+		return func() { b.do("CONFIG", "SET", "maxmemory", "0") }
+	},
+}
+
+func monthly(policy string) string {
+	return fmt.Sprintf(`{"on_store_failure": %q, "rules": [{"name": "monthly", "algorithm": "calendar", "limit": 10, "period": "month"}]}`, policy)
+}
+
+func awaitRedis(t *testing.T, api *apitest.API, up bool) {
+	apitest.Eventually(t, "the node knows how Redis is", func() bool { return api.As(t, "").Get("/readyz").At("down").Exists() != up })
+}
+
+func TestEachPolicyInEachFailure(t *testing.T) {
+	t.Parallel()
+	for name, fail := range failures {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := startBreakable(t)
+			api := apitest.Start(t, b.use)
+			team, keys := api.SignUp(t), map[string]*apitest.Key{}
+			for _, policy := range []string{"local", "allow", "deny"} {
+				team.PutPlan(policy, monthly(policy))
+				keys[policy] = team.NewKey(`{"name": "k", "plan": "` + policy + `"}`)
+				keys[policy].Check(`{"cost": 4}`).Is(200).Has(`{"degraded": null}`)
+			}
+
+			mend := fail(t, b)
+			awaitRedis(t, api, false)
+			keys["local"].Check(`{}`).Is(200).Has(`{"degraded": true, "limit": 10, "remaining": 5}`)
+			assert.Equal(t, 5, keys["local"].Passes(9, `{}`))
+			assert.Equal(t, 9, keys["allow"].Passes(9, `{}`))
+			keys["allow"].Check(`{"cost": 11}`).Is(429).Has(`{"reason": "cost_exceeds_limit"}`)
+			keys["deny"].Check(`{}`).Is(503).Has(`{"allowed": false, "reason": "store_unavailable", "degraded": true}`)
+
+			mend()
+			for policy, used := range map[string]int64{"local": 10, "allow": 13, "deny": 4} {
+				apitest.Eventually(t, policy+" is charged what was admitted", func() bool {
+					standing := keys[policy].Get("/v1/quota")
+					return !standing.At("degraded").Bool() && standing.At("rules.0.used").Int() == used
+				})
+			}
+			apitest.Eventually(t, "the refusal is in the usage", func() bool { return team.Get("/v1/usage").At("rejected_by.store_unavailable").Int() == 1 })
+		})
+	}
+}
+
+func TestRedisAbsentAtStart(t *testing.T) {
+	t.Parallel()
+	b := startBreakable(t)
+	b.proxy.Cut()
+	api := apitest.Start(t, b.use)
+	key := api.SignUp(t).KeyOn(monthly("local"))
+	reserved := key.Check(`{"cost": 5, "reserve": true}`).Is(200).Has(`{"degraded": true}`)
+	key.Post("/v1/settle", `{"ticket": "`+reserved.Text("ticket")+`", "cost": 3}`).Is(200)
+	b.proxy.Restore()
+	apitest.Eventually(t, "Redis has the usage", func() bool {
+		standing := key.Get("/v1/quota")
+		return !standing.At("degraded").Bool() && standing.At("rules.0.used").Int() == 3
+	})
+}
+
+func TestEachNodeEnforcesItsShare(t *testing.T) {
+	t.Parallel()
+	b := startBreakable(t)
+	first := apitest.Start(t, apitest.Shared, b.use, apitest.NewClock().Drive)
+	team := first.SignUp(t)
+	first.Another(t)
+	third := first.Another(t)
+	team = &apitest.Team{Caller: team.Via(third)}
+	rate := team.KeyOn(`{"rules": [{"name": "r", "limit": 10, "period": "1h"}]}`)
+	team.PutPlan("quota", monthly("local"))
+	quota := team.NewKey(`{"name": "k", "plan": "quota"}`)
+	quota.Check(`{"cost": 5}`).Is(200)
+
+	b.proxy.Cut()
+	rate.Check(`{"cost": 5}`).Is(429).Has(`{"reason": "rate_limited", "limit": 10, "remaining": 4}`)
+	rate.Check(`{"cost": 11}`).Is(429).Has(`{"reason": "cost_exceeds_limit"}`)
+	assert.Equal(t, 4, rate.Passes(10, `{}`), "a third of the limit, rounded up")
+	assert.Equal(t, 2, quota.Passes(10, `{}`), "a third of the remainder, rounded up")
+}

@@ -1,0 +1,63 @@
+package quota
+
+import (
+	"context"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/ceiling"
+	"github.com/headgate-quota/headgate/internal/limiter"
+)
+
+// admit holds a call to the tenant's ceiling on checks. A sandbox has no ceilings, and gets nil.
+func (s *Service) admit(tenantID string, checks int, now time.Time) (*ceiling.Tenant, error) {
+	if s.ceilings == nil {
+		return nil, nil
+	}
+	use := s.ceilings.Tenant(tenantID)
+	return use, use.Admit(checks, now)
+}
+
+// requireRoom lets a tenant that has filled its part of the store go on using the counters that it has.
+// Finding out whether a check would make a new one costs a dry run.
+func (s *Service) requireRoom(ctx context.Context, use *ceiling.Tenant, a *attempt) error {
+	if use == nil || !use.Full() || a.work.DryRun || !a.needsStore() {
+		return nil
+	}
+	trial := a.work
+	trial.DryRun = true
+	if err := s.counters.Decide(ctx, &trial); err != nil || !trial.Result.Allowed || trial.Result.Replay != nil {
+		return storeFault(err)
+	}
+	makes := trial.Hold != nil || trial.Once != nil
+	for i, verdict := range trial.Result.Verdicts {
+		makes = makes || verdict.Used == 0 && trial.Claims[i].Cost > 0
+	}
+	if makes {
+		return use.RefuseMore()
+	}
+	return nil
+}
+
+// noteMade takes a counter that holds no more than this check's cost for a new one.
+func noteMade(use *ceiling.Tenant, work *limiter.Check) {
+	if use == nil || !work.Result.Allowed || work.DryRun || work.Result.Replay != nil {
+		return
+	}
+	for i, verdict := range work.Result.Verdicts {
+		if claim := &work.Claims[i]; verdict.Used > 0 && verdict.Used <= claim.Cost && !takesSlot(*claim) {
+			use.Made(verdict.Reset)
+		}
+	}
+	if work.Hold != nil {
+		use.Made(work.Hold.TTL)
+	}
+	if work.Once != nil {
+		use.Made(work.Once.TTL)
+	}
+}
+
+func (s *Service) noteSettled(tenantID string, record *held) {
+	if s.ceilings != nil {
+		s.ceilings.Tenant(tenantID).Removed(record.Life)
+	}
+}

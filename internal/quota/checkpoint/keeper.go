@@ -1,0 +1,160 @@
+// Package checkpoint keeps a copy of Redis's calendar counters in the database, and gives Redis back
+// what it loses.
+//
+// Saving and restoring are one step: a counter is read only by reconciling it with its row, so a
+// reading never lacks what the row holds. The step can be repeated by any number of nodes.
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/background"
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+)
+
+const (
+	saveInterval  = 2 * time.Second
+	watchInterval = 250 * time.Millisecond
+	pruneInterval = 10 * time.Minute
+	closeTimeout  = 5 * time.Second
+)
+
+// Keeper hears which calendar counters change on this node, and checkpoints them.
+type Keeper struct {
+	db     *database.DB
+	redis  *limiter.Redis
+	now    func() time.Time
+	logger *slog.Logger
+	loops  *background.Group
+
+	changed changes
+	watch   *limiter.LossWatch
+	// inUse says that there are checkpoints, and so something to watch Redis for.
+	inUse atomic.Bool
+	// restoreDue asks for every checkpoint to be reconciled.
+	restoreDue atomic.Bool
+	// failing keeps an outage to one log line.
+	failing bool
+}
+
+// Open starts the work in the background.
+func Open(db *database.DB, redis *limiter.Redis, now func() time.Time, logger *slog.Logger) *Keeper {
+	k := &Keeper{db: db, redis: redis, now: now, logger: logger, loops: background.NewGroup(), watch: redis.NewLossWatch()}
+	k.loops.Go(k.lookForCheckpoints)
+	k.loops.Every(saveInterval, k.lookForCheckpoints)
+	k.loops.Every(saveInterval, k.saveAndReport)
+	k.loops.Every(watchInterval, k.watchForLoss)
+	k.loops.Every(watchInterval, k.restoreIfDue)
+	k.loops.Every(pruneInterval, k.prune)
+	return k
+}
+
+// Decided implements quota.Listener. A rejection changes no counter, and a quota that has wrongly
+// reopened allows, so allowed checks are all that matter.
+func (k *Keeper) Decided(outcome *quota.Outcome) {
+	if !outcome.Decision.Allowed {
+		return
+	}
+	for i := range outcome.Claims {
+		if claim := &outcome.Claims[i]; claim.Rule.Algorithm == limiter.CalendarWindow {
+			k.changed.add(counterOf(outcome.Holder, claim), readingsAfter(claim, outcome.Decision))
+		}
+	}
+}
+
+// readingsAfter allows for changes that reach Redis after their check: the return of a lease, and the
+// charge for what was allowed in an outage.
+func readingsAfter(claim *limiter.Claim, decision *quota.Decision) int {
+	switch {
+	case decision.Degraded:
+		return 5
+	case claim.Rule.Leased:
+		return 2
+	}
+	return 1
+}
+
+// Settled implements quota.Listener.
+func (k *Keeper) Settled(adjustment *quota.Adjustment) {
+	for i := range adjustment.Claims {
+		if claim := &adjustment.Claims[i]; claim.Rule.Algorithm == limiter.CalendarWindow {
+			k.changed.add(counterOf(&adjustment.Holder, claim), 1)
+		}
+	}
+}
+
+// Reset implements quota.ResetListener. If it fails, the counters get their checkpoints back.
+func (k *Keeper) Reset(ctx context.Context, holder *catalog.Holder, claims []limiter.Claim) error {
+	var failures []error
+	for i := range claims {
+		if claim := &claims[i]; claim.Rule.Algorithm == limiter.CalendarWindow {
+			reset := counterOf(holder, claim)
+			failures = append(failures, k.clear(ctx, reset, claim.Rule.Calendar.End(k.now())))
+			k.changed.add(reset, 1)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (k *Keeper) clear(ctx context.Context, reset counter, ends time.Time) error {
+	rows, err := k.rowsOf(ctx, []counter{reset})
+	if err != nil {
+		return err
+	}
+	rows[0].EndsAt = ends.UnixMicro()
+	cleared, err := k.redis.Clear(rows[0].scope(), []limiter.Checkpoint{rows[0].checkpoint()})
+	if err != nil {
+		return err
+	}
+	return k.write(ctx, []row{rows[0].with(cleared[0])})
+}
+
+func (k *Keeper) saveAndReport(ctx context.Context) {
+	err := k.save(ctx)
+	if err != nil && !k.failing && ctx.Err() == nil {
+		k.logger.Error("calendar counters are not being checkpointed; trying again", "error", err)
+	}
+	k.failing = err != nil
+	if dropped := k.changed.dropped.Swap(0); dropped > 0 {
+		k.logger.Error("too many calendar counters are waiting for a checkpoint", "changes_left_out", dropped)
+		k.restoreDue.Store(true) // which also reads all that have a row
+	}
+}
+
+// save checkpoints the counters that have changed. Those that fail wait for the next time.
+func (k *Keeper) save(ctx context.Context) (failure error) {
+	due := k.changed.take()
+	for batch := range slices.Chunk(inKeyOrder(due), batchSize) {
+		failed := batch
+		rows, err := k.rowsOf(ctx, batch)
+		if err == nil {
+			failed, err = k.reconcile(ctx, rows)
+		}
+		for _, c := range failed {
+			k.changed.add(c, due[c])
+		}
+		if err != nil {
+			failure = err
+		}
+	}
+	return failure
+}
+
+// Close saves what has changed since the last time.
+func (k *Keeper) Close() error {
+	k.loops.Stop()
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	if err := k.save(ctx); err != nil {
+		k.logger.Error("the last changes to calendar counters were not checkpointed", "error", err)
+	}
+	return nil
+}

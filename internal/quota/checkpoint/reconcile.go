@@ -1,0 +1,61 @@
+package checkpoint
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/headgate-quota/headgate/internal/limiter"
+)
+
+// ownersAtOnce lets the batcher put the counters of many small owners in one call.
+const ownersAtOnce = 64
+
+// reconcile restores to Redis what it lacks of the rows, and stores the readings that differ from
+// them. It returns the counters for which either failed: a dead shard holds up no other.
+func (k *Keeper) reconcile(ctx context.Context, rows []row) (failed []counter, err error) {
+	var newer []row
+	var mu sync.Mutex
+	var owners errgroup.Group
+	owners.SetLimit(ownersAtOnce)
+	for scope, owned := range byScope(rows) {
+		owners.Go(func() error {
+			read, err := k.newerReadings(scope, owned)
+			mu.Lock()
+			defer mu.Unlock()
+			if newer = append(newer, read...); err != nil {
+				failed = append(failed, countersOf(owned)...)
+			}
+			return err
+		})
+	}
+	unread := owners.Wait()
+	if err := k.write(ctx, newer); err != nil {
+		return append(failed, countersOf(newer)...), err
+	}
+	return failed, unread
+}
+
+func byScope(rows []row) map[limiter.Scope][]row {
+	grouped := map[limiter.Scope][]row{}
+	for _, r := range rows {
+		scope := r.scope()
+		grouped[scope] = append(grouped[scope], r)
+	}
+	return grouped
+}
+
+func (k *Keeper) newerReadings(scope limiter.Scope, rows []row) (newer []row, err error) {
+	saved := make([]limiter.Checkpoint, len(rows))
+	for i := range rows {
+		saved[i] = rows[i].checkpoint()
+	}
+	readings, err := k.redis.Reconcile(scope, saved)
+	for i, reading := range readings {
+		if reading.Version > saved[i].Version {
+			newer = append(newer, rows[i].with(reading))
+		}
+	}
+	return newer, err
+}
