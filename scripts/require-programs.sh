@@ -13,6 +13,8 @@ node          nodejs
 npm           npm
 chromium      chromium
 curl          curl
+nginx         nginx-light
+caddy         caddy
 '
 readonly policy=/usr/sbin/policy-rc.d
 
