@@ -1868,10 +1868,10 @@ export interface components {
             /** @example free */
             name?: string;
             /**
-             * @description What to do while Redis is down.
+             * @description What to do while Redis is down. Default local: each node enforces its share.
              * @enum {string}
              */
-            on_store_failure?: "local";
+            on_store_failure?: "local" | "allow" | "deny";
             rules?: components["schemas"]["Rule"][];
             /** Format: date-time */
             updated_at?: string;
@@ -1883,10 +1883,10 @@ export interface components {
             /** @description Checks that fit any of these are refused, even if they are on the allow list. */
             deny?: components["schemas"]["Match"][];
             /**
-             * @description What to do while Redis is down.
+             * @description What to do while Redis is down. Default local: each node enforces its share.
              * @enum {string}
              */
-            on_store_failure?: "local";
+            on_store_failure?: "local" | "allow" | "deny";
             rules?: components["schemas"]["Rule"][];
         };
         PlanSummary: {
@@ -2070,7 +2070,7 @@ export interface components {
             used: number;
         };
         /** @enum {string} */
-        Reason: "rate_limited" | "cost_exceeds_limit" | "denied";
+        Reason: "rate_limited" | "cost_exceeds_limit" | "denied" | "store_unavailable";
         RejectedSubjects: {
             /** @description Every subject was counted exactly. */
             exact: boolean;
@@ -2088,6 +2088,8 @@ export interface components {
             denied: number;
             /** Format: int64 */
             rate_limited: number;
+            /** Format: int64 */
+            store_unavailable: number;
         };
         Renewal: {
             ticket: string;
@@ -2171,8 +2173,11 @@ export interface components {
              * @example 1s
              */
             period?: string;
-            /** @enum {string} */
-            sync?: "exact";
+            /**
+             * @description A leased rule spends slices of a hot counter in process. For token_bucket, fixed_window and calendar.
+             * @enum {string}
+             */
+            sync?: "exact" | "leased";
             /** @description The IANA zone of a calendar. Default UTC. */
             timezone?: string;
             /** @description When a concurrency slot ends if it is not settled. Default 30s. */
@@ -3049,6 +3054,16 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Decision"];
+                };
+            };
+            /** @description The counter store is down and the plan says deny; or a problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description A problem */
