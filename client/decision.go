@@ -1,0 +1,113 @@
+package client
+
+import (
+	"net/http"
+	"time"
+)
+
+// Reason says why a check was rejected.
+type Reason string
+
+const (
+	// RateLimited passes after [Decision.RetryAfter].
+	RateLimited Reason = "rate_limited"
+	// CostExceedsLimit can never pass.
+	CostExceedsLimit Reason = "cost_exceeds_limit"
+	// Denied is on the plan's deny list.
+	Denied Reason = "denied"
+	// StoreUnavailable is Headgate's own decision when its Redis is down and the plan says deny.
+	// It stands even for a client that fails open.
+	StoreUnavailable Reason = "store_unavailable"
+	// Undecided is the client's decision under [FailClosed]. [Decision.Failure] has the cause.
+	Undecided Reason = "undecided"
+)
+
+// Decision is the answer to a [Check].
+type Decision struct {
+	Allowed bool   `json:"allowed"`
+	Reason  Reason `json:"reason"`
+	// Failure is set if Headgate did not decide, and the client failed open or closed in its place.
+	// It is a [*Problem] if Headgate answered that it is overloaded or the tenant is at a ceiling.
+	Failure error `json:"-"`
+
+	Plan  string `json:"plan"`
+	Owner string `json:"owner"`
+	// Rule is the one that Limit, Remaining and Reset describe. They mean nothing if it is empty.
+	Rule      string `json:"rule"`
+	Limit     int64  `json:"limit"`
+	Remaining int64  `json:"remaining"`
+	// Reset is the time until the rule's counter is whole again.
+	Reset time.Duration `json:"-"`
+	// RetryAfter is when a RateLimited check would pass.
+	RetryAfter time.Duration `json:"-"`
+	// Wait is how long an allowed request is queued.
+	Wait time.Duration `json:"-"`
+	// Message is the rejecting rule's own text.
+	Message string `json:"message"`
+	// Rules are those that applied, in plan order.
+	Rules []RuleDecision `json:"rules"`
+	// Skipped names the rules that matched, but lacked a value for their by or unit.
+	Skipped []string `json:"skipped"`
+
+	// Ticket is set if the check took a concurrency slot or reserved.
+	Ticket string `json:"ticket"`
+	// SlotTTL is how long the ticket's slots last unless renewed; zero if it has none.
+	SlotTTL time.Duration `json:"-"`
+	// Degraded means that a node decided without its Redis.
+	Degraded bool `json:"degraded"`
+	// Replayed means that this is the answer to an earlier check with the same IdempotencyKey.
+	Replayed bool `json:"replayed"`
+	// Header has Retry-After and the rate-limit headers, to pass on. A batch's decisions have none.
+	Header http.Header `json:"-"`
+}
+
+// RuleDecision is how one rule stands after a check.
+type RuleDecision struct {
+	Name      string        `json:"name"`
+	Allowed   bool          `json:"allowed"`
+	Limit     int64         `json:"limit"`
+	Remaining int64         `json:"remaining"`
+	Reset     time.Duration `json:"-"`
+	// Shadow rules never reject or delay.
+	Shadow bool `json:"shadow"`
+}
+
+type decisionJSON struct {
+	Decision
+	// Allowed is nil in JSON that is no decision.
+	Allowed      *bool              `json:"allowed"`
+	ResetMs      int64              `json:"reset_ms"`
+	RetryAfterMs int64              `json:"retry_after_ms"`
+	WaitMs       int64              `json:"wait_ms"`
+	SlotTTLMs    int64              `json:"slot_ttl_ms"`
+	Rules        []ruleDecisionJSON `json:"rules"`
+}
+
+type ruleDecisionJSON struct {
+	RuleDecision
+	ResetMs int64 `json:"reset_ms"`
+}
+
+func (j *decisionJSON) decision() Decision {
+	d := j.Decision
+	d.Allowed = *j.Allowed
+	d.Reset, d.RetryAfter = milliseconds(j.ResetMs), milliseconds(j.RetryAfterMs)
+	d.Wait, d.SlotTTL = milliseconds(j.WaitMs), milliseconds(j.SlotTTLMs)
+	for _, rule := range j.Rules {
+		rule.Reset = milliseconds(rule.ResetMs)
+		d.Rules = append(d.Rules, rule.RuleDecision)
+	}
+	return d
+}
+
+func milliseconds(n int64) time.Duration { return time.Duration(n) * time.Millisecond }
+
+func limitHeaders(all http.Header) http.Header {
+	header := http.Header{}
+	for _, name := range []string{"Retry-After", "RateLimit", "RateLimit-Policy", "X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset"} {
+		if value := all.Get(name); value != "" {
+			header.Set(name, value)
+		}
+	}
+	return header
+}

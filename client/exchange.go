@@ -1,0 +1,103 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+)
+
+// The server hangs up on a request that is far too large, and net/http will not send a key with a
+// control character. Both would look like an outage and fail open, so they are refused here.
+const (
+	maxKeySize   = 1 << 10
+	maxQuerySize = 64 << 10
+	maxBodySize  = 16 << 10
+	maxBatchSize = 1 << 20
+)
+
+const maxReplySize = 32 << 20
+
+// reply is a response, read to its end so that the connection can be used again.
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// call posts a small body and decodes the answer.
+func (c *Client) call(ctx context.Context, path string, body, answer any) error {
+	r, err := c.post(ctx, path, body, maxBodySize)
+	if err != nil {
+		return err
+	}
+	return r.decode(answer)
+}
+
+func (c *Client) post(ctx context.Context, path string, body any, limit int) (reply, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // six bytes for each & would take a valid endpoint past the limit
+	if err := encoder.Encode(body); err != nil {
+		return reply{}, invalid(err.Error())
+	}
+	if text.Len() > limit {
+		return reply{}, tooLarge(fmt.Sprintf("a call to %s must be at most %d KiB", path, limit>>10))
+	}
+	return c.send(ctx, http.MethodPost, path, &text)
+}
+
+func (c *Client) send(ctx context.Context, method, path string, body io.Reader) (reply, error) {
+	if c.key == "" || len(c.key) > maxKeySize || strings.ContainsFunc(c.key, func(r rune) bool { return r < '!' || r > '~' }) {
+		return reply{}, unauthenticated("the API key is missing or malformed")
+	}
+	bounded, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(bounded, method, c.url+path, body)
+	if err != nil {
+		return reply{}, err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.key)
+	request.Header.Set("Content-Type", "application/json")
+	r, err := c.roundTrip(request)
+	switch {
+	case err == nil:
+		return r, nil
+	case ctx.Err() != nil:
+		return reply{}, ctx.Err()
+	}
+	return reply{}, noAnswer{err}
+}
+
+func (c *Client) roundTrip(request *http.Request) (reply, error) {
+	response, err := c.http.Do(request)
+	if err != nil {
+		return reply{}, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplySize))
+	return reply{response.StatusCode, response.Header, body}, err
+}
+
+func (r reply) decode(answer any) error {
+	if r.status != http.StatusOK || json.Unmarshal(r.body, answer) != nil {
+		return r.failure()
+	}
+	return nil
+}
+
+// failure explains a reply that is not the answer asked for.
+func (r reply) failure() error {
+	var problem Problem
+	if json.Unmarshal(r.body, &problem) == nil && strings.HasPrefix(problem.Type, problemPrefix) {
+		return &problem
+	}
+	// A proxy in front of Headgate answers so when it is down.
+	if r.status >= http.StatusInternalServerError {
+		return noAnswer{fmt.Errorf("status %d", r.status)}
+	}
+	return fmt.Errorf("headgate: the reply, with status %d, is not Headgate's; check the URL", r.status)
+}

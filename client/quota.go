@@ -1,0 +1,50 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Subject selects the counters that [Client.Quota] reads. Every field is optional.
+type Subject struct{ User, IP, Method, Endpoint string }
+
+// Quota is how much of its plan a key's owner has used.
+type Quota struct {
+	Plan  string      `json:"plan"`
+	Owner string      `json:"owner"`
+	Rules []RuleQuota `json:"rules"`
+	// Skipped names the rules that matched, but lacked a value for their by.
+	Skipped []string `json:"skipped"`
+	// Degraded means that these are one node's figures, because its Redis is down.
+	Degraded bool `json:"degraded"`
+}
+
+// RuleQuota is one counter.
+type RuleQuota struct {
+	Name string `json:"name"`
+	// Subject says whose it is, such as "user=42". It is empty for a rule with one counter.
+	Subject   string    `json:"subject"`
+	Unit      string    `json:"unit"`
+	Limit     int64     `json:"limit"`
+	Used      int64     `json:"used"`
+	Remaining int64     `json:"remaining"`
+	ResetsAt  time.Time `json:"resets_at"`
+	Shadow    bool      `json:"shadow"`
+}
+
+// Quota reads counters, and charges nothing.
+func (c *Client) Quota(ctx context.Context, of Subject) (Quota, error) {
+	query := url.Values{"user": {of.User}, "ip": {of.IP}, "method": {of.Method}, "endpoint": {of.Endpoint}}.Encode()
+	if len(query) > maxQuerySize {
+		return Quota{}, tooLarge("a subject's values must be at most 1,024 bytes, and its endpoint 8 KiB")
+	}
+	r, err := c.send(ctx, http.MethodGet, "/v1/quota?"+query, nil)
+	if err != nil {
+		return Quota{}, err
+	}
+	var quota Quota
+	err = r.decode(&quota)
+	return quota, err
+}
