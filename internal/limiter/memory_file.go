@@ -165,7 +165,8 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	if err := errors.Join(write(draft), draft.Sync(), draft.Close()); err != nil {
 		return errors.Join(err, os.Remove(draft.Name()))
 	}
-	if err := os.Rename(draft.Name(), path); err != nil {
+	// Windows cannot sync a folder.
+	if err := os.Rename(draft.Name(), path); err != nil || runtime.GOOS == "windows" {
 		return err
 	}
 	folder, err := os.Open(filepath.Dir(path))

@@ -43,7 +43,7 @@ func TestEveryKindOfCheckIsCounted(t *testing.T) {
 		other.Passes(2, `{"cost": 7, "units": {"tokens": 30}, "idempotency_key": "once"}`)
 
 		awaitFigure(team, "checks", 10).Has(`{"allowed": 6, "rejected": 4, "cost": 12, "units": {"tokens": 30},
-			"rejected_by": {"rate_limited": 2, "cost_exceeds_limit": 1, "denied": 1}, "would_reject": 3, "skipped": 1, "degraded": 0,
+			"rejected_by": {"rate_limited": 2, "cost_exceeds_limit": 1, "denied": 1, "store_unavailable": 0}, "would_reject": 3, "skipped": 1, "degraded": 0,
 			"from": "2026-11-30T23:00:00Z", "to": "2026-12-01T00:01:00Z", "step": "1m",
 			"series.#": 61, "series.0.checks": 0, "series.60.at": "2026-12-01T00:00:00Z", "series.60.rejected": 4}`)
 		for query, want := range map[string]string{
@@ -111,8 +111,8 @@ func TestExportIsSafeInASpreadsheet(t *testing.T) {
 			return records
 		}
 		assert.Equal(t, [][]string{
-			strings.Fields("from to checks allowed rejected rate_limited cost_exceeds_limit denied would_reject skipped degraded cost units.=tokens"),
-			strings.Fields("2026-12-01T00:00:00Z 2026-12-02T00:00:00Z 2 1 1 1 0 0 0 0 0 1 9"),
+			strings.Fields("from to checks allowed rejected rate_limited cost_exceeds_limit denied store_unavailable would_reject skipped degraded cost units.=tokens"),
+			strings.Fields("2026-12-01T00:00:00Z 2026-12-02T00:00:00Z 2 1 1 1 0 0 0 0 0 0 1 9"),
 		}, export(""))
 		assert.Equal(t, []string{`'=SUM(1,"2")`, "2"}, export("&by=owner")[1][2:4])
 		assert.Equal(t, []string{"'-r", "p", "2"}, export("&by=rule")[1][2:5])

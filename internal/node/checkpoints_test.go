@@ -1,0 +1,65 @@
+package node_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/database"
+)
+
+const yearly = `{"rules": [{"name": "quota", "by": ["user"], "algorithm": "calendar", "limit": 100, "period": "year"}]}`
+
+func awaitCheckpoints(t *testing.T, db *database.DB, total int64) {
+	apitest.Eventually(t, "the usage is checkpointed", func() bool {
+		var saved int64
+		require.NoError(t, db.Read(t.Context(), func(db *gorm.DB) error {
+			return db.Table("checkpoints").Select("COALESCE(SUM(used), 0)").Scan(&saved).Error
+		}))
+		return saved == total
+	})
+}
+
+func awaitUsed(key *apitest.Key, user string, used int64) {
+	apitest.Eventually(key.T, user+" has the usage", func() bool {
+		standing := key.Get("/v1/quota?user=" + user)
+		return !standing.At("degraded").Bool() && standing.At("rules.0.used").Int() == used
+	})
+}
+
+func TestQuotasOutliveRedisData(t *testing.T) {
+	t.Parallel()
+	b := startBreakable(t)
+	first := apitest.Start(t, apitest.Shared, b.use)
+	second, db := first.Another(t), first.Database(t)
+	team := first.SignUp(t)
+	key := team.KeyOn(yearly)
+	key.Check(`{"user": "busy", "cost": 30}`).Is(200)
+	key.Via(second).Check(`{"user": "idle", "cost": 20}`).Is(200)
+	key.Check(`{"user": "pardoned", "cost": 9}`).Is(200)
+	awaitCheckpoints(t, db, 59)
+	team.Post("/v1/keys/"+key.ID+"/counters/reset", `{"user": "pardoned"}`).Is(200)
+
+	b.Restart()
+	key.Check(`{"user": "busy", "cost": 5}`).Is(200)
+	awaitUsed(key, "busy", 35)
+	awaitUsed(key, "idle", 20)
+	awaitCheckpoints(t, db, 55)
+	awaitUsed(key, "pardoned", 0)
+}
+
+func TestQuotasOutliveRedisAndEveryNode(t *testing.T) {
+	t.Parallel()
+	b := startBreakable(t)
+	api := apitest.Start(t, b.use)
+	team := api.SignUp(t)
+	key := team.KeyOn(yearly)
+	key.Check(`{"user": "u", "cost": 30}`).Is(200)
+	require.NoError(t, api.Node.Close())
+
+	b.do("FLUSHALL")
+	api.Restart(t)
+	awaitUsed(key, "u", 30)
+}
