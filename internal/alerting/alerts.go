@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -152,7 +153,7 @@ func (s *Service) interrupt(tx *gorm.DB, a *alertRow, why EventType) error {
 }
 
 func (s *Service) show(tx *gorm.DB, a *alertRow) (Alert, error) {
-	channels, err := channelIDs(tx, a.TenantID)
+	channels, err := delivery.ChannelIDs(tx, a.TenantID)
 	return a.show(channels, s.now()), err
 }
 
@@ -175,7 +176,7 @@ func (s *Service) Alerts(ctx context.Context, tenantID string, page wire.Page) (
 		if err != nil {
 			return err
 		}
-		channels, err := channelIDs(db, tenantID)
+		channels, err := delivery.ChannelIDs(db, tenantID)
 		list = showAll(rows, func(a *alertRow) Alert { return a.show(channels, s.now()) })
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 	"github.com/headgate-quota/headgate/internal/usage"
 	"github.com/headgate-quota/headgate/internal/usage/trail"
 )
@@ -74,7 +75,7 @@ func (s *Service) audience(tx *gorm.DB, a *alertRow, now time.Time) ([]string, e
 	if a.Settings.V.muted(now) {
 		return nil, nil
 	}
-	existing, err := channelIDs(tx, a.TenantID)
+	existing, err := delivery.ChannelIDs(tx, a.TenantID)
 	return a.Settings.V.among(existing), err
 }
 

@@ -52,7 +52,7 @@ func (d *debts) add(scope Scope, claim *Claim, ends time.Time) {
 	}
 	earlier, found := stripe.owed[claim.Counter]
 	next := debt{scope, *claim, ends}
-	// Two estimates of one cycle's end differ by no more than a call to Redis takes.
+	// Two estimates of one cycle's end differ by a call's latency, and two cycles' ends by about a day or more.
 	if ends.Sub(earlier.ends).Abs() < time.Hour {
 		next.claim.Cost = min(next.claim.Cost+earlier.claim.Cost, maxUsed)
 	}

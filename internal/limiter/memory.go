@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/headgate-quota/headgate/internal/background"
 )
 
 const (
@@ -38,21 +39,19 @@ type Memory struct {
 	evictedQuotas atomic.Uint64
 	evictions     evictionLog
 	shards        [memoryShards]shard
-	stop          context.CancelFunc
-	sweeper       sync.WaitGroup
+	loops         *background.Group
 }
 
 // NewMemory returns an empty store.
 func NewMemory(config MemoryConfig) *Memory {
-	ctx, stop := context.WithCancel(context.Background())
-	m := &Memory{now: config.Now, maxEntries: int64(cmp.Or(config.MaxEntries, defaultMaxEntries)), stop: stop}
+	m := &Memory{now: config.Now, maxEntries: int64(cmp.Or(config.MaxEntries, defaultMaxEntries)), loops: background.NewGroup()}
 	m.evictions.logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	for i := range m.shards {
 		m.shards[i].store = m
 	}
 	if m.now == nil {
 		m.now = time.Now
-		m.sweeper.Go(func() { every(ctx, sweepInterval, m.sweep) })
+		m.loops.Every(sweepInterval, func(context.Context) { m.sweep() })
 	}
 	return m
 }
@@ -119,8 +118,7 @@ func (m *Memory) Healthy() bool { return true }
 
 // Close stops the sweeping of expired counters.
 func (m *Memory) Close() error {
-	m.stop()
-	m.sweeper.Wait()
+	m.loops.Stop()
 	return nil
 }
 
@@ -129,18 +127,4 @@ func (m *Memory) sweep() {
 		m.shards[i].sweep(m.now().UnixMicro())
 	}
 	m.reportEvictions()
-}
-
-// every runs work at an interval until ctx ends.
-func every(ctx context.Context, interval time.Duration, work func()) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			work()
-		case <-ctx.Done():
-			return
-		}
-	}
 }

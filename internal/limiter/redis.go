@@ -5,8 +5,9 @@ import (
 	"context"
 	"crypto/x509"
 	"log/slog"
-	"sync"
 	"time"
+
+	"github.com/headgate-quota/headgate/internal/background"
 )
 
 const (
@@ -37,8 +38,7 @@ type Redis struct {
 	// cluster is nil in the other modes.
 	cluster *cluster
 	stats   callStats
-	stop    context.CancelFunc
-	watcher sync.WaitGroup
+	loops   *background.Group
 }
 
 // OpenRedis fails only for a wrong setting. If Redis is down, the store starts unhealthy.
@@ -48,16 +48,14 @@ func OpenRedis(config RedisConfig) (*Redis, error) {
 		return nil, err
 	}
 	r.probe()
-	ctx, stop := context.WithCancel(context.Background())
-	r.stop = stop
-	r.watcher.Go(func() { every(ctx, probeInterval, r.probe) })
+	r.loops.Every(probeInterval, func(context.Context) { r.probe() })
 	return r, nil
 }
 
 func newRedis(config RedisConfig) (*Redis, error) {
 	config.Timeout = cmp.Or(config.Timeout, defaultRedisTimeout)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
-	r := &Redis{config: config, stop: func() {}}
+	r := &Redis{config: config, loops: background.NewGroup()}
 	if err := r.connect(); err != nil {
 		return nil, err
 	}
@@ -136,8 +134,7 @@ func (r *Redis) Healthy() bool {
 
 // Close implements Store.
 func (r *Redis) Close() error {
-	r.stop()
-	r.watcher.Wait()
+	r.loops.Stop()
 	if r.cluster != nil {
 		return r.cluster.close()
 	}

@@ -166,10 +166,16 @@ func (s *Service) DeleteChannel(ctx context.Context, tenantID, id string) error 
 	})
 }
 
+// ChannelIDs lists a tenant's channels, in the caller's transaction.
+func ChannelIDs(tx *gorm.DB, tenantID string) (ids []string, err error) {
+	err = channelsOf(tx, tenantID).Order("id").Pluck("id", &ids).Error
+	return ids, err
+}
+
 // RequireChannels is an Invalid fault at /channels if an id is not one of the tenant's channels.
 func (s *Service) RequireChannels(tx *gorm.DB, tenantID string, channelIDs []string) error {
-	var existing []string
-	if err := channelsOf(tx, tenantID).Pluck("id", &existing).Error; err != nil {
+	existing, err := ChannelIDs(tx, tenantID)
+	if err != nil {
 		return err
 	}
 	for _, id := range channelIDs {
