@@ -12,19 +12,25 @@ NPM          := npm --prefix web run --silent
 
 MODULES := . bench
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+BUILD = env CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)'
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 # Given only internal/, which holds no Go file, swag cannot work out import paths and misses types.
 # So it gets each package, starting with the one that has the general information.
 SWAG_DIRS = internal/httpapi$(shell go list -e -f ',{{.ImportPath}}' ./internal/... | sed 's|,.*/headgate/|,|' | tr -d '\n')
 SWAG_INIT = $(SWAG) init --quiet --dir $(SWAG_DIRS) --generalInfo doc.go --parseInternal --outputTypes json
 
-.PHONY: help build test test-go test-ui lint lint-go lint-ui format generate generate-api generate-ui check-generated bench tools
+.PHONY: help build dist test test-go test-ui lint lint-go lint-ui format generate generate-api generate-ui check-generated bench tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the static binary bin/headgate
-	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/headgate ./cmd/api
+	$(BUILD) -o bin/headgate ./cmd/api
+
+dist: ## Write archives for Linux, macOS and Windows, and their checksums, to dist/
+	@scripts/require-programs.sh zip
+	@scripts/dist.sh '$(VERSION)' '$(PLATFORMS)' $(BUILD)
 
 test: test-go test-ui ## Install missing programs, then run all tests
 
@@ -49,7 +55,7 @@ format: $(GOLANGCI_LINT) $(NODE_MODULES) ## Format all code
 	$(NPM) format
 	@scripts/each-module.sh '$(MODULES)' '$(CURDIR)/$(GOLANGCI_LINT)' fmt ./...
 
-generate: generate-api ## Rewrite all generated files
+generate: generate-ui ## Rewrite all generated files
 
 generate-ui: generate-api $(NODE_MODULES) ## Write the UI's API types, and its build in web/dist
 	$(NPM) types

@@ -15,6 +15,7 @@ chromium      chromium
 curl          curl
 nginx         nginx-light
 caddy         caddy
+zip           zip
 '
 readonly policy=/usr/sbin/policy-rc.d
 
