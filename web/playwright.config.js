@@ -3,6 +3,16 @@ import { defineConfig } from '@playwright/test';
 
 const chromium = process.env.CHROMIUM ?? execSync('command -v chromium', { encoding: 'utf8' }).trim();
 
+// The tests need nothing beyond loopback, so Chromium is told not to call home.
+const offline = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
 export default defineConfig({
   testDir: 'e2e',
   outputDir: process.env.UI_DIR ? `${process.env.UI_DIR}-results` : 'test-results',
@@ -18,6 +28,6 @@ export default defineConfig({
     reducedMotion: 'reduce',
     actionTimeout: 20_000,
     screenshot: 'only-on-failure',
-    launchOptions: { executablePath: chromium, args: ['--disable-gpu', '--disable-quic'] },
+    launchOptions: { executablePath: chromium, args: offline },
   },
 });

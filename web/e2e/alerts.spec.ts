@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Page } from '@playwright/test';
+import { button } from './controls';
 import { test as base, expect, expectAccessible } from './fixtures';
 import type { Schemas } from './team';
 
@@ -29,7 +30,7 @@ const test = base.extend<{ receiver: Receiver }>({
   },
 });
 
-const click = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).last().click();
+const click = (page: Page, name: string) => button(page, name).last().click();
 
 test('a channel’s test shows the receiver’s real answer', async ({ page, team, receiver }) => {
   await page.goto(`${team.url}/alerts`);

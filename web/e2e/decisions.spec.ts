@@ -1,6 +1,6 @@
 import type { Page } from '@playwright/test';
 import { expect, expectAccessible, test } from './fixtures';
-import type { Schemas, Team } from './team';
+import { markup, type Schemas, type Team } from './team';
 
 const rules: Schemas['Rule'][] = [
   { name: 'per-user', by: ['user'], limit: 2, period: '1d' },
@@ -27,7 +27,6 @@ async function inspectRejection(page: Page, team: Team) {
 
 test('the log is live, pauses, keeps its filters in the URL and shows markup as text', async ({ page, team }) => {
   const secret = await shopKey(team);
-  const markup = '<img src=x onerror=alert(1)>';
   await page.clock.install();
   await page.goto('/decisions');
   await expect(page.getByText('No checks in the last 1h')).toBeVisible();
@@ -116,9 +115,14 @@ test('the log says when it is a sample', async ({ page, team }) => {
   await expect(page.getByText('This log is a sample.').locator('..')).toContainText('of 998 rejected checks');
 });
 
-test('the log says when the server reports that it is switched off', async ({ page, team }) => {
-  const log = await team.api<Schemas['DecisionLog']>('GET', '/v1/decisions');
-  await page.route('**/v1/decisions?*', (route) => route.fulfill({ json: { ...log, retention: '0s' } }));
-  await page.goto('/decisions');
-  await expect(page.getByText('The decision log is switched off')).toBeVisible();
+test.describe('with subjects not retained', () => {
+  test.use({ settings: { HEADGATE_SUBJECT_RETENTION: 'off' } });
+
+  test('the log and the preview say that they are switched off', async ({ page, team }) => {
+    await team.check(await shopKey(team), ann);
+    await page.goto('/decisions');
+    await expect(page.getByText('The decision log is switched off')).toBeVisible();
+    await page.goto('/plans/shop?view=preview');
+    await expect(page.getByText('Checks are not being recorded')).toBeVisible();
+  });
 });

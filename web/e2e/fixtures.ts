@@ -1,11 +1,14 @@
 import AxeBuilder from '@axe-core/playwright';
 import { test as base, expect, type Page } from '@playwright/test';
+import { loading } from './controls';
 import { type Server, startHeadgate } from './server';
 import { Team } from './team';
 
 export { expect };
 
 interface Fixtures {
+  /** Variables for the server. */
+  settings: Record<string, string>;
   /** A Headgate of this test's own, so that its throttles and data touch no other. */
   server: Server;
   /** The owner of a fresh team, with whom `page` is signed in. */
@@ -15,9 +18,9 @@ interface Fixtures {
 }
 
 export const test = base.extend<Fixtures>({
-  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
-  server: async ({}, use) => {
-    const server = await startHeadgate();
+  settings: [{}, { option: true }],
+  server: async ({ settings }, use) => {
+    const server = await startHeadgate(settings);
     await use(server);
     await server.stop();
   },
@@ -43,11 +46,12 @@ export const test = base.extend<Fixtures>({
 
 /** Fails on serious axe findings, and if the page scrolls sideways. */
 export async function expectAccessible(page: Page) {
-  await expect(page.getByRole('status', { name: 'Loading' })).toHaveCount(0);
+  await expect(loading(page)).toHaveCount(0);
   const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
   const serious = violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
-  expect(serious, 'axe findings').toEqual([]);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
+  expect(serious, `axe findings at ${page.url()}`).toEqual([]);
+  const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  await expect.poll(overflow, `overflow at ${page.url()}`).toBeLessThanOrEqual(0);
 }

@@ -1,8 +1,9 @@
 import type { Page } from '@playwright/test';
+import { button } from './controls';
 import { expect, expectAccessible, test } from './fixtures';
+import { markup } from './team';
 
 const roomy = [{ name: 'overall', limit: 1000, period: '1s' }];
-const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
 const submit = (page: Page, name: string) =>
   page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
 
@@ -58,7 +59,6 @@ test('a key is created, moved to another plan, rotated and revoked', async ({ pa
 
 test('keys are paged, and searched on the server', async ({ page, team }) => {
   await team.putPlan('open', roomy);
-  const markup = '<img src=x onerror=alert(1)>';
   await team.createKey({ name: markup, plan: 'open' });
   for (let index = 0; index < 26; index++) await team.createKey({ name: `filler ${index}`, plan: 'open' });
   const names = page.getByRole('table').locator('td:first-child a');

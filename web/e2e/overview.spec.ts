@@ -1,9 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import type { Page } from '@playwright/test';
 import { expect, expectAccessible, test } from './fixtures';
-import type { Team } from './team';
-
-const markup = '<img src=x onerror=alert(1)>';
+import { markup, type Team } from './team';
 
 async function sendTraffic(team: Team) {
   await team.putPlan('free', [{ name: 'per-user', by: ['user'], limit: 2, period: '1h' }]);

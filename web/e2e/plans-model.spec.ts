@@ -1,6 +1,7 @@
 import { expect, test } from '@playwright/test';
+import { amountOf } from '../src/lib/typed';
 import { algorithms, withAlgorithm } from '../src/plans/model/algorithms';
-import { amountOf, type Draft, type Rule } from '../src/plans/model/draft';
+import { type Draft, type Rule } from '../src/plans/model/draft';
 import { merge } from '../src/plans/model/merge';
 import { ruleSentence } from '../src/plans/model/sentences';
 import { read, write } from '../src/plans/model/text';

@@ -24,10 +24,16 @@ async function announcedUrl(child: ChildProcess): Promise<string> {
   throw new Error(`${binary} stopped before it listened`);
 }
 
-/** Starts the built binary on a free loopback port, with none of the caller's settings. */
-export async function startHeadgate(): Promise<Server> {
+/** Starts the built binary on a free loopback port, with none of the shell's settings. */
+export async function startHeadgate(settings: Record<string, string> = {}): Promise<Server> {
   const folder = await mkdtemp(join(tmpdir(), 'headgate-e2e-'));
-  const env = { HEADGATE_LISTEN: '127.0.0.1:0', HEADGATE_WEBHOOK_ALLOW: '127.0.0.1' };
+  // The timeout also bounds the lookup of a new key, which a busy machine can be late with.
+  const env = {
+    HEADGATE_LISTEN: '127.0.0.1:0',
+    HEADGATE_WEBHOOK_ALLOW: '127.0.0.1',
+    HEADGATE_REDIS_TIMEOUT: '10s',
+    ...settings,
+  };
   const child = spawn(binary, { cwd: folder, env, stdio: ['ignore', 'pipe', 'pipe'] });
   createInterface(child.stderr).on('line', (line) => line.includes('"level":"INFO"') || console.error(line));
   const exited = once(child, 'exit');

@@ -5,6 +5,7 @@ import type { components } from '../src/api/schema';
 export type Schemas = components['schemas'];
 
 export const password = 'a long enough password';
+export const markup = '<img src=x onerror=alert(1)>';
 export const freshEmail = () => `${randomUUID().slice(0, 8)}@example.com`;
 
 function send(url: string, method: string, bearer?: string, body?: unknown) {

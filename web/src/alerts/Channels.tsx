@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { api, ApiError, call, useMutation, useQuery } from '../api';
 import { useSession } from '../lib/session';
+import { NewButton } from '../shared/NewButton';
 import { Badge, Button, Card, Confirm, Empty, Loaded, Notice, toast } from '../ui';
 import { ChannelDialog, channelTypes } from './ChannelDialog';
 import { Header } from './Header';
@@ -81,16 +82,7 @@ export function Channels() {
   const create = () => setOpen({ action: 'edit' });
   return (
     <>
-      <Header
-        tab="/alerts/channels"
-        actions={
-          canEdit && (
-            <Button variant="primary" icon="plus" onClick={create}>
-              New channel
-            </Button>
-          )
-        }
-      />
+      <Header tab="/alerts/channels" actions={<NewButton noun="channel" onClick={create} />} />
       <Card flush>
         <Loaded query={query}>
           {([channels, alerts]) =>

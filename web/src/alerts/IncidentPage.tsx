@@ -1,8 +1,8 @@
 import { api, call, type Schemas, usePagedQuery, useQuery } from '../api';
-import { OwnerLink, PlanLink } from '../keys/links';
-import { Unavailable } from '../keys/Unavailable';
 import { formatDateTime, formatNumber, formatPercent, plural, shareOf } from '../lib/format';
 import { href } from '../lib/url';
+import { OwnerLink, PlanLink } from '../shared/links';
+import { Unavailable } from '../shared/Unavailable';
 import { Card, Facts, LinkButton, Loaded, Notice, PageHeader, Pager, Stat, Table, type Tone } from '../ui';
 import { durationText, IncidentState, readingText } from './Incidents';
 import { percentOf } from './lists';

@@ -1,8 +1,7 @@
 import { useState } from 'preact/hooks';
 import { api, call, useMutation, useQuery } from '../api';
-import { toggled } from '../decisions/traits';
-import { PlanSelect } from '../keys/PlanSelect';
-import { touched } from '../keys/typed';
+import { toggled, touched } from '../lib/values';
+import { PlanSelect } from '../shared/PlanSelect';
 import { Checkbox, FormDialog, Notice, SearchField, Segmented, Select, TextField, toast } from '../ui';
 import { bodyOf, defaultThresholds, type Draft, draftOf } from './draft';
 import { type Alert, type Channel, choices, patchAlert } from './lists';

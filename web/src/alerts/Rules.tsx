@@ -1,34 +1,16 @@
 import { useState } from 'preact/hooks';
-import { api, call, useMutation, useQuery } from '../api';
-import { KeyLink, PlanLink } from '../keys/links';
-import { hourOptions, hoursFromNow } from '../keys/typed';
+import { useMutation, useQuery } from '../api';
 import { formatDateTime, plural } from '../lib/format';
 import { useSession } from '../lib/session';
-import {
-  Badge,
-  Button,
-  Card,
-  Confirm,
-  Empty,
-  FormDialog,
-  LinkButton,
-  Loaded,
-  Notice,
-  Select,
-  toast,
-  type Tone,
-} from '../ui';
+import { KeyLink, PlanLink } from '../shared/links';
+import { NewButton } from '../shared/NewButton';
+import { Badge, Button, Card, Empty, LinkButton, Loaded, Notice, type Tone } from '../ui';
 import { Header } from './Header';
 import { type Alert, allAlerts, allChannels, type Channel, channelsOf, patchAlert, percentOf } from './lists';
+import { DeleteDialog, MuteDialog } from './RuleActions';
 import { RuleDialog } from './RuleDialog';
 
 type Action = 'edit' | 'mute' | 'delete';
-
-interface DialogProps {
-  alert: Alert;
-  onChange: () => void;
-  onClose: () => void;
-}
 
 const states: Record<Alert['state'], [Tone, string]> = {
   ok: ['success', 'OK'],
@@ -71,19 +53,29 @@ function Condition({
   );
 }
 
-function NoChannel({ anyExists, choose }: { anyExists: boolean; choose: () => void }) {
+function NoChannels() {
   const { canEdit } = useSession();
-  const action = anyExists ? (
-    <Button small onClick={choose}>
-      Choose channels
-    </Button>
-  ) : (
+  const action = canEdit && (
     <LinkButton small href="/alerts/channels">
       Add a channel
     </LinkButton>
   );
   return (
-    <Notice tone="warning" action={canEdit && action}>
+    <Notice tone="warning" action={action}>
+      <strong>No channel.</strong> Alerts record incidents but tell nobody.
+    </Notice>
+  );
+}
+
+function Unheard({ choose }: { choose: () => void }) {
+  const { canEdit } = useSession();
+  const action = canEdit && (
+    <Button small onClick={choose}>
+      Choose channels
+    </Button>
+  );
+  return (
+    <Notice tone="warning" action={action}>
       <strong>No channel.</strong> This alert records incidents but tells nobody.
     </Notice>
   );
@@ -139,40 +131,8 @@ function RuleItem({
         </div>
       )}
       {unmute.error && <Notice tone="danger">{unmute.error.message}</Notice>}
-      {notified.length === 0 && <NoChannel anyExists={channels.length > 0} choose={() => open('edit')} />}
+      {notified.length === 0 && channels.length > 0 && <Unheard choose={() => open('edit')} />}
     </li>
-  );
-}
-
-function MuteDialog({ alert, onChange, onClose }: DialogProps) {
-  const [hours, setHours] = useState('1');
-  const mute = useMutation(() =>
-    patchAlert(alert.id, { muted_until: hoursFromNow(hours) })
-      .then(onChange)
-      .then(onClose),
-  );
-  return (
-    <FormDialog title="Mute alert" submit="Mute" mutation={mute} onClose={onClose}>
-      <p>
-        <strong>{alert.name}</strong> goes on recording incidents, but does not announce them.
-      </p>
-      <Select label="Mute for" options={hourOptions} value={hours} onChange={setHours} />
-    </FormDialog>
-  );
-}
-
-function DeleteDialog({ alert, onChange, onClose }: DialogProps) {
-  const remove = async () => {
-    await call(api.DELETE('/v1/alerts/{id}', { params: { path: { id: alert.id } } }));
-    toast('Alert deleted');
-    onChange();
-  };
-  return (
-    <Confirm title="Delete alert" confirm="Delete alert" action={remove} onClose={onClose}>
-      <p>
-        <strong>{alert.name}</strong> stops watching, and its open incident is closed. Its past incidents stay.
-      </p>
-    </Confirm>
   );
 }
 
@@ -184,16 +144,8 @@ export function Rules() {
   const create = () => setOpen({ action: 'edit' });
   return (
     <>
-      <Header
-        tab="/alerts"
-        actions={
-          canEdit && (
-            <Button variant="primary" icon="plus" onClick={create}>
-              New alert
-            </Button>
-          )
-        }
-      />
+      <Header tab="/alerts" actions={<NewButton noun="alert" onClick={create} />} />
+      {query.data?.[1].length === 0 && <NoChannels />}
       <Card flush>
         <Loaded query={query}>
           {([alerts, channels]) =>

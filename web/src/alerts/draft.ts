@@ -1,5 +1,5 @@
 import type { Schemas } from '../api';
-import { invalid, wholeNumber } from '../keys/typed';
+import { invalid, wholeNumber } from '../lib/typed';
 import { type Alert, percentOf } from './lists';
 
 export const defaultThresholds = { reject_rate: '5', quota: '80' };

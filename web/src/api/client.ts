@@ -54,3 +54,5 @@ export async function allPages<T>(load: (cursor?: string) => Promise<Page<T>>): 
 }
 
 export const allPlans = () => allPages((cursor) => call(api.GET('/v1/plans', { params: { query: { cursor } } })));
+
+export const getPlan = (name: string) => call(api.GET('/v1/plans/{name}', { params: { path: { name } } }));

@@ -35,6 +35,15 @@ function Use({ used, limit, unit }: Counter) {
   );
 }
 
+function Resets({ used, resets_at }: Counter) {
+  if (used === 0 || !resets_at) return <span class="muted">{used === 0 ? 'Unused' : 'Never'}</span>;
+  return Date.parse(resets_at) - Date.now() < 5000 ? (
+    <time dateTime={resets_at}>in a moment</time>
+  ) : (
+    <Time at={resets_at} />
+  );
+}
+
 export function Counters({ standing, none }: { standing: Schemas['Standing']; none: string }) {
   if (standing.rules.length === 0) return <p class="muted card-body">{none}</p>;
   return (
@@ -53,7 +62,7 @@ export function Counters({ standing, none }: { standing: Schemas['Standing']; no
           {
             header: 'Resets',
             kind: 'number',
-            cell: (counter) => <Time at={counter.used > 0 ? counter.resets_at : null} fallback="Unused" />,
+            cell: (counter) => <Resets {...counter} />,
           },
         ]}
       />

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
 import type { Schemas } from '../api';
-import { KeyLink, OwnerLink, PlanLink } from '../keys/links';
 import { formatDuration, formatNumber, plural } from '../lib/format';
 import { useSession } from '../lib/session';
+import { KeyLink, OwnerLink, PlanLink } from '../shared/links';
 import { Button, Card, Dialog, Facts, Loaded, Notice } from '../ui';
 import { BlockDialog } from './BlockDialog';
 import { Counters, useStanding } from './Counters';
@@ -61,7 +61,13 @@ function Caveats({ entry }: { entry: Entry }) {
         </Notice>
       )}
       {entry.degraded && (
-        <Notice tone="warning">The counter store was not answering, so one node decided alone.</Notice>
+        <Notice tone="warning">
+          The counter store was not answering, so{' '}
+          {entry.reason === 'store_unavailable'
+            ? 'the plan’s outage policy refused this check'
+            : 'one node decided alone'}
+          .
+        </Notice>
       )}
       {entry.altered && (
         <Notice tone="warning">

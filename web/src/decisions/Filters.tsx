@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
-import { isKeyId, KeyName } from '../keys/links';
-import { formatDateTime } from '../lib/format';
+import { formatTypedTime } from '../lib/format';
 import { rangeOptions } from '../lib/range';
-import { Button, Icon, Segmented, Select, TextField } from '../ui';
+import { isKeyId, KeyName } from '../shared/links';
+import { Button, FilterChip, Segmented, Select, TextField } from '../ui';
 
 export const noFilters = {
   result: '',
@@ -75,7 +75,7 @@ function AddFilter({ onChange }: Pick<FilterProps, 'onChange'>) {
 
 function ChipValue({ field, text }: { field: string; text: string }) {
   if ((field === 'key' || field === 'owner') && isKeyId(text)) return <KeyName id={text} />;
-  return <>{(field === 'from' || field === 'to') && Date.parse(text) ? formatDateTime(text) : text}</>;
+  return <>{field === 'from' || field === 'to' ? formatTypedTime(text) : text}</>;
 }
 
 export function FilterBar({ filters, onChange }: FilterProps) {
@@ -97,13 +97,9 @@ export function FilterBar({ filters, onChange }: FilterProps) {
       {active.length > 0 && (
         <div class="row filter-chips">
           {active.map(({ value: field, label }) => (
-            <button key={field} type="button" title="Remove this filter" onClick={() => onChange({ [field]: '' })}>
-              <span class="visually-hidden">Remove filter</span> {label}{' '}
-              <strong class="truncate">
-                <ChipValue field={field} text={filters[field]} />
-              </strong>
-              <Icon name="close" />
-            </button>
+            <FilterChip key={field} onRemove={() => onChange({ [field]: '' })}>
+              {label}: <ChipValue field={field} text={filters[field]} />
+            </FilterChip>
           ))}
         </div>
       )}

@@ -1,7 +1,7 @@
 import type { Schemas } from '../api';
-import { OwnerLink } from '../keys/links';
 import { formatClock, formatDate, formatDateTime, formatNumber } from '../lib/format';
-import { Button, Notice, Table } from '../ui';
+import { OwnerLink } from '../shared/links';
+import { Button, Icon, Notice, Table } from '../ui';
 import { Result } from './Result';
 
 type Entry = Schemas['LoggedDecision'];
@@ -97,9 +97,9 @@ export function Log({ entries, onOpen }: { entries: Entry[]; onOpen: (entry: Ent
                 variant="ghost"
                 aria-label={`Inspect the check of ${formatClock(entry.at)}`}
                 onClick={() => onOpen(entry)}
-                icon="right"
               >
                 <span class="wide-only">Inspect</span>
+                <Icon name="right" />
               </Button>
             ),
           },

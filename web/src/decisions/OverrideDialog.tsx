@@ -1,9 +1,10 @@
 import { useState } from 'preact/hooks';
-import { type Schemas, useMutation, useQuery } from '../api';
-import { hourOptions, hoursFromNow, invalid, wholeNumber } from '../keys/typed';
-import { formatNumber } from '../lib/format';
+import { getPlan, type Schemas, useMutation, useQuery } from '../api';
+import { hourOptions, hoursFromNow, invalid, wholeNumber } from '../lib/typed';
+import { uses } from '../plans/model/algorithms';
+import { ruleSentence } from '../plans/model/sentences';
 import { FormDialog, Loaded, Select, TextField, toast } from '../ui';
-import { addOverride, hasBurst, loadPlan } from './plan';
+import { addOverride } from './plan';
 import { matchOf, suggestedFields, TraitPicker, traitsOf } from './traits';
 
 interface OverrideDialogProps {
@@ -20,11 +21,11 @@ export function OverrideDialog({ entry, standing, onChange, onClose }: OverrideD
   const [burst, setBurst] = useState('');
   const [hours, setHours] = useState('24');
   const [picked, setPicked] = useState<string[]>();
-  const plan = useQuery(() => loadPlan(standing.plan), [standing.plan]);
+  const plan = useQuery(() => getPlan(standing.plan), [standing.plan]);
   const rule = plan.data?.rules?.find((rule) => rule.name === name);
   const traits = traitsOf(entry.check, rule?.ipv6_prefix);
   const fields = picked ?? suggestedFields(traits, rule?.by);
-  const bursts = rule !== undefined && hasBurst(rule);
+  const bursts = rule !== undefined && uses(rule, 'burst');
 
   const save = useMutation(async () => {
     const amount = wholeNumber(limit, '/limit');
@@ -53,7 +54,7 @@ export function OverrideDialog({ entry, standing, onChange, onClose }: OverrideD
           label="Limit"
           required
           inputMode="numeric"
-          hint={rule && `The rule says ${formatNumber(rule.limit)} ${rule.period ? `per ${rule.period}` : 'at once'}.`}
+          hint={rule && `The rule: ${ruleSentence(rule)}.`}
           value={limit}
           onChange={setLimit}
           error={save.errorAt('/limit')}

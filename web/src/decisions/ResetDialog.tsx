@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
 import { api, call, type Schemas, useMutation } from '../api';
-import { invalid } from '../keys/typed';
 import { formatNumber } from '../lib/format';
+import { invalid } from '../lib/typed';
+import { toggled } from '../lib/values';
 import { Checkbox, FormDialog, toast } from '../ui';
-import { toggled } from './traits';
 
 interface ResetDialogProps {
   keyId: string;

@@ -1,14 +1,11 @@
-import { api, ApiError, call, type Schemas } from '../api';
+import { api, ApiError, call, getPlan, type Schemas } from '../api';
+import { same } from '../lib/values';
 
 type Plan = Schemas['Plan'];
 
-export const loadPlan = (name: string) => call(api.GET('/v1/plans/{name}', { params: { path: { name } } }));
-
-export const hasBurst = ({ algorithm = 'token_bucket' }: Schemas['Rule']) => algorithm.endsWith('_bucket');
-
 /** Applies a change to the plan as it is now, and fails rather than overwrite an edit made in between. */
 async function editPlan(name: string, change: (plan: Plan) => Plan) {
-  const plan = await loadPlan(name);
+  const plan = await getPlan(name);
   const params = { path: { name }, header: { 'If-Match': `"${plan.version}"` } };
   const saving = api.PUT('/v1/plans/{name}', { params, body: change(plan) });
   if ((await saving).response.status === 412) {
@@ -20,17 +17,9 @@ async function editPlan(name: string, change: (plan: Plan) => Plan) {
   await call(saving);
 }
 
-const fieldsOf = (match: object): unknown[] =>
-  Object.entries(match)
-    .sort(([a], [b]) => a.localeCompare(b))
-    .map(([name, value]: [string, object]) => [name, Array.isArray(value) ? value : fieldsOf(value)]);
-
-const isSame = (a: Schemas['Match'], b: Schemas['Match']) =>
-  JSON.stringify(fieldsOf(a)) === JSON.stringify(fieldsOf(b));
-
 export function addToDenyList(name: string, match: Schemas['Match']) {
   return editPlan(name, (plan) =>
-    plan.deny?.some((denied) => isSame(denied, match)) ? plan : { ...plan, deny: [...(plan.deny ?? []), match] },
+    plan.deny?.some((denied) => same(denied, match)) ? plan : { ...plan, deny: [...(plan.deny ?? []), match] },
   );
 }
 
@@ -39,7 +28,7 @@ export function addOverride(name: string, ruleName: string, override: Schemas['O
   return editPlan(name, (plan) => {
     const rule = plan.rules?.find((rule) => rule.name === ruleName);
     if (!rule) throw new ApiError(`The plan no longer has the rule ${ruleName}.`);
-    rule.overrides = [override, ...(rule.overrides ?? []).filter(({ match }) => !isSame(match, override.match))];
+    rule.overrides = [override, ...(rule.overrides ?? []).filter(({ match }) => !same(match, override.match))];
     return plan;
   });
 }

@@ -1,5 +1,6 @@
 import type { Schemas } from '../api';
-import { invalid } from '../keys/typed';
+import { invalid } from '../lib/typed';
+import { toggled } from '../lib/values';
 import { Checkbox } from '../ui';
 
 /** One value of a check that a match can name. `field` is spelled as in a rule's `by`. */
@@ -47,9 +48,6 @@ export function matchOf(traits: Trait[], fields: string[]): Schemas['Match'] {
     ...(attrs.length > 0 && { attrs: lists(attrs) }),
   };
 }
-
-export const toggled = (items: string[], item: string, on: boolean) =>
-  on ? [...items, item] : items.filter((other) => other !== item);
 
 export function TraitPicker({
   traits,

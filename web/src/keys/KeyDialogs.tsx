@@ -1,10 +1,11 @@
 import { useState } from 'preact/hooks';
 import { api, call, type Mutation, type Schemas, useMutation } from '../api';
 import { curlCheck } from '../lib/curl';
+import { fromLocalInput, hourOptions, toLocalInput } from '../lib/typed';
+import { touched } from '../lib/values';
+import { rememberName } from '../shared/links';
+import { PlanSelect } from '../shared/PlanSelect';
 import { Checkbox, CodeBlock, Confirm, FormDialog, SecretDialog, Select, TextField, toast } from '../ui';
-import { rememberName } from './links';
-import { PlanSelect } from './PlanSelect';
-import { fromLocalInput, hourOptions, toLocalInput, touched } from './typed';
 
 type Key = Schemas['Key'];
 

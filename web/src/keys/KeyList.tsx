@@ -2,10 +2,11 @@ import { useState } from 'preact/hooks';
 import { allPlans, useQuery } from '../api';
 import { useSession } from '../lib/session';
 import { useUrlState } from '../lib/url';
+import { NewButton } from '../shared/NewButton';
+import { PlanSelect } from '../shared/PlanSelect';
 import { Button, Card, Empty, LinkButton, Loaded, PageHeader, Pager, SearchField, Segmented } from '../ui';
 import { CreateKey } from './KeyDialogs';
 import { KeyTable, useKeys } from './KeyTable';
-import { PlanSelect } from './PlanSelect';
 
 const noFilters = { search: '', plan: '', status: 'current' };
 
@@ -35,7 +36,6 @@ function NoKeys({ create }: { create: () => void }) {
 }
 
 export function KeyList() {
-  const { canEdit } = useSession();
   const [{ search, plan, status }, setFilters] = useUrlState(noFilters);
   const [creating, setCreating] = useState(false);
   const revoked = status === 'revoked';
@@ -55,13 +55,7 @@ export function KeyList() {
       <PageHeader
         title="Keys"
         description="What your applications send with each check."
-        actions={
-          canEdit && (
-            <Button variant="primary" icon="plus" onClick={create}>
-              New key
-            </Button>
-          )
-        }
+        actions={<NewButton noun="key" onClick={create} />}
       />
       <Card flush>
         <div class="toolbar">

@@ -3,12 +3,12 @@ import { api, call, useQuery } from '../api';
 import { formatDateTime } from '../lib/format';
 import { useSession } from '../lib/session';
 import { href } from '../lib/url';
+import { OwnerLink, ownerPath, PlanLink } from '../shared/links';
+import { Traffic } from '../shared/Traffic';
+import { Unavailable } from '../shared/Unavailable';
 import { Button, Card, Facts, LinkButton, Notice, PageHeader, Time } from '../ui';
 import { EditKey, RevokeKey, RotateKey } from './KeyDialogs';
 import { hasExpired, KeyStatus, LastUse, withLastUse } from './KeyTable';
-import { OwnerLink, ownerPath, PlanLink } from './links';
-import { Traffic } from './Traffic';
-import { Unavailable } from './Unavailable';
 
 const back = { href: '/keys', label: 'Keys' };
 const dialogs = { edit: EditKey, rotate: RotateKey, revoke: RevokeKey };

@@ -1,6 +1,6 @@
 import { api, call, type Schemas, usePagedQuery } from '../api';
+import { OwnerLink, PlanLink } from '../shared/links';
 import { Badge, Table, Time } from '../ui';
-import { OwnerLink, PlanLink } from './links';
 
 type Key = Schemas['Key'];
 type KeyRow = Key & { lastUse?: string | null };

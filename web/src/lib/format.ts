@@ -18,6 +18,8 @@ export const plural = (count: number, noun: string) => `${formatNumber(count)} $
 export const formatDateTime = (at: Moment) => dateTime.format(new Date(at));
 export const formatDate = (at: Moment) => date.format(new Date(at));
 export const formatClock = (at: Moment) => clock.format(new Date(at));
+/** A time from the address bar, which may be no time at all. The API then says what is wrong with it. */
+export const formatTypedTime = (text: string) => (Number.isNaN(Date.parse(text)) ? text : formatDateTime(text));
 
 const units = [
   ['day', 86_400_000],
@@ -35,6 +37,7 @@ export function formatDuration(ms: number): string {
 /** "5 minutes ago", "in 3 days". */
 export function formatRelative(at: Moment, now = Date.now()): string {
   const ahead = new Date(at).getTime() - now;
-  const unit = units.find(([, length]) => Math.abs(ahead) >= length);
+  // What would round to 60 seconds or 24 hours counts as the larger unit.
+  const unit = units.find(([, length]) => Math.abs(ahead) >= length * 0.975);
   return unit && Math.abs(ahead) >= 5000 ? relative.format(Math.round(ahead / unit[1]), unit[0]) : 'just now';
 }

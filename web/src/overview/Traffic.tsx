@@ -15,15 +15,30 @@ export function Traffic() {
       {(data) => (
         <>
           <Totals usage={data} />
-          {data.degraded > 0 && (
-            <Notice tone="warning">
-              The counter store could not be reached for {plural(data.degraded, 'check')} in this range.
-            </Notice>
-          )}
+          {data.degraded > 0 && <Outage usage={data} />}
           {data.checks > 0 ? <Chart usage={data} /> : <NoChecks />}
         </>
       )}
     </Loaded>
+  );
+}
+
+function Outage({ usage: { degraded, rejected_by } }: { usage: Usage }) {
+  const [scope] = useScope();
+  const { range, from, to } = scope;
+  const refused = rejected_by.store_unavailable;
+  return (
+    <Notice tone="warning">
+      The counter store could not be reached for {plural(degraded, 'check')} in this range.{' '}
+      {refused > 0 && (
+        <>
+          <a href={href('/decisions', { ...filtersOf(scope), range, from, to, reason: 'store_unavailable' })}>
+            {formatNumber(refused)} got a 503
+          </a>
+          , as their plan asks.
+        </>
+      )}
+    </Notice>
   );
 }
 

@@ -2,7 +2,7 @@ import { useLocation } from 'preact-iso';
 import { api, call, type Schemas } from '../api';
 import { formatPercent, shareOf } from '../lib/format';
 import { href } from '../lib/url';
-import { KeyName } from './KeyName';
+import { KeyName } from '../shared/links';
 import { type Ranked, Ranking } from './Ranking';
 import { useFigures, useScope } from './scope';
 

@@ -1,10 +1,11 @@
 import { useState } from 'preact/hooks';
 import { useLocation } from 'preact-iso';
 import { useMutation, useQuery } from '../api';
-import { OwnerLink, ownerPath } from '../keys/links';
 import { formatNumber, formatPercent, plural, shareOf } from '../lib/format';
 import { useSession } from '../lib/session';
 import { useUrlState } from '../lib/url';
+import { OwnerLink, ownerPath } from '../shared/links';
+import { NewButton } from '../shared/NewButton';
 import {
   Badge,
   Button,
@@ -115,13 +116,7 @@ export function OwnerList() {
       <PageHeader
         title="Owners"
         description="Your customers. All keys of one owner share their counters."
-        actions={
-          canEdit && (
-            <Button variant="primary" icon="plus" onClick={add}>
-              New owner
-            </Button>
-          )
-        }
+        actions={<NewButton noun="owner" onClick={add} />}
       />
       <Card flush>
         <div class="toolbar">

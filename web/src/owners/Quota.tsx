@@ -3,6 +3,7 @@ import type { Schemas } from '../api';
 import { Counters, useStanding } from '../decisions/Counters';
 import { ResetDialog } from '../decisions/ResetDialog';
 import { useSession } from '../lib/session';
+import { PlanLink } from '../shared/links';
 import { Button, Card, Loaded } from '../ui';
 
 /** An owner's own counters on the plan of one of its keys. It reloads when the terms change. */
@@ -14,8 +15,12 @@ export function Quota({ through, terms }: { through: Schemas['Key']; terms?: Sch
   return (
     <Card
       flush
-      title="Usage against quota"
-      description={`On the plan ${through.plan}. Counters for single users or endpoints are under Decisions.`}
+      title={
+        <>
+          Usage against quota on <PlanLink plan={through.plan} />
+        </>
+      }
+      description="Counters for single users or endpoints are under Decisions."
       actions={
         canEdit &&
         rules.length > 0 && (

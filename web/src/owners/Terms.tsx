@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
 import { api, call, type Query, type Schemas } from '../api';
-import { PlanLink } from '../keys/links';
 import { formatNumber } from '../lib/format';
 import { useSession } from '../lib/session';
+import { PlanLink } from '../shared/links';
 import { Badge, Button, Card, Confirm, Facts, Loaded, Time, toast } from '../ui';
 import { TermsDialog } from './TermsDialog';
 

@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
-import { api, call, type Mutation, type Schemas, useMutation, useQuery } from '../api';
-import { hasBurst, loadPlan } from '../decisions/plan';
-import { PlanSelect } from '../keys/PlanSelect';
-import { fromLocalInput, invalid, toLocalInput, wholeNumber } from '../keys/typed';
-import { formatNumber } from '../lib/format';
+import { api, call, getPlan, type Mutation, type Schemas, useMutation, useQuery } from '../api';
+import { fromLocalInput, invalid, toLocalInput, wholeNumber } from '../lib/typed';
+import { uses } from '../plans/model/algorithms';
+import { ruleSentence } from '../plans/model/sentences';
+import { PlanSelect } from '../shared/PlanSelect';
 import { FormDialog, Loaded, Select, TextField, toast } from '../ui';
 import './owners.css';
 
@@ -58,20 +58,19 @@ function DealFields({ name, rule, deal, save, onChange }: DealFieldsProps) {
     onChange: (value: string) => onChange({ ...deal, [field]: value }),
     error: save.errorAt(`/limits/${name}/${field}`),
   });
-  const standard = rule && `${formatNumber(rule.limit)} ${rule.period ? `per ${rule.period}` : 'at once'} in the plan`;
+  const standard = rule && `In the plan: ${ruleSentence(rule)}`;
   return (
     <fieldset>
       <legend>
-        {name} <span class="muted small">· {standard ?? 'not a rule of this owner’s plan'}</span>
+        {name} <span class="muted small">· {standard ?? 'Not a rule of this owner’s plan'}</span>
       </legend>
       <div class="deal-fields">
         <TextField label="Limit" inputMode="numeric" {...bind('limit')} />
-        <TextField
-          label="Burst"
-          inputMode="numeric"
-          disabled={rule && !hasBurst(rule) && !deal.burst}
-          {...bind('burst')}
-        />
+        {!rule || uses(rule, 'burst') || deal.burst ? (
+          <TextField label="Burst" inputMode="numeric" {...bind('burst')} />
+        ) : (
+          <span />
+        )}
         <TextField label="Until" type="datetime-local" {...bind('expires_at')} />
       </div>
     </fieldset>
@@ -79,7 +78,7 @@ function DealFields({ name, rule, deal, save, onChange }: DealFieldsProps) {
 }
 
 async function rulesOf(plans: string[]) {
-  const rules = (await Promise.all(plans.map(loadPlan))).flatMap((plan) => plan.rules ?? []);
+  const rules = (await Promise.all(plans.map(getPlan))).flatMap((plan) => plan.rules ?? []);
   return new Map(rules.map((rule) => [rule.name, rule]));
 }
 

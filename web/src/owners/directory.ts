@@ -1,6 +1,6 @@
 import { api, call, type Schemas } from '../api';
-import { isKeyId } from '../keys/links';
 import { rangeStart } from '../lib/range';
+import { isKeyId } from '../shared/links';
 
 export interface KnownOwner {
   name: string;

@@ -1,6 +1,5 @@
 import { useMemo, useState } from 'preact/hooks';
-import { Button, Dialog, Notice, Time } from '../ui';
-import { Choice } from './Choice';
+import { Button, Choice, Dialog, Notice, Time } from '../ui';
 import { Difference } from './Difference';
 import { type Clash, merge, type Side } from './model/merge';
 import type { Saved } from './requests';

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
 import { useLocation } from 'preact-iso';
-import { api, ApiError, call, toApiError, useMutation, useQuery } from '../api';
-import { FormDialog, Loaded, TextField, toast } from '../ui';
-import { Choice } from './Choice';
+import { api, call, toApiError, useMutation, useQuery } from '../api';
+import { invalid } from '../lib/typed';
+import { Choice, FormDialog, Loaded, TextField, toast } from '../ui';
 import { draftOf } from './model/draft';
 import { savePlan } from './requests';
 
@@ -23,12 +23,9 @@ export function NewPlan({ onClose }: { onClose: () => void }) {
   const create = useMutation(async () => {
     const name = typed.trim() || starter.name;
     // The name becomes part of a URL, where the server would never see one such as "..".
-    if (!/^[a-z0-9_-]{1,64}$/.test(name))
-      throw new ApiError('Use up to 64 lower-case letters, digits, - and _.', 400, '/name');
+    if (!/^[a-z0-9_-]{1,64}$/.test(name)) throw invalid('/name', 'Use up to 64 lower-case letters, digits, - and _.');
     await savePlan(name, draftOf(starter.plan)).catch((cause: unknown) => {
-      throw toApiError(cause).status === 412
-        ? new ApiError(`You already have a plan named ${name}.`, 412, '/name')
-        : cause;
+      throw toApiError(cause).status === 412 ? invalid('/name', `You already have a plan named ${name}.`) : cause;
     });
     toast(`Created ${name}.`);
     router.route(`/plans/${name}`);

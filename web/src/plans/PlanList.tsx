@@ -102,7 +102,7 @@ function PlanName({ plan }: { plan: Summary }) {
   return (
     <>
       <div class="row">
-        <a class="plan-name" href={`/plans/${plan.name}`}>
+        <a class="wrap-anywhere" href={`/plans/${plan.name}`}>
           {plan.name}
         </a>
         {unsaved.has(plan.name) && <Badge tone="warning">Unsaved changes</Badge>}

@@ -2,7 +2,8 @@ import { useEffect, useState } from 'preact/hooks';
 import { useQuery } from '../api';
 import { useSession } from '../lib/session';
 import { href, useUrlState } from '../lib/url';
-import { Badge, Button, Card, Confirm, Empty, LinkButton, Loaded, Notice, PageHeader, Tabs, Time } from '../ui';
+import { Unavailable } from '../shared/Unavailable';
+import { Badge, Button, Card, Confirm, Empty, LinkButton, Notice, PageHeader, Tabs, Time } from '../ui';
 import { Conflict } from './Conflict';
 import { PlanForm } from './form/PlanForm';
 import { History } from './History';
@@ -23,20 +24,7 @@ const viewHref = (name: string, view: string) => href(`/plans/${name}`, { view: 
 export function PlanScreen({ name }: { name: string }) {
   const plan = useQuery(async () => unsaved.get(name)?.base ?? loadPlan(name), [name]);
   if (plan.data) return <PlanEditor key={name} name={name} loaded={plan.data} />;
-  return (
-    <>
-      <PageHeader title={name} back={back} />
-      <Card flush>
-        {plan.error?.status === 404 ? (
-          <Empty title="There is no such plan" action={<LinkButton href="/plans">See all plans</LinkButton>}>
-            It may have been deleted.
-          </Empty>
-        ) : (
-          <Loaded query={plan}>{() => null}</Loaded>
-        )}
-      </Card>
-    </>
-  );
+  return <Unavailable noun="Plan" query={plan} back={back} />;
 }
 
 function PlanEditor({ name, loaded }: { name: string; loaded: Saved }) {

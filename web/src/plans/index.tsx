@@ -2,7 +2,7 @@ import { Route, Router } from 'preact-iso';
 import { NotFound } from '../ui';
 import { PlanList } from './PlanList';
 import { PlanScreen } from './PlanScreen';
-import './plans.css';
+import './styles/index.css';
 
 export default function Plans() {
   return (

@@ -1,4 +1,4 @@
-import { api, call, type Schemas } from '../api';
+import { api, call, getPlan, type Schemas } from '../api';
 import { type Draft, draftOf } from './model/draft';
 
 /** One version of a plan, as the server has it. */
@@ -18,8 +18,7 @@ const asPlan = (draft: Draft) => draft as Schemas['Plan'];
 
 const ifMatch = (version: number) => ({ 'If-Match': `"${version}"` });
 
-export const loadPlan = (name: string) =>
-  call(api.GET('/v1/plans/{name}', { params: { path: { name } } })).then(savedOf);
+export const loadPlan = (name: string) => getPlan(name).then(savedOf);
 
 export const loadVersion = (name: string, version: number) =>
   call(api.GET('/v1/plans/{name}/versions/{version}', { params: { path: { name, version } } })).then(savedOf);

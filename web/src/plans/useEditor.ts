@@ -1,7 +1,8 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { type ApiError, toApiError, useMutation } from '../api';
+import { same } from '../lib/values';
 import { toast } from '../ui';
-import { type Draft, same } from './model/draft';
+import { type Draft } from './model/draft';
 import { merge } from './model/merge';
 import type { Flaw } from './model/pointer';
 import { loadPlan, type Saved, savePlan } from './requests';

@@ -6,7 +6,7 @@ type Entry = Schemas['AuditEntry'];
 
 const columns: Column<Entry>[] = [
   { header: 'Change', cell: (entry) => <Change entry={entry} /> },
-  { header: 'By', cell: ({ actor }) => <span class="breakable">{actor}</span> },
+  { header: 'By', optional: true, cell: ({ actor }) => <span class="wrap-anywhere">{actor}</span> },
   { header: 'When', cell: ({ at }) => <Time at={at} /> },
 ];
 
@@ -16,10 +16,11 @@ function Change({ entry }: { entry: Entry }) {
   const facts = fields.map(([field, value]) => `${field.replaceAll('_', ' ')}: ${value}`);
   const ends = /deleted|revoked|removed|withdrawn/.test(entry.action);
   return (
-    <div class="breakable">
+    <div class="wrap-anywhere">
       <Badge tone={ends ? 'danger' : 'neutral'}>{entry.action}</Badge>{' '}
       <strong title={entry.target}>{name ?? entry.target}</strong>
-      <p class="muted small wide-only">{facts.join(' · ')}</p>
+      <p class="muted small">{facts.join(' · ')}</p>
+      <p class="muted small narrow-only">By {entry.actor}</p>
     </div>
   );
 }

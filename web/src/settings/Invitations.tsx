@@ -25,7 +25,7 @@ const lifetimes = [
 ];
 
 const columns = (refresh: () => void): Column<Schemas['Invitation']>[] => [
-  { header: 'For', cell: ({ email }) => <span class="breakable">{email ?? 'Anyone with the link'}</span> },
+  { header: 'For', cell: ({ email }) => <span class="wrap-anywhere">{email ?? 'Anyone with the link'}</span> },
   { header: 'Role', cell: ({ role }) => roles[role].label },
   { header: 'Invited by', optional: true, cell: ({ created_by }) => created_by },
   { header: 'Expires', optional: true, cell: ({ expires_at }) => <Time at={expires_at} /> },

@@ -19,7 +19,7 @@ export function Members() {
     {
       header: 'Member',
       cell: ({ id, email }) => (
-        <span class="breakable">
+        <span class="wrap-anywhere">
           {email} {id === me.member_id && <Badge>You</Badge>}
         </span>
       ),

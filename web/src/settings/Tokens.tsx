@@ -23,7 +23,7 @@ const accessLabels = { read: 'Read only', write: 'Read and write' };
 const accessOptions = (['read', 'write'] as const).map((value) => ({ value, label: accessLabels[value] }));
 
 const columns = (refresh: () => void): Column<Token>[] => [
-  { header: 'Name', cell: ({ name }) => <strong class="breakable">{name}</strong> },
+  { header: 'Name', cell: ({ name }) => <strong class="wrap-anywhere">{name}</strong> },
   { header: 'Token', optional: true, cell: ({ hint }) => <code>{hint}</code> },
   {
     header: 'Access',

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { allPlans, api, call, type Schemas, useMutation, useQuery } from '../api';
-import { Button, Form, Loaded } from '../ui';
+import { Button, Choice, Form, Loaded } from '../ui';
 
 interface PlanStepProps {
   onDone: (plan: string) => void;
@@ -33,17 +33,15 @@ function Starters({
     <Form mutation={save}>
       <div class="starters" role="radiogroup" aria-label="Starter plan">
         {starters.map((starter) => (
-          <label key={starter.name} class="checkbox starter">
-            <input type="radio" name="starter" checked={starter.name === name} onChange={() => choose(starter)} />
-            <span>
-              <strong>{starter.title}</strong>
-              <span class="field-hint">
-                {saved.includes(starter.name)
-                  ? `Your plan “${starter.name}”, as you last saved it.`
-                  : starter.description}
-              </span>
-            </span>
-          </label>
+          <Choice
+            key={starter.name}
+            group="starter"
+            title={starter.title}
+            checked={starter.name === name}
+            onChoose={() => choose(starter)}
+          >
+            {saved.includes(starter.name) ? `Your plan “${starter.name}”, as you last saved it.` : starter.description}
+          </Choice>
         ))}
       </div>
       <div class="row">

@@ -37,30 +37,14 @@ export function Field(props: Labelled & { children: (control: ControlProps) => C
 }
 
 type Bound<Value> = Labelled & { value: Value; onChange: (value: Value) => void };
-type Native<Tag extends 'input' | 'textarea' | 'select'> = Omit<
-  JSX.IntrinsicElements[Tag],
-  keyof Bound<string> | 'role'
->;
+type Native<Tag extends 'input' | 'select'> = Omit<JSX.IntrinsicElements[Tag], keyof Bound<string> | 'role'>;
 
 export function TextField({ label, hideLabel, hint, error, onChange, ...rest }: Bound<string> & Native<'input'>) {
   return (
     <Field {...{ label, hideLabel, hint, error }}>
       {(control) => (
-        <input
-          autocomplete="off"
-          {...control}
-          {...(rest as JSX.IntrinsicElements['input'])}
-          onInput={(event) => onChange(event.currentTarget.value)}
-        />
+        <input autocomplete="off" {...control} {...rest} onInput={(event) => onChange(event.currentTarget.value)} />
       )}
-    </Field>
-  );
-}
-
-export function TextArea({ label, hideLabel, hint, error, onChange, ...rest }: Bound<string> & Native<'textarea'>) {
-  return (
-    <Field {...{ label, hideLabel, hint, error }}>
-      {(control) => <textarea {...control} {...rest} onInput={(event) => onChange(event.currentTarget.value)} />}
     </Field>
   );
 }

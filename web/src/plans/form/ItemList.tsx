@@ -1,8 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import { useContext, useEffect, useMemo, useState } from 'preact/hooks';
 import { formatNumber } from '../../lib/format';
+import { isRecord } from '../../lib/values';
 import { Icon, Pager, SearchField } from '../../ui';
-import { isRecord, type Match, moved, replaced, unlessEmpty, without } from '../model/draft';
+import { type Match, moved, replaced, unlessEmpty, without } from '../model/draft';
 import { flawedIndex, pointerTo } from '../model/pointer';
 import { matchText } from '../model/sentences';
 import { type Bound, EditButton, FlawContext, OwnError } from './inputs';

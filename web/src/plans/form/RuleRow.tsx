@@ -1,8 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import { formatPercent, plural, shareOf } from '../../lib/format';
+import { same } from '../../lib/values';
 import { Badge, Icon, Notice } from '../../ui';
 import { algorithmOf, restartsCounters } from '../model/algorithms';
-import { type Rule, same } from '../model/draft';
+import { type Rule } from '../model/draft';
 import { neededText, ruleSentence, scopeSentence } from '../model/sentences';
 import { Traffic, type TrafficQuery } from '../Traffic';
 import type { Bound } from './inputs';

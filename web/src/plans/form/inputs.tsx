@@ -1,8 +1,9 @@
 import { type ComponentChildren, createContext } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
 import { useSession } from '../../lib/session';
+import { amountOf, fromLocalInput, toLocalInput } from '../../lib/typed';
 import { Button, Icon, type Option, Select, TextField } from '../../ui';
-import { type Amount, amountOf, patched } from '../model/draft';
+import { type Amount, patched } from '../model/draft';
 import { type Flaw, isWithin, pointerTo, shortDetail } from '../model/pointer';
 
 export const FlawContext = createContext<Flaw | undefined>(undefined);
@@ -99,8 +100,6 @@ export function ChoiceInput({ at, value, onChange, options, fallback, ...rest }:
 /** RFC 3339 in the draft, and the browser's time zone on the screen. */
 export function TimeInput({ at, value, onChange, ...rest }: Bound<string | undefined> & Described) {
   const { canEdit } = useSession();
-  const moment = new Date(value ?? NaN);
-  const local = new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000);
   return (
     <TextField
       {...rest}
@@ -108,8 +107,8 @@ export function TimeInput({ at, value, onChange, ...rest }: Bound<string | undef
       max="9999-12-31T23:59"
       readOnly={!canEdit}
       error={useErrorAt(at)}
-      value={Number.isNaN(local.getTime()) ? '' : local.toISOString().slice(0, 16)}
-      onChange={(text) => onChange(text ? new Date(text).toISOString().replace('.000', '') : undefined)}
+      value={toLocalInput(value)}
+      onChange={(text) => onChange(fromLocalInput(text))}
     />
   );
 }

@@ -89,27 +89,6 @@ export function moved<T>(items: T[], from: number, to: number): T[] {
   return result;
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-/** Deep equality that ignores the order of fields. Edits share untouched parts, so it is quick on a large plan. */
-export function same(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, at) => same(item, b[at]));
-  if (!isRecord(a) || !isRecord(b)) return false;
-  const names = Object.keys(a);
-  return names.length === Object.keys(b).length && names.every((name) => same(a[name], b[name]));
-}
-
-/** Reads a number as people type it: 1000, 1,000 or 1 000. "1,5" stays text, since it may mean 1.5. */
-export function amountOf(typed: string): Amount | undefined {
-  const text = typed.trim();
-  if (text === '') return undefined;
-  const plain = /^[1-9]\d{0,2}([,_\s]\d{3})+$/.test(text) ? text.replace(/\D/g, '') : text;
-  return /^-?(\d+\.?\d*|\.\d+)(e\+?\d{1,2})?$/i.test(plain) ? Number(plain) : text;
-}
-
 export function freeName(wanted: string, rules: Rule[]): string {
   const taken = new Set(rules.map((rule) => rule.name));
   let name = wanted;

@@ -1,4 +1,5 @@
-import { isRecord, same, type Draft, type Match } from './draft';
+import { isRecord, same } from '../../lib/values';
+import { type Draft, type Match } from './draft';
 import { matchText } from './sentences';
 
 export type Side = 'mine' | 'theirs';

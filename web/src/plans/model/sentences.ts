@@ -30,7 +30,7 @@ function periodText(period = '…'): string {
 }
 
 /** A value of `by`, `present` or `absent`, in words. */
-export function dimensionText(dimension: string): string {
+function dimensionText(dimension: string): string {
   return dimension === 'ip' ? 'IP address' : dimension.replace(/^attr\./, '');
 }
 

@@ -1,4 +1,7 @@
-import { amountOf, draftOf, isRecord, type Adaptive, type Draft, type Match, type Override, type Rule } from './draft';
+import type { Schemas } from '../../api';
+import { amountOf } from '../../lib/typed';
+import { isRecord } from '../../lib/values';
+import { type Adaptive, type Draft, draftOf, type Match, type Override, type Rule } from './draft';
 import { pointerTo, stepsOf } from './pointer';
 
 export class ShapeError extends Error {
@@ -53,7 +56,8 @@ function mapOf(member: Reader): Reader {
     );
 }
 
-function fields<T>(readers: Record<keyof T & string, Reader>): Reader {
+/** Takes the API's type too, so that a field that plans gain fails to compile until the editor knows it. */
+function fields<Ours, Theirs>(readers: Record<(keyof Ours | keyof Theirs) & string, Reader>): Reader {
   return (value, pointer) => {
     const record = recordAt(value, pointer);
     const unknown = Object.keys(record).find((name) => !Object.hasOwn(readers, name));
@@ -65,7 +69,7 @@ function fields<T>(readers: Record<keyof T & string, Reader>): Reader {
 
 const texts = listOf(text);
 
-const match = fields<Match>({
+const match = fields<Match, Schemas['Match']>({
   user: texts,
   ip: texts,
   method: texts,
@@ -75,7 +79,7 @@ const match = fields<Match>({
   absent: texts,
 });
 
-const rule = fields<Rule>({
+const rule = fields<Rule, Schemas['Rule']>({
   name: text,
   match,
   except: listOf(match),
@@ -96,14 +100,19 @@ const rule = fields<Rule>({
   unit: text,
   mode: text,
   sync: text,
-  adaptive: fields<Adaptive>({ min: amount, target_latency: text, max_cpu: amount, max_memory: amount }),
+  adaptive: fields<Adaptive, Schemas['Adaptive']>({
+    min: amount,
+    target_latency: text,
+    max_cpu: amount,
+    max_memory: amount,
+  }),
   message: text,
-  overrides: listOf(fields<Override>({ match, limit: amount, burst: amount, expires_at: time })),
+  overrides: listOf(fields<Override, Schemas['Override']>({ match, limit: amount, burst: amount, expires_at: time })),
 });
 
 const ignored: Reader = () => undefined;
 
-const plan = fields<Draft & Record<'name' | 'version' | 'updated_at' | 'author', never>>({
+const plan = fields<Draft, Schemas['Plan']>({
   name: ignored,
   version: ignored,
   updated_at: ignored,

@@ -1,6 +1,7 @@
-import { ApiError, type Schemas } from '../../api';
+import type { Schemas } from '../../api';
 import { formatDuration, formatNumber } from '../../lib/format';
-import { amountOf, type Rule } from './draft';
+import { amountOf, invalid } from '../../lib/typed';
+import { type Rule } from './draft';
 import { neededText } from './sentences';
 
 /** The playground's fields, as typed. */
@@ -12,10 +13,10 @@ export type Trial = Record<
 const mostChecks = 10_000;
 const longestGap = 86_400_000;
 
-function wholeNumber(trial: Trial, field: 'repeat' | 'gap', least: number, most: number): number {
+function numberWithin(trial: Trial, field: 'repeat' | 'gap', least: number, most: number): number {
   const value = amountOf(trial[field]) ?? least;
   if (typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most) return value;
-  throw new ApiError(`Give a whole number from ${least} to ${formatNumber(most)}.`, 400, `/checks/0/${field}`);
+  throw invalid(`/checks/0/${field}`, `Give a whole number from ${least} to ${formatNumber(most)}.`);
 }
 
 /** Reads "a=1, b=2". A comma parts two pairs only where a name follows it, so tokens=1,200 is one. */
@@ -23,7 +24,7 @@ function pairs(trial: Trial, field: 'attrs' | 'units'): [string, string][] {
   const items = trial[field].split(/,(?=[^,=]*=)/).filter((item) => item.trim() !== '');
   return items.map((item) => {
     const [, name, value] = /^([^=]+)=(.+)$/.exec(item) ?? [];
-    if (!name || !value) throw new ApiError(`Write "${item.trim()}" as name=value.`, 400, `/checks/0/${field}`);
+    if (!name || !value) throw invalid(`/checks/0/${field}`, `Write "${item.trim()}" as name=value.`);
     return [name.trim(), value.trim()];
   });
 }
@@ -38,8 +39,8 @@ export function timeline(trial: Trial, start: number): object[] {
     attrs: Object.fromEntries(pairs(trial, 'attrs')),
     units: Object.fromEntries(pairs(trial, 'units').map(([name, amount]) => [name, amountOf(amount)])),
   };
-  const gap = wholeNumber(trial, 'gap', 0, longestGap);
-  const length = wholeNumber(trial, 'repeat', 1, mostChecks);
+  const gap = numberWithin(trial, 'gap', 0, longestGap);
+  const length = numberWithin(trial, 'repeat', 1, mostChecks);
   return Array.from({ length }, (_, index) => ({ ...check, at: new Date(start + index * gap).toISOString() }));
 }
 

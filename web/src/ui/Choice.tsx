@@ -11,7 +11,7 @@ interface ChoiceProps {
 /** A radio button as a card. */
 export function Choice({ group, title, checked, onChoose, children }: ChoiceProps) {
   return (
-    <label class="plan-choice">
+    <label class="choice">
       <input type="radio" name={group} checked={checked} onChange={onChoose} />
       <span class="grow">
         <strong>{title}</strong> <span class="field-hint">{children}</span>

@@ -1,5 +1,4 @@
 import { api, call, type Schemas, useQuery } from '../api';
-import './keys.css';
 
 export const ownerPath = (owner: string) => `/owners/${encodeURIComponent(owner)}`;
 
