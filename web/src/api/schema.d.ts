@@ -238,6 +238,47 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/forward-auth": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Decide a request for a proxy
+         * @description Takes any method, and reads the check from headers; X-Headgate-Attr-NAME gives an attr.
+         *     It answers as /v1/check does, but sits out a wait of up to 10 s itself.
+         */
+        get: operations["forwardAuth"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/forward-auth/nginx": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Decide a request for nginx
+         * @description The same as /v1/forward-auth with 403 in place of 429, which auth_request would turn into a 500.
+         */
+        get: operations["forwardAuthForNginx"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/incidents": {
         parameters: {
             query?: never;
@@ -3194,6 +3235,171 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["List-Delivery"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    forwardAuth: {
+        parameters: {
+            query?: never;
+            header: {
+                /** @description An API key */
+                "X-Headgate-Key": string;
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+                /** @description The method */
+                "X-Forwarded-Method"?: string;
+                /** @description The endpoint */
+                "X-Forwarded-Uri"?: string;
+                /** @description Its last address is the ip */
+                "X-Forwarded-For"?: string;
+                /** @description The user */
+                "X-Headgate-User"?: string;
+                /** @description The cost; default 1 */
+                "X-Headgate-Cost"?: number;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Allowed, and any wait is over */
+            200: {
+                headers: {
+                    /** @description The key's owner */
+                    "X-Headgate-Owner"?: string;
+                    /** @description The key's plan */
+                    "X-Headgate-Plan"?: string;
+                    /** @description For /v1/settle, if the request took a concurrency slot */
+                    "X-Headgate-Ticket"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                };
+            };
+            /** @description On the plan's deny list */
+            403: {
+                headers: {
+                    /** @description The decision's reason, or the end of the problem's type */
+                    "X-Headgate-Reason"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                };
+            };
+            /** @description Rejected by a rule */
+            429: {
+                headers: {
+                    /** @description Seconds, rounded up */
+                    "Retry-After"?: number;
+                    /** @description The decision's reason, or the end of the problem's type */
+                    "X-Headgate-Reason"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                };
+            };
+            /** @description The counter store is down and the plan says deny; or a problem */
+            503: {
+                headers: {
+                    /** @description Seconds, rounded up */
+                    "Retry-After"?: number;
+                    /** @description The decision's reason, or the end of the problem's type */
+                    "X-Headgate-Reason"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    forwardAuthForNginx: {
+        parameters: {
+            query?: never;
+            header: {
+                /** @description An API key */
+                "X-Headgate-Key": string;
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+                /** @description The method */
+                "X-Forwarded-Method"?: string;
+                /** @description The endpoint */
+                "X-Forwarded-Uri"?: string;
+                /** @description Its last address is the ip */
+                "X-Forwarded-For"?: string;
+                /** @description The user */
+                "X-Headgate-User"?: string;
+                /** @description The cost; default 1 */
+                "X-Headgate-Cost"?: number;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Allowed, and any wait is over */
+            200: {
+                headers: {
+                    /** @description The key's owner */
+                    "X-Headgate-Owner"?: string;
+                    /** @description The key's plan */
+                    "X-Headgate-Plan"?: string;
+                    /** @description For /v1/settle, if the request took a concurrency slot */
+                    "X-Headgate-Ticket"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                };
+            };
+            /** @description Rejected by a rule, or on the plan's deny list */
+            403: {
+                headers: {
+                    /** @description Seconds, rounded up */
+                    "Retry-After"?: number;
+                    /** @description The decision's reason, or the end of the problem's type */
+                    "X-Headgate-Reason"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                };
+            };
+            /** @description The counter store is down and the plan says deny; or a problem */
+            503: {
+                headers: {
+                    /** @description Seconds, rounded up */
+                    "Retry-After"?: number;
+                    /** @description The decision's reason, or the end of the problem's type */
+                    "X-Headgate-Reason"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description A problem */

@@ -109,12 +109,20 @@ export function TimeChart(props: TimeChartProps) {
   );
 }
 
+/** The step under way is empty until its first checks are reported. Drawing it would show a fall to zero. */
+function withoutUnreported(points: Schemas['Usage']['series']) {
+  const [before, last] = points.slice(-2);
+  if (!before || last?.checks !== 0) return points;
+  const step = Date.parse(last.at) - Date.parse(before.at);
+  return Date.parse(last.at) + step > Date.now() ? points.slice(0, -1) : points;
+}
+
 /** Allowed and rejected checks, from an answer of /v1/usage. */
 export function UsageChart({
   usage,
   ...rest
 }: { usage: Schemas['Usage'] } & Pick<TimeChartProps, 'height' | 'onSelect'>) {
-  const points = usage.series;
+  const points = withoutUnreported(usage.series);
   const series: Series[] = [
     { label: 'Allowed', tone: 'accent', values: points.map((point) => point.allowed) },
     { label: 'Rejected', tone: 'danger', values: points.map((point) => point.rejected) },

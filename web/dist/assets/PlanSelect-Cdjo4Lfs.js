@@ -1,1 +1,0 @@
-import{K as e,X as t,rt as n,v as r}from"./index-CKBOBYo1.js";function i({none:i,error:a,...o}){let s=e(t,[]),c=new Set([...(s.data??[]).map(e=>e.name),o.value].filter(Boolean)),l=[{value:``,label:i},...c];return n(r,{label:`Plan`,options:l,error:a??s.error?.message,...o})}export{i as t};
