@@ -27,7 +27,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.greet(localURL(running.Address()))
+	s.greet(localURL(running.Address()), running.GRPCAddress())
 	select {
 	case err = <-running.Failed():
 	case <-ctx.Done():
@@ -36,7 +36,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	return errors.Join(err, running.Close())
 }
 
-func (s *serveCommand) greet(url string) {
+func (s *serveCommand) greet(url, grpcAddress string) {
 	database, counters := "SQLite in "+s.DataDir, "in this process"
 	if s.DatabaseURL != "" {
 		database = "PostgreSQL"
@@ -44,14 +44,18 @@ func (s *serveCommand) greet(url string) {
 	if s.RedisURL != "" {
 		counters = "Redis"
 	}
+	envoy := ""
+	if grpcAddress != "" {
+		envoy = "\n  Envoy:     gRPC on " + grpcAddress
+	}
 	fmt.Printf(`Headgate is listening on %[1]s
   Database:  %[2]s
   Counters:  %[3]s
-  Reference: %[1]s/docs
+  Reference: %[1]s/docs%[4]s
 
 Next, sign up:
   curl %[1]s/v1/signup -d '{"email": "you@example.com", "password": "choose a password", "tenant": "My team"}'
-`, url, database, counters)
+`, url, database, counters, envoy)
 }
 
 // localURL is how this host reaches a listen address.

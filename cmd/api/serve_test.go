@@ -78,6 +78,8 @@ func TestWrongSettingIsNamed(t *testing.T) {
 		"HEADGATE_REDIS_TIMEOUT=100",
 		"HEADGATE_REDIS_TIMEOUT=0s",
 		"HEADGATE_SIGNUP=maybe",
+		"HEADGATE_GRPC_LISTEN=8081",
+		"HEADGATE_GATEWAY_WAITERS=-1",
 		"HEADGATE_TRUSTED_PROXIES=10.0.0.0/33",
 	} {
 		output, err := command(t, []string{setting}).CombinedOutput()

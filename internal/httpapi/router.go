@@ -42,24 +42,27 @@ type Services struct {
 	Version  string
 	// TrustedProxies are the CIDRs whose X-Forwarded-For is believed when throttling logins.
 	TrustedProxies []string
+	// GatewayWaiters is how many forwarded requests may sit out a wait at once.
+	GatewayWaiters uint
 }
 
 type api struct {
 	Services
 	simulations *turnstile.Turnstile
+	waiters     *waitingRoom
 }
 
 func init() { gin.SetMode(gin.ReleaseMode) }
 
 // New returns the handler of every route.
 func New(services Services) (*gin.Engine, error) {
-	a := &api{Services: services, simulations: turnstile.New("simulations are running")}
+	a := &api{Services: services, simulations: turnstile.New("simulations are running"), waiters: newWaitingRoom(services.GatewayWaiters)}
 	router := gin.New()
 	// An owner's name may hold an escaped slash.
 	router.UseEscapedPath, router.HandleMethodNotAllowed = true, true
 	router.Use(gin.CustomRecoveryWithWriter(nil, a.recovered))
 	router.NoRoute(a.public(serveUI))
-	router.NoMethod(noMethod)
+	a.routeGateways(router)
 	for _, route := range []func(gin.IRoutes){
 		a.routeChecks, a.routeAccounts, a.routeTeam, a.routeCatalog, a.routeUsage, a.routeDecisions, a.routeChannels, a.routeAlerts,
 	} {

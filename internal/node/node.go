@@ -35,6 +35,7 @@ type Node struct {
 	services       httpapi.Services
 	address        string
 	metricsAddress string
+	grpcAddress    string
 	failed         chan error
 	// Earlier steps of Start fill these in for later ones.
 	listeners []quota.Listener
@@ -58,7 +59,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	for _, step := range []func(context.Context) error{
 		n.lockDataDir, n.openDatabase, n.openCounters, n.openCheckpoints, n.openCeilings, n.openCatalog,
 		n.openUsage, n.openTrail, n.openReplay, n.openDelivery, n.openAlerting, n.openKafka, n.serveMetrics,
-		n.openQuota, n.openTenants, n.serveAPI,
+		n.openQuota, n.openTenants, n.serveAPI, n.serveEnvoy,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())

@@ -26,6 +26,7 @@ func (n *Node) serveAPI(ctx context.Context) error {
 	for _, proxy := range proxies {
 		n.services.TrustedProxies = append(n.services.TrustedProxies, proxy.String())
 	}
+	n.services.GatewayWaiters = n.config.GatewayWaiters
 	handler, err := httpapi.New(n.services)
 	if err != nil {
 		return err

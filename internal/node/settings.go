@@ -18,6 +18,8 @@ type Settings struct {
 	Signup         string   `default:"open" help:"open, or closed to admit only the first tenant."`
 	TrustedProxies []string `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed when throttling logins."`
 	MetricsListen  string   `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics on this address. Default: off."`
+	GRPCListen     string   `placeholder:"HOST:PORT" help:"Serve Envoy's rate-limit service, in plain gRPC, on this address. Default: off."`
+	GatewayWaiters uint     `default:"10000" help:"Most forward-auth requests that sit out a wait at once, on each node. One tenant can take half."`
 	TrailSettings
 	AlertingSettings
 	DeliverySettings

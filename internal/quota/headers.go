@@ -34,6 +34,9 @@ func (d *Decision) AddHeaders(header http.Header, now time.Time) {
 	}
 }
 
+// Policy is the limit of the top-level rule, or nil if there is none.
+func (d *Decision) Policy() *limiter.Rule { return d.policy }
+
 var cycleLengths = map[limiter.Cycle]time.Duration{limiter.Day: 24 * time.Hour, limiter.Week: 7 * 24 * time.Hour}
 
 // policyParameters must give the window in whole seconds, so any other period has its limit scaled.

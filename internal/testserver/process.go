@@ -36,13 +36,18 @@ type process struct {
 
 // startProcess runs cmd in the folder cmd.Dir and returns once it accepts connections.
 func startProcess(cmd *exec.Cmd, stopSignal syscall.Signal) (*process, error) {
+	return startProcessUntil(readyLine, cmd, stopSignal)
+}
+
+// startProcessUntil is startProcess for a server that logs other words, given in lower case, when it is ready.
+func startProcessUntil(ready string, cmd *exec.Cmd, stopSignal syscall.Signal) (*process, error) {
 	log, err := os.Create(filepath.Join(cmd.Dir, "server.log"))
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr = log, log
-	cmd.Env = append(os.Environ(), "LC_ALL=C") // the log is read in English
+	cmd.Env = append(cmd.Environ(), "LC_ALL=C") // the log is read in English
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -52,7 +57,7 @@ func startProcess(cmd *exec.Cmd, stopSignal syscall.Signal) (*process, error) {
 		close(p.exited)
 	}()
 	if err = p.startWatchdog(); err == nil {
-		err = p.awaitReady(log.Name())
+		err = p.awaitReady(log.Name(), ready)
 	}
 	if err != nil {
 		p.stop()
@@ -77,7 +82,7 @@ func (p *process) startWatchdog() error {
 	return nil
 }
 
-func (p *process) awaitReady(logPath string) error {
+func (p *process) awaitReady(logPath, ready string) error {
 	deadline := time.Now().Add(startTimeout)
 	for {
 		exited := p.hasExited() // before the log is read, so that its last words are there
@@ -90,7 +95,7 @@ func (p *process) awaitReady(logPath string) error {
 			return errPortTaken
 		case exited:
 			return fmt.Errorf("it exited:\n%s", content)
-		case strings.Contains(log, readyLine):
+		case strings.Contains(log, ready):
 			return nil
 		case time.Now().After(deadline):
 			return fmt.Errorf("not ready after %s:\n%s", startTimeout, content)

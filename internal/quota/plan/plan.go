@@ -13,6 +13,7 @@ type Plan struct {
 	allow, deny *matchList
 	rules       []*rule
 	onFailure   limiter.FailurePolicy
+	attrs       attrSpellings
 }
 
 var failurePolicies = map[string]limiter.FailurePolicy{"allow": limiter.Allow, "deny": limiter.Deny}
@@ -33,7 +34,7 @@ func Compile(spec Spec) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{allow: allow, deny: deny, onFailure: failurePolicies[spec.OnStoreFailure]}
+	p := &Plan{allow: allow, deny: deny, onFailure: failurePolicies[spec.OnStoreFailure], attrs: spellingsIn(&spec)}
 	for i := range spec.Rules {
 		if err := p.addRule(i, &spec.Rules[i]); err != nil {
 			return nil, err

@@ -1,0 +1,83 @@
+# Puts an app behind a Headgate that was started with HEADGATE_GRPC_LISTEN=127.0.0.1:8081.
+# Set the three addresses and the key. See docs/gateways.md.
+
+static_resources:
+  listeners:
+    - name: app
+      address:
+        socket_address: {address: 0.0.0.0, port_value: 8000}
+      filter_chains:
+        - filters:
+            - name: envoy.filters.network.http_connection_manager
+              typed_config:
+                "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+                stat_prefix: app
+                # The address is the connection's, not one that the client wrote in X-Forwarded-For.
+                use_remote_address: true
+                route_config:
+                  virtual_hosts:
+                    - name: app
+                      domains: ["*"]
+                      routes:
+                        - match: {prefix: /}
+                          route: {cluster: app}
+                      # Envoy drops a descriptor that lacks any of its entries, so the user has one to itself.
+                      rate_limits:
+                        - actions:
+                            - remote_address: {}
+                            - request_headers: {header_name: ":method", descriptor_key: method}
+                            - request_headers: {header_name: ":path", descriptor_key: path}
+                        - actions:
+                            - request_headers: {header_name: x-headgate-user, descriptor_key: user}
+                http_filters:
+                  - name: envoy.filters.http.header_mutation
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+                      mutations:
+                        request_mutations:
+                          - remove: x-headgate-user
+                          - remove: x-headgate-ticket
+                  # Authentication goes here, and sets x-headgate-user: jwt_authn with claim_to_headers, say.
+                  - name: envoy.filters.http.ratelimit
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.ratelimit.v3.RateLimit
+                      domain: app
+                      # Outlasts HEADGATE_REDIS_TIMEOUT, so that the plan decides what happens in an outage.
+                      timeout: 0.25s
+                      # Without this, a wrong key or an overlong path lets a request through unlimited.
+                      failure_mode_deny: true
+                      rate_limit_service:
+                        transport_api_version: V3
+                        grpc_service:
+                          envoy_grpc: {cluster_name: headgate}
+                          initial_metadata:
+                            - {key: authorization, value: Bearer YOUR_API_KEY}
+                  - name: envoy.filters.http.router
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+
+  clusters:
+    - name: app
+      type: STRICT_DNS
+      load_assignment:
+        cluster_name: app
+        endpoints:
+          - lb_endpoints:
+              - endpoint:
+                  address:
+                    socket_address: {address: 127.0.0.1, port_value: 3000}
+    - name: headgate
+      type: STRICT_DNS
+      connect_timeout: 1s
+      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+          "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+          explicit_http_config:
+            http2_protocol_options: {}
+      load_assignment:
+        cluster_name: headgate
+        endpoints:
+          - lb_endpoints:
+              - endpoint:
+                  address:
+                    socket_address: {address: 127.0.0.1, port_value: 8081}

@@ -1,0 +1,101 @@
+package envoy
+
+import (
+	"strings"
+
+	common "github.com/envoyproxy/go-control-plane/envoy/extensions/common/ratelimit/v3"
+	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// maxDescriptors bounds the answer, which has a status for each.
+const maxDescriptors = 64
+
+// checkOf merges the descriptors into one check. Their limit is ignored: it would let a caller pick its own quota.
+func checkOf(request *rls.RateLimitRequest) (*quota.Check, error) {
+	switch count := len(request.Descriptors); {
+	case request.Domain == "":
+		return nil, fault.New(fault.Invalid, "domain is required")
+	case count == 0 || count > maxDescriptors:
+		return nil, fault.New(fault.Invalid, "descriptors has %d entries; it must have from 1 to %d", count, maxDescriptors)
+	}
+	// The protocol has no way to tell Envoy to wait, and holding the call would run into its timeout.
+	check := &quota.Check{MaxWait: wire.Some[wire.Duration](0), Attrs: wire.Some(map[string]wire.Text{})}
+	for _, descriptor := range request.Descriptors {
+		if err := mergeCost(check, descriptor); err != nil {
+			return nil, err
+		}
+		for _, entry := range descriptor.Entries {
+			if err := mergeEntry(check, entry.Key, entry.Value); err != nil {
+				return nil, err
+			}
+		}
+	}
+	// The request's 0 means "not set", unlike a descriptor's.
+	check.Cost = wire.Some(check.Cost.Or(wire.Count(max(request.HitsAddend, 1))))
+	return check, nil
+}
+
+func mergeCost(check *quota.Check, descriptor *common.RateLimitDescriptor) error {
+	hits := descriptor.HitsAddend
+	switch {
+	case descriptor.IsNegativeHits:
+		return fault.New(fault.Invalid, "is_negative_hits is not supported: a refund needs a reservation and /v1/settle")
+	case hits == nil:
+		return nil
+	case hits.Value > limiter.MaxAmount:
+		return fault.New(fault.Invalid, "hits_addend must be from 0 to 10^12")
+	case check.Cost.Set && check.Cost.Value != wire.Count(hits.Value):
+		return conflict("hits_addend")
+	}
+	check.Cost = wire.Some(wire.Count(hits.Value))
+	return nil
+}
+
+func mergeEntry(check *quota.Check, key, value string) error {
+	if value == "" {
+		return nil
+	}
+	switch strings.ToLower(key) {
+	case "":
+		return fault.New(fault.Invalid, "a descriptor has an entry without a key")
+	case "user":
+		return merge(&check.User, key, value, strings.Clone)
+	case "remote_address", "ip":
+		return merge(&check.IP, key, value, cleanAddress)
+	case "method":
+		return merge(&check.Method, key, value, plan.ParseMethod)
+	case "path", "endpoint":
+		return merge(&check.Endpoint, key, value, cleanEndpoint)
+	}
+	attr := check.Attrs.Value[key]
+	err := merge(&attr, key, value, strings.Clone)
+	check.Attrs.Value[key] = attr
+	return err
+}
+
+// merge fills an empty field. Two spellings of one value are no conflict.
+func merge[T ~string](field *T, key, value string, clean func(string) string) error {
+	if *field == "" {
+		*field = T(value)
+	} else if clean(string(*field)) != clean(value) {
+		return conflict(key)
+	}
+	return nil
+}
+
+func cleanAddress(text string) string {
+	address, _ := plan.ParseAddress(text)
+	return address.String()
+}
+
+func cleanEndpoint(text string) string { return plan.ParseEndpoint(text).Cased() }
+
+func conflict(key string) error {
+	return fault.New(fault.Invalid, "the descriptors conflict on %q; they are merged into one check, which takes one value", wire.Excerpt(key))
+}

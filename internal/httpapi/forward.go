@@ -1,0 +1,184 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/secret"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// longestWait is well within the time that a stopping node gives to the requests under way.
+const longestWait = 10 * time.Second
+
+var (
+	errNoGatewayKey = fault.New(fault.Unauthenticated, "send an API key (hgk_…) as %s; Authorization is not read here", keyHeader)
+	errOtherTenant  = fault.New(fault.Unauthenticated, "the API key is not of the tenant that %s names", tenantHeader)
+	errHungUp       = fault.New(fault.Unavailable, "the connection closed before the wait was over")
+)
+
+// routeGateways serves every method. A proxy may repeat its client's, and no list has them all.
+func (a *api) routeGateways(router *gin.Engine) {
+	handlers := map[string]gin.HandlerFunc{
+		"/v1/forward-auth":       a.public(a.forwardAuth),
+		"/v1/forward-auth/nginx": a.public(a.forwardAuthForNginx),
+	}
+	for path, handle := range handlers {
+		router.GET(path, handle)
+	}
+	router.NoMethod(func(c *gin.Context) {
+		if handle, ok := handlers[c.Request.URL.Path]; ok {
+			c.Writer.Header().Del("Allow")
+			handle(c)
+			return
+		}
+		noMethod(c)
+	})
+}
+
+// @Summary		Decide a request for a proxy
+// @Description	Takes any method, and reads the check from headers; X-Headgate-Attr-NAME gives an attr.
+// @Description	It answers as /v1/check does, but sits out a wait of up to 10 s itself.
+// @ID			forwardAuth
+// @Tags		gateways
+// @Param		X-Headgate-Key		header		string			true	"An API key"
+// @Param		X-Headgate-Tenant	header		string			false	"A tenant's id; the key of any other is a 401"
+// @Param		X-Forwarded-Method	header		string			false	"The method"
+// @Param		X-Forwarded-Uri		header		string			false	"The endpoint"
+// @Param		X-Forwarded-For		header		string			false	"Its last address is the ip"
+// @Param		X-Headgate-User		header		string			false	"The user"
+// @Param		X-Headgate-Cost		header		integer			false	"The cost; default 1"
+// @Success		200					{object}	quota.Decision	"Allowed, and any wait is over"
+// @Failure		403					{object}	quota.Decision	"On the plan's deny list"
+// @Failure		429					{object}	quota.Decision	"Rejected by a rule"
+// @Failure		503					{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
+// @Header		200					{string}	X-Headgate-Owner	"The key's owner"
+// @Header		200					{string}	X-Headgate-Plan		"The key's plan"
+// @Header		200					{string}	X-Headgate-Ticket	"For /v1/settle, if the request took a concurrency slot"
+// @Header		403,429,503			{string}	X-Headgate-Reason	"The decision's reason, or the end of the problem's type"
+// @Header		429,503				{integer}	Retry-After			"Seconds, rounded up"
+// @Failure		default				{object}	Problem
+// @Router		/v1/forward-auth [get]
+func (a *api) forwardAuth(c *gin.Context) error { return a.forward(c, http.StatusTooManyRequests) }
+
+// @Summary		Decide a request for nginx
+// @Description	The same as /v1/forward-auth with 403 in place of 429, which auth_request would turn into a 500.
+// @ID			forwardAuthForNginx
+// @Tags		gateways
+// @Param		X-Headgate-Key		header		string			true	"An API key"
+// @Param		X-Headgate-Tenant	header		string			false	"A tenant's id; the key of any other is a 401"
+// @Param		X-Forwarded-Method	header		string			false	"The method"
+// @Param		X-Forwarded-Uri		header		string			false	"The endpoint"
+// @Param		X-Forwarded-For		header		string			false	"Its last address is the ip"
+// @Param		X-Headgate-User		header		string			false	"The user"
+// @Param		X-Headgate-Cost		header		integer			false	"The cost; default 1"
+// @Success		200					{object}	quota.Decision	"Allowed, and any wait is over"
+// @Failure		403					{object}	quota.Decision	"Rejected by a rule, or on the plan's deny list"
+// @Failure		503					{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
+// @Header		200					{string}	X-Headgate-Owner	"The key's owner"
+// @Header		200					{string}	X-Headgate-Plan		"The key's plan"
+// @Header		200					{string}	X-Headgate-Ticket	"For /v1/settle, if the request took a concurrency slot"
+// @Header		403,503				{string}	X-Headgate-Reason	"The decision's reason, or the end of the problem's type"
+// @Header		403,503				{integer}	Retry-After			"Seconds, rounded up"
+// @Failure		default				{object}	Problem
+// @Router		/v1/forward-auth/nginx [get]
+func (a *api) forwardAuthForNginx(c *gin.Context) error { return a.forward(c, http.StatusForbidden) }
+
+// forward repeats the outcome in headers, since a proxy cannot read a body. c.Header leaves out an empty one.
+func (a *api) forward(c *gin.Context, limitedStatus int) error {
+	// These are GETs, which a cache on the way would otherwise be free to answer.
+	c.Header("Cache-Control", "no-store")
+	decision, err := a.decideForwarded(c.Request.Context(), c.Request.Header)
+	if err != nil {
+		c.Header("X-Headgate-Reason", problems[fault.KindOf(err)].Type)
+		return err
+	}
+	c.Header("X-Headgate-Reason", string(decision.Reason))
+	if decision.Allowed {
+		c.Header("X-Headgate-Owner", decision.Owner)
+		c.Header("X-Headgate-Plan", decision.Plan)
+		c.Header("X-Headgate-Ticket", decision.Ticket)
+	}
+	status := statusOfReason[decision.Reason]
+	if status == http.StatusTooManyRequests {
+		status = limitedStatus
+	}
+	return a.writeDecision(c, status, decision)
+}
+
+func (a *api) decideForwarded(ctx context.Context, header http.Header) (*quota.Decision, error) {
+	grant, err := a.forwardedGrant(ctx, header)
+	if err != nil {
+		return nil, err
+	}
+	check, err := forwardedCheck(header, grant.Plan)
+	if err != nil {
+		return nil, err
+	}
+	decision, err := a.checkAndWait(ctx, grant, check)
+	return decision, nameHeader(err)
+}
+
+// forwardedGrant can hold the key to one tenant. A proxy that passes on its clients' keys needs that,
+// or anyone who can sign up here could issue themselves one.
+func (a *api) forwardedGrant(ctx context.Context, header http.Header) (catalog.Grant, error) {
+	key, err := soleValue(header, keyHeader)
+	if err != nil {
+		return catalog.Grant{}, err
+	}
+	if !secret.APIKey.Fits(key) {
+		return catalog.Grant{}, errNoGatewayKey
+	}
+	grant, err := a.Grants.Authenticate(ctx, key, a.Now())
+	if tenants, given := header[tenantHeader]; err == nil && given && tenants[0] != grant.TenantID {
+		return catalog.Grant{}, errOtherTenant
+	}
+	return grant, err
+}
+
+// checkAndWait takes its place before it asks, because an allowed check is charged. One that finds no
+// place passes at once or is rejected.
+func (a *api) checkAndWait(ctx context.Context, grant catalog.Grant, check *quota.Check) (*quota.Decision, error) {
+	check.MaxWait = wire.Some[wire.Duration](0)
+	if a.waiters.enter(grant.TenantID) {
+		defer a.waiters.leave(grant.TenantID)
+		check.MaxWait.Value = wire.Duration(longestWait)
+	}
+	decision, err := a.Quota.Check(ctx, grant, check)
+	if err != nil || decision.WaitMs == 0 {
+		return decision, err
+	}
+	select {
+	case <-time.After(time.Duration(decision.WaitMs) * time.Millisecond):
+		return afterWait(decision), nil
+	case <-ctx.Done():
+		a.freeSlots(context.WithoutCancel(ctx), grant, decision.Ticket)
+		return nil, errHungUp
+	}
+}
+
+// afterWait is the decision as it stands once its wait is over. It is a copy: listeners keep the original.
+func afterWait(decision *quota.Decision) *quota.Decision {
+	waited := *decision
+	waited.WaitMs, waited.Rules = 0, slices.Clone(decision.Rules)
+	for i := range waited.Rules {
+		waited.Rules[i].ResetMs = max(waited.Rules[i].ResetMs-decision.WaitMs, 0)
+	}
+	if decision.ResetMs != nil {
+		waited.ResetMs = new(max(*decision.ResetMs-decision.WaitMs, 0))
+	}
+	return &waited
+}
+
+func (a *api) freeSlots(ctx context.Context, grant catalog.Grant, ticket string) {
+	if ticket != "" {
+		_, _ = a.Quota.Settle(ctx, grant, &quota.Settlement{Ticket: ticket}) // if it fails, the slots end with their ttl
+	}
+}
