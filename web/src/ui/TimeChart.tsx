@@ -109,12 +109,13 @@ export function TimeChart(props: TimeChartProps) {
   );
 }
 
-/** The step under way is empty until its first checks are reported. Drawing it would show a fall to zero. */
+const reportingDelay = 3000;
+
+/** Few of a step's checks are reported in its first moments. Drawing it then would show steady traffic as falling. */
 function withoutUnreported(points: Schemas['Usage']['series']) {
   const [before, last] = points.slice(-2);
-  if (!before || last?.checks !== 0) return points;
-  const step = Date.parse(last.at) - Date.parse(before.at);
-  return Date.parse(last.at) + step > Date.now() ? points.slice(0, -1) : points;
+  const early = before && last && last.checks < before.checks && Date.now() - Date.parse(last.at) < reportingDelay;
+  return early ? points.slice(0, -1) : points;
 }
 
 /** Allowed and rejected checks, from an answer of /v1/usage. */
