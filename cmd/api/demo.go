@@ -54,7 +54,8 @@ func (d *demoCommand) show(ctx context.Context, running *node.Node) error {
   Email:    %[2]s
   Password: %[3]s
 
-Generated traffic is flowing through the sample plans. To add a check of your own:
+Generated traffic is flowing through the sample plans: watch it at %[1]s/?range=5m
+To add a check of your own:
   curl %[1]s/v1/check -H 'Authorization: Bearer %[4]s' -d '{"user": "user-1042"}'
 
 Ctrl-C stops the demo and deletes its data.
