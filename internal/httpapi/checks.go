@@ -135,7 +135,7 @@ func readBatch(c *gin.Context) (batch batchRequest, answers []quota.Answer, err 
 		if int64(len(text)) > checkBody.limit {
 			answers[i].Err = fault.New(fault.TooLarge, "%s", checkBody.tooLarge)
 		} else {
-			answers[i].Err = wire.Decode(text, &batch.Checks[i])
+			answers[i].Err = wire.DecodePart(text, &batch.Checks[i])
 		}
 	}
 	return batch, answers, nil

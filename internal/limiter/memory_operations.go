@@ -2,7 +2,7 @@ package limiter
 
 import "slices"
 
-// The operations below are the twins of those in lua/driver.lua.
+// The operations below are the twins of those in lua/checks.lua and lua/tickets.lua.
 
 type ticketRecord struct {
 	lifetime

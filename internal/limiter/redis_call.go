@@ -15,7 +15,8 @@ import (
 var luaFiles embed.FS
 
 var scriptSource = joinLua(
-	"prelude", "bucket", "warm_up", "window", "sliding_window", "sliding_log", "concurrency", "driver")
+	"prelude", "bucket", "warm_up", "window", "sliding_window", "sliding_log", "concurrency",
+	"call", "checks", "tickets", "upkeep", "driver")
 
 var script = redis.NewScript(scriptSource)
 
@@ -31,7 +32,7 @@ func joinLua(names ...string) string {
 	return source.String()
 }
 
-// operation is one step of a script call. Its layout is described in lua/driver.lua.
+// operation is one step of a script call. Its layout is described in lua/call.lua.
 type operation interface {
 	encode(c *call)
 	decode(r *reply)

@@ -1,6 +1,6 @@
 package limiter
 
-// Operation codes and check outcomes, shared with lua/driver.lua.
+// Operation codes and check outcomes, shared with the script.
 const (
 	opCheck byte = iota + 1
 	opCheckWithOptions

@@ -34,12 +34,19 @@ func DecodeOutline(data []byte, into any) error {
 	return decode(data, into, json.JoinOptions(strict, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
 }
 
+// DecodePart reads one Raw part of an outline.
+func DecodePart(part Raw, into any) error { return unmarshal(part, into, strict) }
+
 func decode(data []byte, into any, options json.Options) error {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err == nil {
-		err = json.Unmarshal(text, into, options)
-	}
 	if err != nil {
+		return explain(err)
+	}
+	return unmarshal(text, into, options)
+}
+
+func unmarshal(text []byte, into any, options json.Options) error {
+	if err := json.Unmarshal(text, into, options); err != nil {
 		return explain(err)
 	}
 	return nil

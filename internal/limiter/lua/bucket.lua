@@ -1,7 +1,7 @@
 
 -- Token bucket. The amount used is whole + part/period. rule.first is 1 if it may borrow.
 -- Most checks are of buckets, and a function call is dear here, so the common cases are written out.
-do
+define_algorithm[BUCKET] = function()
   local LAYOUT, SIZE = '<I7I7I6I6', 26
 
   local function minus(whole, part, other_whole, other_part, rule)

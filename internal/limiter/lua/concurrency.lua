@@ -1,7 +1,7 @@
 
 -- Concurrency. It is a Redis sorted set of tickets, scored by the end of their slot and changed in
 -- place. rule.first is a slot's TTL.
-do
+define_algorithm[CONCURRENCY] = function()
   local function end_at(c, rank)
     return tonumber(call('ZRANGE', c.key, rank, rank, 'WITHSCORES')[2])
   end

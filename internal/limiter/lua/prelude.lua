@@ -1,4 +1,5 @@
--- The script is this file, one file for each algorithm, and driver.lua, joined in that order.
+-- The script is this file, one file for each algorithm, call.lua, one file for each group of
+-- operations, and driver.lua, joined in that order.
 --
 -- An algorithm is the twin of the Go file of the same name, and is a table of these functions:
 --
@@ -22,9 +23,22 @@ local FOREVER = 100 * 365 * 24 * 3600 * 1000000
 local DAMAGED = 'the stored value is damaged'
 local MAX_USED = 2 ^ 48 - 1
 local BUCKET, WARM_UP, FIXED_WINDOW, CALENDAR, SLIDING_WINDOW, SLIDING_LOG, CONCURRENCY = 1, 2, 3, 4, 5, 6, 7
+local CHECK, CHECK_WITH_OPTIONS, RECEIPT, SETTLE, RENEW, RESET, RECONCILE, CLEAR, BEAT = 1, 2, 3, 4, 5, 6, 7, 8, 9
 local ENFORCE, FILL = 0, 2
 
-local algorithms = {}
+-- Redis runs the whole script at every call, and making a function costs about as much as calling it. So
+-- an entry of these tables is made by its definition when it is first looked up.
+local function on_demand(definitions)
+  return setmetatable({}, {
+    __index = function(defined, key)
+      definitions[key]()
+      return rawget(defined, key)
+    end,
+  })
+end
+
+local define_algorithm, define_operation = {}, {}
+local algorithms, operations = on_demand(define_algorithm), on_demand(define_operation)
 
 local fixed_clock, deadline = unpack_from('<dd', ARGV[1])
 local time = call('TIME')

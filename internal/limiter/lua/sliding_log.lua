@@ -2,7 +2,7 @@
 -- Sliding log. It is a Redis list, changed in place, because rewriting up to 10,000 entries for each
 -- check would swamp replication. The first element is a header; the rest are charges in order of
 -- time, one for each instant.
-do
+define_algorithm[SLIDING_LOG] = function()
   local HEADER, HEADER_SIZE, ENTRY, PAGE = '<I7I7I6', 20, '<I7I6', 16
 
   local function entry_at(c, index)

@@ -1,6 +1,6 @@
 
 -- Sliding window of rule.first cells. c.counts runs from the oldest cell to c.cell, the current one.
-do
+define_algorithm[SLIDING_WINDOW] = function()
   local function cell_at(t, rule)
     return floor_div(t, rule.period) * rule.first + floor_div(t % rule.period * rule.first, rule.period)
   end

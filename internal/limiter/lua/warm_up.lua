@@ -1,6 +1,6 @@
 
 -- Warm-up over rule.first. The float operations are in the same order as in Go; keep them so.
-do
+define_algorithm[WARM_UP] = function()
   local LAYOUT, SIZE = '<I7I7ddd', 38
 
   local function level(c, rule)

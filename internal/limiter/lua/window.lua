@@ -1,6 +1,6 @@
 
 -- Fixed and calendar windows. For a calendar, rule.first and rule.second end two cycles in a row.
-do
+define_algorithm[FIXED_WINDOW] = function()
   local LAYOUT, SIZE = '<I7I7I6', 20
   -- A counter that has been checkpointed ends with the version of its last reading.
   local VERSIONED, VERSIONED_SIZE = LAYOUT .. 'I7', SIZE + 7
@@ -79,3 +79,4 @@ do
     new_version(c, version)
   end
 end
+define_algorithm[CALENDAR] = define_algorithm[FIXED_WINDOW]
