@@ -31,6 +31,7 @@ var JSON = sync.OnceValues(func() ([]byte, error) {
 	useBearers(document)
 	useProblemType(document)
 	allowErrorsInBatches(document)
+	widenUnits(document)
 	return json.MarshalIndent(document, "", "  ")
 })
 
@@ -60,4 +61,14 @@ func useProblemType(document *openapi3.T) {
 // An entry of a batch has a decision's fields or an error, so none of them is always there.
 func allowErrorsInBatches(document *openapi3.T) {
 	document.Components.Schemas["BatchEntry"].Value.Required = nil
+}
+
+// A unit's amount goes up to 10^12, but swag cannot give a map's values a format, and generators
+// take an integer without one for 32 bits.
+func widenUnits(document *openapi3.T) {
+	for _, schema := range document.Components.Schemas {
+		if units := schema.Value.Properties["units"]; units != nil && units.Value.AdditionalProperties.Schema != nil {
+			units.Value.AdditionalProperties.Schema.Value.Format = "int64"
+		}
+	}
 }
