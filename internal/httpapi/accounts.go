@@ -67,3 +67,20 @@ func (a *api) me(c *gin.Context, who *tenant.Principal) error {
 	team, err := a.Tenants.Tenant(c.Request.Context(), who.TenantID)
 	return answer(c, http.StatusOK, identity{Tenant: team, Name: who.Name, Role: who.Role, MemberID: who.MemberID}, err)
 }
+
+// @Summary		Delete the tenant with all its data
+// @Description	For owners. It cannot be undone.
+// @ID			deleteTenant
+// @Tags		team
+// @Security	Management
+// @Param		deletion	body	tenant.Deletion	true	"The caller's password"
+// @Success		204
+// @Failure		default	{object}	Problem
+// @Router		/v1/tenant/delete [post]
+func (a *api) deleteTenant(c *gin.Context, who *tenant.Principal) error {
+	var deletion tenant.Deletion
+	if err := smallBody.read(c, &deletion); err != nil {
+		return err
+	}
+	return a.signedOut(c, a.Tenants.Delete(c.Request.Context(), who, deletion, clientAddress(c)))
+}

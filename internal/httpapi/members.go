@@ -17,7 +17,6 @@ func (a *api) routeTeam(v1 gin.IRoutes) {
 	v1.POST("/join/preview", a.public(a.previewInvitation))
 	v1.POST("/join", a.public(a.join))
 	v1.GET("/audit", a.viewer(a.listAudit))
-	v1.POST("/tenant/delete", a.owner(a.deleteTenant))
 }
 
 // @Summary		List members
@@ -63,21 +62,4 @@ func (a *api) removeMember(c *gin.Context, who *tenant.Principal) error {
 		return a.signedOut(c, err)
 	}
 	return noContent(c, err)
-}
-
-// @Summary		Delete the tenant with all its data
-// @Description	For owners. It cannot be undone.
-// @ID			deleteTenant
-// @Tags		team
-// @Security	Management
-// @Param		deletion	body	tenant.Deletion	true	"The caller's password"
-// @Success		204
-// @Failure		default	{object}	Problem
-// @Router		/v1/tenant/delete [post]
-func (a *api) deleteTenant(c *gin.Context, who *tenant.Principal) error {
-	var deletion tenant.Deletion
-	if err := smallBody.read(c, &deletion); err != nil {
-		return err
-	}
-	return a.signedOut(c, a.Tenants.Delete(c.Request.Context(), who, deletion, clientAddress(c)))
 }

@@ -88,6 +88,7 @@ func (a *api) routeAccounts(v1 gin.IRoutes) {
 	v1.POST("/login", a.public(a.logIn))
 	v1.POST("/logout", a.viewer(a.logOut))
 	v1.GET("/me", a.viewer(a.me))
+	v1.POST("/tenant/delete", a.owner(a.deleteTenant))
 	v1.GET("/server", a.public(a.server))
 	v1.POST("/password", a.viewer(a.changePassword))
 	v1.POST("/password/forgot", a.public(a.forgetPassword))

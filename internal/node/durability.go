@@ -9,7 +9,6 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/limiter"
-	"github.com/headgate-quota/headgate/internal/quota/checkpoint"
 )
 
 const (
@@ -68,14 +67,4 @@ func (n *Node) keepSaving(memory *limiter.Memory, path string) {
 		}
 		return nil
 	})
-}
-
-func (n *Node) openCheckpoints(context.Context) error {
-	if n.redis == nil {
-		return nil
-	}
-	keeper := checkpoint.Open(n.services.DB, n.redis, n.services.Now, n.config.Logger)
-	n.listeners = append(n.listeners, keeper)
-	n.onClose(keeper.Close)
-	return nil
 }

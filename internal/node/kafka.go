@@ -3,9 +3,7 @@ package node
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"os"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/sasl"
@@ -62,18 +60,6 @@ func (s *KafkaSettings) tls() (*tls.Config, error) {
 		return &tls.Config{}, nil
 	}
 	return nil, nil
-}
-
-func readAuthorities(setting, file string) (*x509.CertPool, error) {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return nil, wrong(setting, err)
-	}
-	authorities := x509.NewCertPool()
-	if !authorities.AppendCertsFromPEM(text) {
-		return nil, wrong(setting, errors.New(file+" has no PEM certificate"))
-	}
-	return authorities, nil
 }
 
 func (s *KafkaSettings) sasl() (sasl.Mechanism, error) {

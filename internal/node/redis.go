@@ -1,11 +1,13 @@
 package node
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/checkpoint"
 )
 
 // RedisSettings are embedded in Settings.
@@ -41,4 +43,14 @@ func (n *Node) openRedis() (_ *limiter.Redis, err error) {
 		return nil, wrong("REDIS_URL", err)
 	}
 	return shared, nil
+}
+
+func (n *Node) openCheckpoints(context.Context) error {
+	if n.redis == nil {
+		return nil
+	}
+	keeper := checkpoint.Open(n.services.DB, n.redis, n.services.Now, n.config.Logger)
+	n.listeners = append(n.listeners, keeper)
+	n.onClose(keeper.Close)
+	return nil
 }
