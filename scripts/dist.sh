@@ -24,6 +24,9 @@ for platform in $platforms; do
 	echo "$name"
 	"$@" -o "dist/$name/headgate$(go env GOEXE)" ./cmd/api
 	cp -R LICENSE README.md CONTRIBUTING.md docs deploy "dist/$name"
+	mkdir "dist/$name/web" "dist/$name/bench" # the docs link to these two
+	cp web/README.md "dist/$name/web"
+	cp bench/README.md "dist/$name/bench"
 	CGO_ENABLED=0 notices >"dist/$name/THIRD-PARTY-LICENSES"
 	if [[ $GOOS == windows ]]; then
 		(cd dist && zip -qr "$name.zip" "$name")

@@ -137,3 +137,18 @@ func TestWarmUpAddsUpChargesOfUnderANanosecond(t *testing.T) {
 		assert.InDelta(t, 333, len(r.takeAtOnce(rule, 1000)), 1, "3 ps each when cold, and 1 ns is forgiven")
 	})
 }
+
+func TestLongLogGivesExactRetryTimesFromEitherEnd(t *testing.T) {
+	onBothStores(t, func(t *testing.T, r *rig) {
+		const charges = 700
+		rule := everyAlgorithm(charges)["sliding log"]
+		for range charges {
+			r.take(rule, 1)
+			r.advance(time.Second)
+		}
+		for _, cost := range []int64{1, 17, 350, 351, 443, 444, charges} {
+			assert.Equal(t, day-time.Duration(charges+1-cost)*time.Second, r.peek(rule, cost).Delay, "cost %d", cost)
+		}
+		assert.Equal(t, day-5*time.Second, r.peek(withLimit(rule, 5), 1).Delay, "after a cut")
+	})
+}

@@ -40,15 +40,27 @@ type job struct {
 }
 
 // budget bounds a job's whole wait. The zero budget has no bound.
-type budget struct{ sendBy, answerBy time.Time }
+type budget struct{ shedBy, sendBy, answerBy time.Time }
 
-// newBudget allows one timeout in the queue, and leaves a call at least three tenths of one.
+// newBudget allows one timeout in the queue, and leaves a call at least three tenths of one. Behind full
+// calls it allows only half, or a tenant's backlog would cut short the calls that it shares with others.
 func newBudget(timeout time.Duration) budget {
-	sendBy := time.Now().Add(timeout)
-	return budget{sendBy: sendBy, answerBy: sendBy.Add(timeout * 3 / 10)}
+	now := time.Now()
+	return budget{shedBy: now.Add(timeout / 2), sendBy: now.Add(timeout), answerBy: now.Add(timeout * 13 / 10)}
 }
 
 func (b budget) spent(now time.Time) bool { return !b.sendBy.IsZero() && now.After(b.sendBy) }
+
+// expired says why the job can no longer be sent, given how many calls its batcher has made.
+func (j *job) expired(now time.Time, calls uint64) error {
+	switch {
+	case j.queued != calls && !j.shedBy.IsZero() && now.After(j.shedBy):
+		return ErrOverloaded // Redis is answering, but its calls had no room
+	case j.spent(now):
+		return errWaitedTooLong // behind one slow call
+	}
+	return nil
+}
 
 func (b *budget) tighten(other budget) {
 	if !other.answerBy.IsZero() && other.answerBy.Before(b.answerBy) {
@@ -141,11 +153,11 @@ func (b *batcher) drain(jobs []*job) {
 }
 
 // next takes the jobs of the next call. After a failed call the waiting jobs fail too, rather than sit
-// through a second timeout.
+// through a second timeout, unless the call was only cut short.
 func (b *batcher) next(failure error) []*job {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for failure != nil && len(b.turns) > 0 {
+	for failure != nil && !errors.Is(failure, errInconclusive) && len(b.turns) > 0 {
 		b.pop().done <- failure
 	}
 	var jobs []*job
@@ -163,14 +175,14 @@ func (b *batcher) shedSpent(now time.Time) {
 	turns := b.turns[:0]
 	for _, name := range b.turns {
 		left := true
-		for left && b.waiting[name].jobs[0].spent(now) {
-			var j *job
-			j, left = b.removeFirst(name)
-			if j.queued == b.calls {
-				j.done <- errWaitedTooLong // behind one slow call
-			} else {
-				j.done <- ErrOverloaded // Redis is answering, but its calls had no room
+		for left {
+			j := b.waiting[name].jobs[0]
+			err := j.expired(now, b.calls)
+			if err == nil {
+				break
 			}
+			_, left = b.removeFirst(name)
+			j.done <- err
 		}
 		if left {
 			turns = append(turns, name)

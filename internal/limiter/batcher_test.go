@@ -115,7 +115,7 @@ func TestCallEndsBeforeAnyWaitingJobRunsOutOfTime(t *testing.T) {
 		for range 3 {
 			b.submitWithin(100*milli, "flood", maxCallKeys)
 		}
-		time.Sleep(90 * milli)
+		time.Sleep(40 * milli)
 		quiet := b.submitWithin(100*milli, "quiet", maxCallKeys)
 		assert.Equal(t, began.Add(130*milli), b.nextCall(nil)[0].answerBy)
 		require.Same(t, quiet, b.nextCall(nil)[0])
@@ -123,7 +123,7 @@ func TestCallEndsBeforeAnyWaitingJobRunsOutOfTime(t *testing.T) {
 		assert.NoError(t, errors.Join(<-b.outcomes, <-b.outcomes))
 
 		time.Sleep(11 * milli)
-		assert.Empty(t, b.nextCall(nil), "what is left has no time for a call")
+		assert.Empty(t, b.nextCall(nil), "what is left would cut the next call short")
 		assert.ElementsMatch(t, []error{nil, ErrOverloaded, ErrOverloaded}, []error{<-b.outcomes, <-b.outcomes, <-b.outcomes})
 	})
 }
@@ -136,4 +136,20 @@ func TestJobBehindOneSlowCallIsNoOverload(t *testing.T) {
 		assert.Empty(t, b.nextCall(nil))
 		assert.ElementsMatch(t, []error{nil, errWaitedTooLong}, []error{<-b.outcomes, <-b.outcomes})
 	})
+}
+
+func TestCallThatWasCutShortFailsNoWaitingJob(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newHeldBatcher()
+		fresh := b.submitWithin(100*milli, "quiet", 1)
+		assert.Equal(t, []*job{fresh}, b.nextCall(errInconclusive))
+		b.nextCall(nil)
+		assert.ElementsMatch(t, []error{errInconclusive, nil}, []error{<-b.outcomes, <-b.outcomes})
+	})
+}
+
+func TestLongLogsGoAFewToATurn(t *testing.T) {
+	long := &Check{Claims: []Claim{{Rule: everyAlgorithm(10_000)["sliding log"]}}}
+	piece, _, _ := cutPiece(slices.Repeat([]*Check{long}, 250))
+	assert.Len(t, piece, 2)
 }

@@ -36,6 +36,8 @@ type lifetime struct {
 	at int64
 	// expires is when the entry stops mattering.
 	expires int64
+	// tenant is a hash, by which eviction tells whose flood it is.
+	tenant int64
 }
 
 func (l *lifetime) times() *lifetime { return l }

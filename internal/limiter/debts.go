@@ -40,6 +40,8 @@ type debt struct {
 type payment struct {
 	Check
 	void time.Time
+	// refund is set for a reservation that was settled for less after it had been paid.
+	refund *Correction
 }
 
 // add takes a negative cost for a refund.
@@ -70,53 +72,74 @@ func (d *debts) forgive(counters []ID) {
 	}
 }
 
-// collect turns debts into payments, up to a round's worth.
-func (d *debts) collect(now time.Time) {
+// collect turns the debts that can be paid now into payments, up to a round's worth.
+func (d *debts) collect(now time.Time, payable func(Scope) bool) {
+	room := paymentsPerRound - len(d.due(payable))
 	for i := range d.stripes {
 		stripe := &d.stripes[i]
 		stripe.mu.Lock()
 		for id, owed := range stripe.owed {
-			if len(d.unconfirmed) >= paymentsPerRound {
+			if room <= 0 {
 				break
 			}
-			if delete(stripe.owed, id); owed.claim.Cost > 0 {
-				d.unconfirmed = append(d.unconfirmed, owed.payment(now))
+			if !payable(owed.scope) {
+				continue
+			}
+			if delete(stripe.owed, id); owed.claim.Cost != 0 {
+				d.unconfirmed, room = append(d.unconfirmed, owed.payment(now)), room-1
 			}
 		}
 		stripe.mu.Unlock()
 	}
 }
 
+func (d *debts) due(payable func(Scope) bool) (checks []*Check) {
+	for i := range d.unconfirmed {
+		if check := &d.unconfirmed[i].Check; payable(check.Scope) {
+			checks = append(checks, check)
+		}
+	}
+	return checks
+}
+
 func (d *debt) payment(now time.Time) payment {
 	claim := d.claim
 	// What was admitted is charged whether or not it fits.
 	claim.Role, claim.Rule.Limit = Fill, maxUsed
-	once := &Once{ID: d.scope.ID("payment", rand.Text()), TTL: paymentMemory}
-	return payment{
-		Check: Check{Scope: d.scope, Claims: []Claim{claim}, Once: once},
+	p := payment{
+		Check: Check{Scope: d.scope, Once: &Once{ID: d.scope.ID("payment", rand.Text()), TTL: paymentMemory}},
 		void:  now.Add(min(d.ends.Sub(now), paymentMemory)),
 	}
+	if claim.Cost < 0 {
+		// Only a ticket can refund, so the payment takes one, which is settled once however often it is sent.
+		p.Hold = &Hold{ID: d.scope.ID("refund", rand.Text()), TTL: paymentMemory}
+		p.refund = &Correction{Claim: claim, Mark: claim.Rule.Calendar.End(now).UnixMicro()}
+		claim.Cost = 0
+	}
+	p.Claims = []Claim{claim}
+	return p
 }
 
-// catchUp charges Redis with the debts. It is safe to call while Redis is down.
+// catchUp charges Redis with the debts. It is safe to call while Redis, or a shard of it, is down.
 func (o *outage) catchUp(ctx context.Context, shared *Redis, now time.Time) {
 	d := &o.debts
-	if !shared.Healthy() {
-		return
-	}
-	d.collect(now)
+	d.collect(now, shared.healthyFor)
 	d.unconfirmed = slices.DeleteFunc(d.unconfirmed, func(p payment) bool { return !now.Before(p.void) })
-	checks := make([]*Check, len(d.unconfirmed))
-	for i := range d.unconfirmed {
-		checks[i] = &d.unconfirmed[i].Check
+	_ = shared.Decide(ctx, d.due(shared.healthyFor)...) // shows as undecided checks
+	d.unconfirmed = slices.DeleteFunc(d.unconfirmed, func(p payment) bool { return o.confirm(ctx, shared, &p, now) })
+}
+
+// confirm reports whether Redis has the whole of a payment.
+func (o *outage) confirm(ctx context.Context, shared *Redis, p *payment, now time.Time) bool {
+	if !p.Result.decided {
+		return false
 	}
-	_ = shared.Decide(ctx, checks...) // shows as undecided checks
-	d.unconfirmed = slices.DeleteFunc(d.unconfirmed, func(p payment) bool {
-		if p.Result.decided {
-			// The next outage starts from a remainder that has this usage in it.
-			o.learn(&p.Check, now)
-			_ = o.memory.Reset(ctx, p.Scope, []ID{p.Claims[0].Counter}) // never fails
-		}
-		return p.Result.decided
-	})
+	if p.refund != nil {
+		_, err := shared.Settle(ctx, Ticket{p.Scope, p.Hold.ID}, []Correction{*p.refund})
+		return err == nil
+	}
+	// The next outage starts from a remainder that has this usage in it.
+	o.learn(&p.Check, now)
+	_ = o.memory.Reset(ctx, p.Scope, []ID{p.Claims[0].Counter}) // never fails
+	return true
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 var errBadID = errors.New("not the text of an ID")
@@ -34,6 +36,8 @@ type Scope struct {
 	queue  string
 	digest ID
 }
+
+func (s Scope) tenantHash() int64 { return int64(int32(xxhash.Sum64String(s.queue))) }
 
 // NewScope returns the scope of one owner. Scopes with the same tenant share a turn in the batcher.
 func NewScope(tenant, owner string) Scope {

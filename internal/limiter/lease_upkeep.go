@@ -28,6 +28,8 @@ type upkeep struct {
 	now    func() time.Time
 	// freed hears of a scope that has got tokens back.
 	freed func(Scope)
+	// unreturned are the leftovers that Redis failed to take back.
+	unreturned []leftover
 }
 
 // request asks for one slice.
@@ -185,21 +187,31 @@ func (r *request) grant(asked time.Time) {
 	}
 }
 
-// giveBack settles side by side, which lets the batcher share calls. A failure strands the tokens,
-// which errs on the side of the limit.
+// giveBack settles side by side, which lets the batcher share calls. What fails is tried again while its
+// ticket lasts. After that the tokens are stranded, which errs on the side of the limit.
 func (u *upkeep) giveBack(ctx context.Context, leftovers []leftover) {
+	leftovers, u.unreturned = append(leftovers, u.unreturned...), nil
+	failures := make([]error, len(leftovers))
 	var settling sync.WaitGroup
-	for _, l := range leftovers {
-		settling.Go(func() {
-			ticket := Ticket{l.counter.scope, l.ticket}
-			receipt, _ := u.shared.Receipt(ctx, ticket)
-			if receipt == nil {
-				return
-			}
-			refund := Correction{Claim{Counter: l.counter.id, Rule: l.counter.rule, Cost: -l.left}, receipt.Charges[0].Mark}
-			_, _ = u.shared.Settle(ctx, ticket, []Correction{refund})
-			u.freed(ticket.Scope)
-		})
+	for i, l := range leftovers {
+		settling.Go(func() { failures[i] = u.refund(ctx, l) })
 	}
 	settling.Wait()
+	for i, l := range leftovers {
+		if failures[i] != nil && u.now().Before(l.until.Add(sliceTicketLife)) {
+			u.unreturned = append(u.unreturned, l)
+		}
+	}
+}
+
+func (u *upkeep) refund(ctx context.Context, l leftover) error {
+	ticket := Ticket{l.counter.scope, l.ticket}
+	receipt, err := u.shared.Receipt(ctx, ticket)
+	if receipt == nil {
+		return err
+	}
+	defer u.freed(ticket.Scope)
+	refund := Correction{Claim{Counter: l.counter.id, Rule: l.counter.rule, Cost: -l.left}, receipt.Charges[0].Mark}
+	_, err = u.shared.Settle(ctx, ticket, []Correction{refund})
+	return err
 }

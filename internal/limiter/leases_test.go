@@ -104,3 +104,18 @@ func TestColdCountersAreNeitherLeasedNorKept(t *testing.T) {
 	assert.EqualValues(t, 1, l.debited(rule))
 	assert.Empty(t, l.tiered.leases.stripes[l.claim(rule, 1).Counter[0]].counters)
 }
+
+func TestRestOfALeaseIsReturnedAfterABlip(t *testing.T) {
+	proxy := testserver.StartProxy(t, testserver.StartRedis(t).Addr())
+	r := newRig(t, func(now func() time.Time) Store { return NewTiered(openRedis(t, "redis://"+proxy.Addr(), now)) })
+	l, rule := leasing{r, r.store.(*Tiered)}, leased(dailyQuota)
+	rule.Limit = 1000
+	l.heat(rule)
+	proxy.Cut()
+	l.tiered.leases.returnAll(t.Context())
+	proxy.Restore()
+	require.Eventually(t, func() bool { l.tiered.shared.probe(); return l.tiered.Healthy() }, patience, poll)
+	require.EqualValues(t, 70, l.debited(rule))
+	l.round()
+	assert.EqualValues(t, 10, l.debited(rule))
+}

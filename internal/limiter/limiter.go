@@ -66,6 +66,8 @@ type Check struct {
 	Hold      *Hold
 	Once      *Once
 	OnFailure FailurePolicy
+	// Alone has OnFailure decide at once, for a check that has waited for Redis in vain already.
+	Alone bool
 
 	Result Result
 }

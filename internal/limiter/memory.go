@@ -60,7 +60,7 @@ func NewMemory(config MemoryConfig) *Memory {
 func (m *Memory) lock(scope Scope) *shard {
 	s := &m.shards[scope.digest[0]]
 	s.mu.Lock()
-	s.now = m.now().UnixMicro()
+	s.now, s.scope = m.now().UnixMicro(), scope
 	return s
 }
 

@@ -1,6 +1,10 @@
 package limiter
 
-import "log/slog"
+import (
+	"cmp"
+	"log/slog"
+	"slices"
+)
 
 // share is how much a shard may keep however full the store is, so that one tenant's flood cannot
 // switch off the limits of the others.
@@ -56,20 +60,25 @@ func (s *shard) evictIfFree() {
 	}
 }
 
-// evict drops the entry nearest its end in a random sample.
+type candidate struct {
+	id ID
+	*lifetime
+}
+
+// evict takes a random sample and, of the tenant that has most of it, drops the entry nearest its end.
 func (s *shard) evict(table map[ID]entry) {
 	const sampleSize = 16
-	var victim ID
-	var soonest, seen int64
-	for id, candidate := range table {
-		if expires := candidate.times().expires; seen == 0 || expires < soonest {
-			victim, soonest = id, expires
-		}
-		if seen++; seen == sampleSize {
+	sample, held := make([]candidate, 0, sampleSize), make(map[int64]int, 8)
+	for id, e := range table {
+		held[e.times().tenant]++
+		if sample = append(sample, candidate{id, e.times()}); len(sample) == sampleSize {
 			break
 		}
 	}
-	s.remove(victim)
+	victim := slices.MinFunc(sample, func(a, b candidate) int {
+		return cmp.Or(held[b.tenant]-held[a.tenant], cmp.Compare(a.expires, b.expires))
+	})
+	s.remove(victim.id)
 	s.store.evicted.Add(1)
 }
 

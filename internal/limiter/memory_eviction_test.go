@@ -52,3 +52,20 @@ func TestExpiredQuotasAreSwept(t *testing.T) {
 	assert.Zero(t, m.held())
 	assert.Zero(t, m.quotas.Load())
 }
+
+func TestFloodInTheSameShardEvictsOnlyItsOwnTenant(t *testing.T) {
+	m := NewMemory(MemoryConfig{Now: (&testClock{}).Now, MaxEntries: 1000})
+	quiet, flooding := Scope{queue: "quiet"}, Scope{queue: "flooding"}
+	spend := func(subject string) Verdict {
+		check := &Check{Scope: quiet, Claims: []Claim{{Counter: quiet.ID(subject), Rule: dailyQuota, Cost: 1}}}
+		m.decide(check)
+		return check.Result.Verdicts[0]
+	}
+	for _, subject := range []string{"a", "b", "c"} {
+		spend(subject)
+	}
+	floodQuotas(m, flooding, 0, 20_000)
+	for _, subject := range []string{"a", "b", "c"} {
+		assert.EqualValues(t, 2, spend(subject).Used)
+	}
+}

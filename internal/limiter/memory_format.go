@@ -78,6 +78,7 @@ type codec struct {
 func (c *codec) entry(e entry) {
 	c.number(&e.times().at)
 	c.number(&e.times().expires)
+	c.number(&e.times().tenant)
 	switch e := e.(type) {
 	case *bucket:
 		c.number(&e.used.whole)

@@ -36,7 +36,7 @@ func (s *shard) open(claim *Claim) opened {
 		return opened{counter: found, id: claim.Counter, now: max(s.now, found.times().at), stored: true, quota: quota}
 	}
 	fresh := newCounter(&claim.Rule)
-	*fresh.times() = lifetime{at: s.now, expires: s.now}
+	*fresh.times() = s.newLife(0)
 	return opened{counter: fresh, id: claim.Counter, now: s.now, quota: quota}
 }
 
@@ -74,8 +74,7 @@ func (s *shard) check(check *Check) Result {
 		result.Verdicts[i].Used, result.Verdicts[i].Reset = used, microseconds(reset)
 	}
 	if once := check.Once; charged && once != nil {
-		life := lifetime{expires: s.now + once.TTL.Microseconds()}
-		s.insert(once.ID, &onceRecord{life, slices.Clone(result.Verdicts), slices.Clone(once.Memo)}, false)
+		s.insert(once.ID, &onceRecord{s.newLife(once.TTL), slices.Clone(result.Verdicts), slices.Clone(once.Memo)}, false)
 	}
 	return result
 }
@@ -108,8 +107,7 @@ func (s *shard) charge(check *Check, counters []opened, verdicts []Verdict) {
 		}
 	}
 	if hold := check.Hold; hold != nil {
-		life := lifetime{expires: s.now + hold.TTL.Microseconds()}
-		s.insert(ticket, &ticketRecord{life, Receipt{append([]byte{}, hold.Memo...), charges}}, false)
+		s.insert(ticket, &ticketRecord{s.newLife(hold.TTL), Receipt{append([]byte{}, hold.Memo...), charges}}, false)
 	}
 }
 

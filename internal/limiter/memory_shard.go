@@ -4,13 +4,16 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // shard holds the entries of some scopes. Its methods need mu held, unless they say otherwise.
 type shard struct {
 	store *Memory
 	mu    sync.Mutex
+	// now and scope are those of the operation that holds mu.
 	now   int64
+	scope Scope
 	// quotas has the calendar counters, and entries everything else, so that eviction need not search.
 	entries, quotas map[ID]entry
 	// unsaved says that something has changed since the shard was last written to a file.
@@ -36,6 +39,11 @@ func (s *shard) liveIn(table map[ID]entry, id ID) entry {
 		return nil
 	}
 	return found
+}
+
+// newLife starts the lifetime of an entry of the present scope.
+func (s *shard) newLife(ttl time.Duration) lifetime {
+	return lifetime{at: s.now, expires: s.now + ttl.Microseconds(), tenant: s.scope.tenantHash()}
 }
 
 // insert adds an entry that the shard does not have.

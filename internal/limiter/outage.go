@@ -121,7 +121,9 @@ func (o *outage) owe(check *Check, now time.Time) {
 // corrected takes the settlement of a ticket that was issued in the outage.
 func (o *outage) corrected(scope Scope, corrections []Correction, now time.Time) {
 	for i := range corrections {
-		if claim := &corrections[i].Claim; claim.Rule.Algorithm == CalendarWindow {
+		claim := &corrections[i].Claim
+		// A refund goes only into the cycle that was charged, whose end is its mark.
+		if claim.Rule.Algorithm == CalendarWindow && (claim.Cost > 0 || now.UnixMicro() < corrections[i].Mark) {
 			o.debts.add(scope, claim, o.lastReading(claim, now).ends)
 		}
 	}

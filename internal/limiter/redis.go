@@ -132,6 +132,15 @@ func (r *Redis) Healthy() bool {
 	return r.healthy.Load()
 }
 
+// healthyFor is Healthy for the one shard that has the scope.
+func (r *Redis) healthyFor(scope Scope) bool {
+	if r.cluster == nil {
+		return r.healthy.Load()
+	}
+	owner := r.cluster.slots.Load().ofSlot[scope.slot()]
+	return owner != nil && owner.healthy.Load()
+}
+
 // Close implements Store.
 func (r *Redis) Close() error {
 	r.loops.Stop()

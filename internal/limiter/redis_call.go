@@ -1,36 +1,10 @@
 package limiter
 
 import (
-	"embed"
 	"encoding/binary"
-	"errors"
 	"math"
-	"strings"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 )
-
-//go:embed lua/*.lua
-var luaFiles embed.FS
-
-var scriptSource = joinLua(
-	"prelude", "bucket", "warm_up", "window", "sliding_window", "sliding_log", "concurrency",
-	"call", "checks", "tickets", "upkeep", "driver")
-
-var script = redis.NewScript(scriptSource)
-
-func joinLua(names ...string) string {
-	var source strings.Builder
-	for _, name := range names {
-		text, err := luaFiles.ReadFile("lua/" + name + ".lua")
-		if err != nil {
-			panic(err)
-		}
-		source.Write(text)
-	}
-	return source.String()
-}
 
 // operation is one step of a script call. Its layout is described in lua/call.lua.
 type operation interface {
@@ -148,47 +122,4 @@ func appendNumbers(to []byte, numbers ...int64) []byte {
 		to = binary.LittleEndian.AppendUint64(to, math.Float64bits(float64(n)))
 	}
 	return to
-}
-
-var errBadReply = errors.New("the script's reply is malformed")
-
-// reply reads a script's answer: packed numbers, then blobs. Reading past the end sets err.
-type reply struct {
-	numbers []byte
-	blobs   []string
-	err     error
-}
-
-func newReply(parts []string) *reply {
-	if len(parts) == 0 {
-		return &reply{err: errBadReply}
-	}
-	return &reply{numbers: []byte(parts[0]), blobs: parts[1:]}
-}
-
-func (r *reply) number() int64 {
-	const size = 8
-	if len(r.numbers) < size {
-		r.err = errBadReply
-		return 0
-	}
-	n := math.Float64frombits(binary.LittleEndian.Uint64(r.numbers))
-	r.numbers = r.numbers[size:]
-	return int64(n)
-}
-
-// record decodes the next blob, a stored record: its expiry, a count of items, their numbers, a memo.
-func (r *reply) record(item func(from *reply)) (memo []byte) {
-	if len(r.blobs) == 0 {
-		r.err = errBadReply
-		return nil
-	}
-	record := newReply(r.blobs[:1])
-	r.blobs = r.blobs[1:]
-	record.number()
-	for count := record.number(); count > 0 && record.err == nil; count-- {
-		item(record)
-	}
-	r.err = errors.Join(r.err, record.err)
-	return record.numbers
 }

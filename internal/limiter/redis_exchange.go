@@ -78,7 +78,9 @@ func (run scriptRun) finish(err error) {
 
 // exchange makes one round trip, and leaves each run's reply or error in its command.
 func (s *redisShard) exchange(ctx context.Context, runs []scriptRun, load bool, sent, deadline time.Time) {
-	now, fixedNow, redisDeadline := s.clock.at(sent), int64(0), s.clock.at(deadline).UnixMicro()
+	// A script that started at the last moment would charge checks whose answers nobody is waiting for.
+	startBy := deadline.Add(-s.config.Timeout / 10)
+	now, fixedNow, redisDeadline := s.clock.at(sent), int64(0), s.clock.at(startBy).UnixMicro()
 	if s.config.Now != nil {
 		now = s.config.Now()
 		fixedNow = now.UnixMicro()

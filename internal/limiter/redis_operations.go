@@ -19,9 +19,18 @@ const (
 	outcomeReplayed = 2
 )
 
+// logEntriesPerKey weighs a sliding log by how much of it a check may have to search. Otherwise a batch
+// on full logs would block Redis for every tenant.
+const logEntriesPerKey = 64
+
 // keys is the check's weight in a call.
 func (check *Check) keys() int {
 	keys := len(check.Claims)
+	for i := range check.Claims {
+		if rule := &check.Claims[i].Rule; rule.Algorithm == SlidingLog {
+			keys += int(min(rule.Limit/logEntriesPerKey, maxJobKeys))
+		}
+	}
 	if check.Hold != nil || check.Once != nil {
 		keys += 2
 	}

@@ -115,7 +115,7 @@ func (s *redisShard) run(jobs []*job) error {
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
 	err := s.runScripts(ctx, bySlot(jobs), deadline)
-	if err != nil && hurried && !time.Now().Before(deadline) {
+	if err != nil && hurried && (errors.Is(err, errLate) || !time.Now().Before(deadline)) {
 		// The queue used up the time. If Redis is at fault, the next call has a whole timeout to show it.
 		s.stats.failures.Add(1)
 		return fmt.Errorf("%w: %w", errInconclusive, err)

@@ -70,7 +70,9 @@ func (t *Tiered) Decide(ctx context.Context, checks ...*Check) error {
 		}
 		check.Result = Result{}
 		o := open{check: check, epoch: t.rejections.epoch(check.Scope), rest: check}
-		if leasable(check) {
+		if check.Alone {
+			o.rest = nil
+		} else if leasable(check) {
 			o.loans, o.rest = t.leases.cover(check, asked)
 		}
 		if opened = append(opened, o); o.rest != nil {

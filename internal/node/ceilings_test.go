@@ -59,3 +59,16 @@ func TestCeilingsOnPlansAndKeys(t *testing.T) {
 		api.SignUp(t).KeyOn(twoAnHour)
 	}, apitest.Setting(func(s *node.Settings) { s.TenantPlans, s.TenantKeys = 1, 1 }))
 }
+
+func TestCeilingOnCountersLeavesAnOutageToThePlan(t *testing.T) {
+	t.Parallel()
+	server := startBreakable(t)
+	api := apitest.Start(t, server.use, apitest.Setting(func(s *node.Settings) { s.TenantCounters = 3 }))
+	key := api.SignUp(t).KeyOn(`{"rules": [{"name": "r", "by": ["user"], "limit": 2, "period": "300d"}]}`)
+	for user := range 3 {
+		key.Check(fmt.Sprintf(`{"user": %d}`, user)).Is(200)
+	}
+	meetsCeiling(key.Check(`{"user": "new"}`), "COUNTERS")
+	server.proxy.Cut()
+	key.Check(`{"user": 1}`).Is(200).Has(`{"degraded": true}`)
+}

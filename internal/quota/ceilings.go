@@ -25,7 +25,10 @@ func (s *Service) requireRoom(ctx context.Context, use *ceiling.Tenant, a *attem
 	}
 	trial := a.work
 	trial.DryRun = true
-	if err := s.counters.Decide(ctx, &trial); err != nil || !trial.Result.Allowed || trial.Result.Replay != nil {
+	err := s.counters.Decide(ctx, &trial)
+	// Without Redis nobody can tell which counters are new, and none is made there.
+	a.work.Alone = trial.Result.Degraded
+	if err != nil || a.work.Alone || !trial.Result.Allowed || trial.Result.Replay != nil {
 		return storeFault(err)
 	}
 	makes := trial.Hold != nil || trial.Once != nil

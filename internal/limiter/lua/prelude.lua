@@ -1,7 +1,8 @@
 -- The script is this file, one file for each algorithm, call.lua, one file for each group of
 -- operations, and driver.lua, joined in that order.
 --
--- An algorithm is the twin of the Go file of the same name, and is a table of these functions:
+-- An algorithm is the twin of the Go file of the same name. Its file sets define_algorithm[KIND] to a
+-- function, which sets algorithms[KIND] to a table of these functions:
 --
 --   load(key, value, rule)   the counter, from what MGET found; a fresh one if it has none
 --                            and an error if what is stored cannot be such a counter

@@ -3,7 +3,7 @@
 -- check would swamp replication. The first element is a header; the rest are charges in order of
 -- time, one for each instant.
 define_algorithm[SLIDING_LOG] = function()
-  local HEADER, HEADER_SIZE, ENTRY, PAGE = '<I7I7I6', 20, '<I7I6', 16
+  local HEADER, HEADER_SIZE, ENTRY, PAGE, LONG_PAGE = '<I7I7I6', 20, '<I7I6', 16, 256
 
   local function entry_at(c, index)
     return unpack_from(ENTRY, call('LINDEX', c.key, index))
@@ -22,6 +22,23 @@ define_algorithm[SLIDING_LOG] = function()
         return unpack_from(ENTRY, page[i])
       end
     end
+  end
+
+  -- The time of the newest charge that leaves no room, counting back from the present.
+  local function newest_beyond(c, room)
+    local to = call('LLEN', c.key) - 1
+    while to >= 1 do
+      local page = call('LRANGE', c.key, max(to - min(room, LONG_PAGE), 1), to)
+      for i = #page, 1, -1 do
+        local at, amount = unpack_from(ENTRY, page[i])
+        room = room - amount
+        if room < 0 then
+          return at
+        end
+      end
+      to = to - #page
+    end
+    error(DAMAGED)
   end
 
   local function write_header(c)
@@ -92,10 +109,14 @@ define_algorithm[SLIDING_LOG] = function()
     return c
   end
 
+  -- Searches from the nearer end, so that it reads at most `limit` charges even after a cut.
   function log.delay(c, rule, need)
-    local excess = c.used + need - rule.limit
+    local room = rule.limit - need
+    local excess = c.used - room
     if excess <= 0 then
       return 0
+    elseif room < excess then
+      return newest_beyond(c, room) + rule.period - c.now
     end
     for at, amount in charges(c) do
       excess = excess - amount
