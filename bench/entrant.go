@@ -17,6 +17,7 @@ type kind int
 const (
 	headgateOnRedis kind = iota
 	headgateEmbedded
+	otherBuild
 	ginFloor
 	ginRedisRate
 	ginRedisRateOnce
@@ -38,7 +39,7 @@ type entrant struct {
 // start must be followed by stop, also when it fails.
 func (e *entrant) start(ctx context.Context, opts options) error {
 	e.started = time.Now()
-	if e.kind == headgateOnRedis || e.kind == ginRedisRate || e.kind == ginRedisRateOnce {
+	if e.kind == headgateOnRedis || e.kind == otherBuild || e.kind == ginRedisRate || e.kind == ginRedisRateOnce {
 		if err := e.startRedis(ctx); err != nil {
 			return err
 		}
@@ -48,6 +49,8 @@ func (e *entrant) start(ctx context.Context, opts options) error {
 		return e.startHeadgate(ctx, opts.headgate, e.redis.Address)
 	case headgateEmbedded:
 		return e.startHeadgate(ctx, opts.headgate, "")
+	case otherBuild:
+		return e.startHeadgate(ctx, opts.other, e.redis.Address)
 	case ginFloor:
 		return e.startBaseline(ctx, len(work.Subjects), "")
 	case ginRedisRate:

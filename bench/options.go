@@ -13,7 +13,8 @@ type options struct {
 	scenarios       []scenario
 	rounds, shrink  int
 	duration        time.Duration
-	headgate, envoy string
+	headgate, other string
+	envoy           string
 }
 
 func parseOptions(args []string) (opts options, err error) {
@@ -23,6 +24,7 @@ func parseOptions(args []string) (opts options, err error) {
 	flags.DurationVar(&opts.duration, "duration", 3*time.Second, "length of a round")
 	flags.IntVar(&opts.shrink, "shrink", 1, "divide users and keys by this `factor`, for a smoke run")
 	flags.StringVar(&opts.headgate, "headgate", "bin/headgate", "`path` of the binary; empty measures only the baselines")
+	flags.StringVar(&opts.other, "other", "", "`path` of another build of Headgate, for the compare scenario")
 	flags.StringVar(&opts.envoy, "envoy", "", "`host:port` of the HTTP API of a running Envoy ratelimit with bench/envoy-ratelimit.yaml")
 	flags.Usage = func() { printUsage(flags) }
 	if err := flags.Parse(args); err != nil {
@@ -57,6 +59,8 @@ func (o options) includes(c contender) bool {
 	switch c.kind {
 	case headgateOnRedis, headgateEmbedded:
 		return o.headgate != ""
+	case otherBuild:
+		return o.other != ""
 	case envoyRatelimit:
 		return o.envoy != ""
 	default:

@@ -80,7 +80,20 @@ var scenarios = []scenario{
 		targets:    []target{{checkRate, "many keys", "one key", atLeast, 0.85}},
 	},
 	{
-		name: "leased", about: "leased rules, 16 hot users, Redis", optional: true,
+		name: "compare", about: "this build against the one in -other, Redis", optional: true,
+		contenders: []contender{
+			{"this", headgateOnRedis, spread},
+			{"other", otherBuild, spread},
+			{"this, 10,000 keys", headgateOnRedis, manyKeys},
+			{"other, 10,000 keys", otherBuild, manyKeys},
+		},
+		targets: []target{
+			{checkRate, "this", "other", atLeast, 0.9},
+			{checkRate, "this, 10,000 keys", "other, 10,000 keys", atLeast, 0.9},
+		},
+	},
+	{
+		name: "leased", about: "leased rules, 16 hot users, Redis",
 		contenders: []contender{{"headgate", headgateOnRedis, leased}, {"floor", ginFloor, leased}},
 		targets: []target{
 			{checkRate, "headgate", "floor", atLeast, 0.85},
