@@ -14,6 +14,11 @@ static_resources:
                 stat_prefix: app
                 # The address is the connection's, not one that the client wrote in X-Forwarded-For.
                 use_remote_address: true
+                # Headgate and the app get the same clean path. As it was sent, the app may route
+                # /search/%2e%2e/health or /api%2Flogin to another endpoint than the one that Headgate counted.
+                normalize_path: true
+                merge_slashes: true
+                path_with_escaped_slashes_action: REJECT_REQUEST
                 route_config:
                   virtual_hosts:
                     - name: app

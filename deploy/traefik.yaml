@@ -1,5 +1,6 @@
-# Puts an app behind Headgate. This is dynamic configuration, for Traefik v3's file provider:
-#   traefik --entryPoints.web.address=:8000 --providers.file.filename=traefik.yaml
+# Puts an app behind Headgate. This is dynamic configuration, for the file provider of Traefik 3.7 or later:
+#   traefik --entryPoints.web.address=:8000 --providers.file.filename=headgate.yaml
+# Copy it to that name: Traefik takes a traefik.yaml in its working folder for its static configuration.
 # Set the two addresses and the key. See docs/gateways.md.
 
 http:
@@ -26,7 +27,17 @@ http:
 
     headgate:
       chain:
-        middlewares: [headgate-add-key, headgate-check, headgate-drop-key]
+        middlewares: [headgate-plain-path, headgate-add-key, headgate-check, headgate-drop-key]
+    # The app may route /api%2Flogin to another endpoint than the one that Headgate counted, so it is refused.
+    # Dot and empty segments are resolved for both by the entry point's sanitizePath, which must stay on.
+    headgate-plain-path:
+      encodedCharacters:
+        allowEncodedSlash: false
+        allowEncodedBackSlash: false
+        allowEncodedSemicolon: true
+        allowEncodedPercent: true
+        allowEncodedQuestionMark: true
+        allowEncodedHash: true
     headgate-add-key:
       headers:
         customRequestHeaders:

@@ -9,7 +9,7 @@ import (
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
 	filter "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ratelimit/v3"
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
-	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	manager "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/upstreams/http/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,4 +50,13 @@ func TestShippedConfigIsValidAndFailsClosed(t *testing.T) {
 		return nil
 	}))
 	assert.True(t, rateLimit.GetFailureModeDeny())
+}
+
+func TestShippedConfigGivesTheAppThePathThatWasJudged(t *testing.T) {
+	t.Parallel()
+	listener, connections := shippedConfig(t).GetStaticResources().GetListeners()[0], &manager.HttpConnectionManager{}
+	require.NoError(t, listener.GetFilterChains()[0].GetFilters()[0].GetTypedConfig().UnmarshalTo(connections))
+	assert.True(t, connections.GetNormalizePath().GetValue())
+	assert.True(t, connections.GetMergeSlashes())
+	assert.Equal(t, manager.HttpConnectionManager_REJECT_REQUEST, connections.GetPathWithEscapedSlashesAction())
 }
