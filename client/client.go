@@ -35,6 +35,7 @@ const (
 // Client calls Headgate with one API key. Make one and share it: it is safe for concurrent use.
 type Client struct {
 	url, key   string
+	tenant     *string
 	http       *http.Client
 	timeout    time.Duration
 	failClosed bool
@@ -59,8 +60,15 @@ func WithTransport(transport http.RoundTripper) Option {
 // WithLogger replaces [slog.Default] for failures that no caller is told of. They are logged at most once in 10 s.
 func WithLogger(logger *slog.Logger) Option { return func(c *Client) { c.logger = logger } }
 
+// WithTenant makes the key of any other tenant a 401. The id is tenant.id from GET /v1/me.
+//
+// It must be used whenever keys come from your callers, through [Options.Key] or [Client.WithKey].
+// Without it, anyone who can sign up on the same server can issue themselves a key that passes,
+// with any plan and in the name of any owner.
+func WithTenant(id string) Option { return func(c *Client) { c.tenant = new(strings.TrimSpace(id)) } }
+
 // New returns a client of the server at baseURL, without calling it. The key may be empty if
-// every call brings its own, through [Client.WithKey] or [Options.Key].
+// every call brings its own, through [Client.WithKey] or [Options.Key]; see [WithTenant].
 func New(baseURL, key string, options ...Option) (*Client, error) {
 	baseURL = strings.TrimRight(strings.TrimSpace(baseURL), "/")
 	base, err := url.Parse(baseURL)
@@ -73,6 +81,9 @@ func New(baseURL, key string, options ...Option) (*Client, error) {
 	}
 	if c.timeout <= 0 {
 		return nil, errors.New("headgate: the timeout must be above zero")
+	}
+	if c.tenant != nil && !isToken(*c.tenant) {
+		return nil, errors.New("headgate: the tenant's id is missing or malformed; it is tenant.id from GET /v1/me")
 	}
 	return c.WithKey(key), nil
 }

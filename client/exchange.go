@@ -50,8 +50,13 @@ func (c *Client) post(ctx context.Context, path string, body any, limit int) (re
 	return c.send(ctx, http.MethodPost, path, &text)
 }
 
+// isToken says whether text can be sent as a key or an id.
+func isToken(text string) bool {
+	return text != "" && len(text) <= maxKeySize && !strings.ContainsFunc(text, func(r rune) bool { return r < '!' || r > '~' })
+}
+
 func (c *Client) send(ctx context.Context, method, path string, body io.Reader) (reply, error) {
-	if c.key == "" || len(c.key) > maxKeySize || strings.ContainsFunc(c.key, func(r rune) bool { return r < '!' || r > '~' }) {
+	if !isToken(c.key) {
 		return reply{}, unauthenticated("the API key is missing or malformed")
 	}
 	bounded, cancel := context.WithTimeout(ctx, c.timeout)
@@ -62,6 +67,9 @@ func (c *Client) send(ctx context.Context, method, path string, body io.Reader) 
 	}
 	request.Header.Set("Authorization", "Bearer "+c.key)
 	request.Header.Set("Content-Type", "application/json")
+	if c.tenant != nil {
+		request.Header.Set("X-Headgate-Tenant", *c.tenant)
+	}
 	r, err := c.roundTrip(request)
 	switch {
 	case err == nil:

@@ -10,6 +10,7 @@ import (
 // Options adapt [Middleware]. With none, a check has the request's method, path and peer address.
 type Options struct {
 	// Key gives the API key, in place of the client's own. An empty or wrong one is a 401.
+	// The client must be made with [WithTenant], or the key of any tenant of the server passes.
 	Key func(*http.Request) string
 	// User gives the user, or "" for none. Return only what you have authenticated.
 	User func(*http.Request) string

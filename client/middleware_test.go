@@ -139,6 +139,24 @@ func TestWrongKeys(t *testing.T) {
 	})
 }
 
+func TestOnlyTheSellersKeysPass(t *testing.T) {
+	inEachFramework(t, func(t *testing.T, serve framework) {
+		f := start(t, onePerIP)
+		pasted := client.WithTenant(" " + f.team.Get("/v1/me").Text("tenant.id") + "\n")
+		get := serve(t, app{headgate: connect(t, f.team.API.URL, "", pasted), usersKey: true})
+		assert.Equal(t, 401, get(t.Context(), keyHeader, f.team.API.SignUp(t).KeyOn(onePerIP).Token).status)
+		assert.Equal(t, 200, get(t.Context(), keyHeader, f.key.Token).status)
+	})
+}
+
+// An unset variable must not switch the guard off, nor an id that cannot be sent look like an outage.
+func TestTenantMustBeAnID(t *testing.T) {
+	for _, id := range []string{"", " ", "My team", "a\nb"} {
+		_, err := client.New("http://127.0.0.1:8080", "", client.WithTenant(id))
+		assert.ErrorContains(t, err, "tenant's id", "%q", id)
+	}
+}
+
 func TestMiddlewareInAnOutage(t *testing.T) {
 	inEachFramework(t, func(t *testing.T, serve framework) {
 		url := hangingUp(t)

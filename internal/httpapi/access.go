@@ -2,15 +2,20 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
+	"net/http"
 	"net/netip"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/tenant"
 )
+
+var errOtherTenant = fault.New(fault.Unauthenticated, "the API key is not of the tenant that %s names", tenantHeader)
 
 // A handler is passed its caller, so none can be routed without saying who may call it.
 type (
@@ -28,12 +33,29 @@ func (a *api) public(handle func(*gin.Context) error) gin.HandlerFunc {
 
 func (a *api) keyed(handle keyedHandler) gin.HandlerFunc {
 	return a.public(func(c *gin.Context) error {
-		grant, err := a.Grants.Authenticate(c.Request.Context(), bearer(c), a.Now())
+		grant, err := a.grantOf(c.Request.Context(), bearer(c), c.Request.Header)
 		if err != nil {
 			return err
 		}
 		return handle(c, grant)
 	})
+}
+
+// grantOf can hold the key to one tenant. A caller that passes on its clients' keys needs that,
+// or anyone who can sign up here could issue themselves one.
+func (a *api) grantOf(ctx context.Context, key string, header http.Header) (catalog.Grant, error) {
+	grant, err := a.Grants.Authenticate(ctx, key, a.Now())
+	if _, given := header[tenantHeader]; err != nil || !given {
+		return grant, err
+	}
+	tenantID, err := soleValue(header, tenantHeader)
+	if err != nil {
+		return catalog.Grant{}, err
+	}
+	if tenantID != grant.TenantID {
+		return catalog.Grant{}, errOtherTenant
+	}
+	return grant, nil
 }
 
 func (a *api) viewer(handle managedHandler) gin.HandlerFunc { return a.managed(tenant.Viewer, handle) }

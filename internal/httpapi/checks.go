@@ -25,6 +25,7 @@ var statusOfReason = map[quota.Reason]int{
 // @ID			check
 // @Tags		checks
 // @Security	APIKey
+// @Param		X-Headgate-Tenant	header	string	false	"A tenant's id; the key of any other is a 401"
 // @Param		check	body		quota.Check		false	"The request"
 // @Success		200		{object}	quota.Decision	"Allowed. With wait_ms, wait that long first"
 // @Failure		403		{object}	quota.Decision	"On the plan's deny list"
@@ -70,6 +71,7 @@ type batchEntry struct {
 // @ID			checkBatch
 // @Tags		checks
 // @Security	APIKey
+// @Param		X-Headgate-Tenant	header	string	false	"A tenant's id; the key of any other is a 401"
 // @Param		batch	body		batchRequest	true	"The checks"
 // @Success		200		{object}	batchAnswer
 // @Failure		default	{object}	Problem

@@ -16,6 +16,7 @@ import (
 // @ID			getQuota
 // @Tags		checks
 // @Security	APIKey
+// @Param		X-Headgate-Tenant	header	string	false	"A tenant's id; the key of any other is a 401"
 // @Param		user		query		string	false	"For rules by user"
 // @Param		ip			query		string	false	"For rules by address"
 // @Param		method		query		string	false	"For rules on a method"

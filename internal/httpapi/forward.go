@@ -20,7 +20,6 @@ const longestWait = 10 * time.Second
 
 var (
 	errNoGatewayKey = fault.New(fault.Unauthenticated, "send an API key (hgk_…) as %s; Authorization is not read here", keyHeader)
-	errOtherTenant  = fault.New(fault.Unauthenticated, "the API key is not of the tenant that %s names", tenantHeader)
 	errHungUp       = fault.New(fault.Unavailable, "the connection closed before the wait was over")
 )
 
@@ -126,8 +125,6 @@ func (a *api) decideForwarded(ctx context.Context, header http.Header) (*quota.D
 	return decision, nameHeader(err)
 }
 
-// forwardedGrant can hold the key to one tenant. A proxy that passes on its clients' keys needs that,
-// or anyone who can sign up here could issue themselves one.
 func (a *api) forwardedGrant(ctx context.Context, header http.Header) (catalog.Grant, error) {
 	key, err := soleValue(header, keyHeader)
 	if err != nil {
@@ -136,11 +133,7 @@ func (a *api) forwardedGrant(ctx context.Context, header http.Header) (catalog.G
 	if !secret.APIKey.Fits(key) {
 		return catalog.Grant{}, errNoGatewayKey
 	}
-	grant, err := a.Grants.Authenticate(ctx, key, a.Now())
-	if tenants, given := header[tenantHeader]; err == nil && given && tenants[0] != grant.TenantID {
-		return catalog.Grant{}, errOtherTenant
-	}
-	return grant, err
+	return a.grantOf(ctx, key, header)
 }
 
 // checkAndWait takes its place before it asks, because an allowed check is charged. One that finds no

@@ -96,3 +96,17 @@ func bodyFor(r route) string {
 	}
 	return `{}`
 }
+
+func TestKeyCanBeHeldToOneTenant(t *testing.T) {
+	t.Parallel()
+	api := apitest.Start(t)
+	seller, stranger := api.SignUp(t), api.SignUp(t)
+	own, foreign, sellerID := seller.KeyOn(tenAnHour), stranger.KeyOn(tenAnHour), seller.Get("/v1/me").Text("tenant.id")
+	for _, path := range []string{"/v1/check", "/v1/check/batch", "/v1/settle", "/v1/renew", "/v1/load"} {
+		foreign.Do("POST", path, `{}`, "X-Headgate-Tenant", sellerID).Fails(401, "X-Headgate-Tenant")
+	}
+	foreign.Do("GET", "/v1/quota", "", "X-Headgate-Tenant", sellerID).Fails(401, "X-Headgate-Tenant")
+	own.Do("POST", "/v1/check", `{}`, "X-Headgate-Tenant", "").Fails(401, "X-Headgate-Tenant")
+	own.Do("POST", "/v1/check", `{}`, "X-Headgate-Tenant", sellerID).Is(200).Has(`{"remaining": 9}`)
+	foreign.Check(`{}`).Is(200).Has(`{"remaining": 9}`)
+}

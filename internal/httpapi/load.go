@@ -20,6 +20,7 @@ type adaptiveLimits struct {
 // @ID			reportLoad
 // @Tags		checks
 // @Security	APIKey
+// @Param		X-Headgate-Tenant	header	string	false	"A tenant's id; the key of any other is a 401"
 // @Param		report	body		plan.Report	true	"The signals"
 // @Success		200		{object}	adaptiveLimits
 // @Failure		default	{object}	Problem

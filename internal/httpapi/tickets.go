@@ -19,6 +19,7 @@ type settled struct {
 // @ID			settle
 // @Tags		checks
 // @Security	APIKey
+// @Param		X-Headgate-Tenant	header	string	false	"A tenant's id; the key of any other is a 401"
 // @Param		settlement	body		quota.Settlement	true	"The ticket and the real amounts"
 // @Success		200			{object}	settled
 // @Failure		default		{object}	Problem
@@ -41,6 +42,7 @@ type renewed struct {
 // @ID			renew
 // @Tags		checks
 // @Security	APIKey
+// @Param		X-Headgate-Tenant	header	string	false	"A tenant's id; the key of any other is a 401"
 // @Param		renewal	body		quota.Renewal	true	"The ticket"
 // @Success		200		{object}	renewed
 // @Failure		default	{object}	Problem

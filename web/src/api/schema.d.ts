@@ -3037,7 +3037,10 @@ export interface operations {
     check: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -3121,7 +3124,10 @@ export interface operations {
     checkBatch: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -3981,7 +3987,10 @@ export interface operations {
     reportLoad: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -4769,7 +4778,10 @@ export interface operations {
                 /** @description For rules on an endpoint */
                 endpoint?: string;
             };
-            header?: never;
+            header?: {
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -4798,7 +4810,10 @@ export interface operations {
     renew: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -4861,7 +4876,10 @@ export interface operations {
     settle: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+            };
             path?: never;
             cookie?: never;
         };
