@@ -14,11 +14,16 @@ services:
   headgate:
     build: .
     restart: unless-stopped
+    # The drain takes up to 20 s, and usage is saved after it. Docker would kill the server at 10 s.
+    stop_grace_period: 45s
     environment:
       HEADGATE_DATABASE_URL: postgres://headgate@postgres:5432/headgate?sslmode=disable
       # Apart from the URL, where special characters would need escaping.
       PGPASSWORD: *database-password
       HEADGATE_REDIS_URL: redis://redis:6379
+      # For links in notices and invitations. The server cannot know which port is published.
+      HEADGATE_PUBLIC_URL: ${HEADGATE_PUBLIC_URL:-http://127.0.0.1:${HEADGATE_PORT:-8080}}
+      HEADGATE_SIGNUP: ${HEADGATE_SIGNUP:-open}
     ports:
       # Loopback only: sign-up is open by default, and there is no TLS.
       - 127.0.0.1:${HEADGATE_PORT:-8080}:8080
