@@ -42,7 +42,7 @@ func (d *demoCommand) Run(ctx context.Context) (err error) {
 }
 
 func (d *demoCommand) show(ctx context.Context, running *node.Node) error {
-	url := localURL(running.Address())
+	url := node.LocalURL(running.Address())
 	samples, err := demo.Seed(ctx, url)
 	if err != nil {
 		return err

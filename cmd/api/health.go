@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"os"
 	"time"
+
+	"github.com/headgate-quota/headgate/internal/node"
 )
 
 // healthCommand is for a container image, which has no curl.
@@ -17,7 +19,7 @@ type healthCommand struct {
 func (h *healthCommand) Run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, localURL(h.Listen)+"/readyz", http.NoBody)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, node.LocalURL(h.Listen)+"/readyz", http.NoBody)
 	if err != nil {
 		return err
 	}

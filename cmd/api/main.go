@@ -30,7 +30,7 @@ func main() {
 	context.AfterFunc(ctx, stop)
 	unsetEmptySettings()
 	command := kong.Parse(&commandLine{},
-		kong.Name("headgate"), kong.Description("A rate-limit and quota service. `headgate serve --help` explains every setting."),
+		kong.Name("headgate"), kong.Description("A rate-limit and quota service."), kong.Help(printHelp),
 		kong.DefaultEnvars("HEADGATE"), kong.Vars{"version": builtVersion()}, kong.BindTo(ctx, (*context.Context)(nil)))
 	command.FatalIfErrorf(command.Run())
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"runtime"
 
@@ -27,7 +26,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.greet(localURL(running.Address()), running.GRPCAddress())
+	s.greet(node.LocalURL(running.Address()), running.GRPCAddress())
 	select {
 	case err = <-running.Failed():
 	case <-ctx.Done():
@@ -53,16 +52,7 @@ func (s *serveCommand) greet(url, grpcAddress string) {
   Counters:  %[3]s
   Reference: %[1]s/docs%[4]s
 
-Next, sign up:
+Next, open %[1]s in a browser and sign up. Or, from a shell:
   curl %[1]s/v1/signup -d '{"email": "you@example.com", "password": "choose a password", "tenant": "My team"}'
 `, url, database, counters, envoy)
-}
-
-// localURL is how this host reaches a listen address.
-func localURL(address string) string {
-	host, port, _ := net.SplitHostPort(address)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return "http://" + net.JoinHostPort(host, port)
 }

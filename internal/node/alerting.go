@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"errors"
-	"net"
 	"net/url"
 	"strings"
 
@@ -49,9 +48,5 @@ func (n *Node) PublicURL() string {
 	if chosen := strings.TrimSpace(n.config.PublicURL); chosen != "" {
 		return strings.TrimRight(chosen, "/")
 	}
-	host, port, _ := net.SplitHostPort(n.config.Listen) // a bad address stops the node when it listens
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "localhost"
-	}
-	return "http://" + net.JoinHostPort(host, port)
+	return LocalURL(n.config.Listen)
 }

@@ -58,6 +58,15 @@ func (n *Node) serve(ctx context.Context, setting, address string, handler http.
 	return listener.Addr().String(), nil
 }
 
+// LocalURL is how this host reaches a listen address.
+func LocalURL(address string) string {
+	host, port, _ := net.SplitHostPort(address) // a bad address fails where it is listened on or dialled
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
 func (n *Node) fail(err error) {
 	select {
 	case n.failed <- err:

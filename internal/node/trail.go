@@ -12,7 +12,7 @@ import (
 
 // TrailSettings are embedded in Settings.
 type TrailSettings struct {
-	SubjectRetention string `default:"24h" help:"How long end users' ids and addresses stay in the decision log and among the most rejected subjects, such as 1h or 7d. 0 or off keeps none, and deletes what is there."`
+	SubjectRetention string `default:"24h" help:"How long end users' ids and addresses stay in the decision log, the most rejected subjects, preview recordings and incidents, such as 1h or 7d. 0 or off keeps none, and deletes what is there."`
 }
 
 func (s *TrailSettings) subjectRetention() (time.Duration, error) {
