@@ -15,14 +15,23 @@ import (
 
 // TestGoAndLuaAgree plays random histories on both stores. Go takes one operation at a time, and Lua
 // takes several in one call, as the batcher sends them.
-func TestGoAndLuaAgree(t *testing.T) {
-	clock := &testClock{}
+func TestGoAndLuaAgree(t *testing.T) { playHistories(t, false) }
+
+// TestGoAndTheShortcutAgree has mostly the calls that lua/shortcut.lua takes, and a few that it leaves
+// to the rest of the script.
+func TestGoAndTheShortcutAgree(t *testing.T) { playHistories(t, true) }
+
+func playHistories(t *testing.T, plain bool) {
+	clock, rule := &testClock{}, rapid.Custom(drawRule)
+	if plain {
+		rule = rapid.Custom(drawEverydayBucket)
+	}
 	lua := openRedis(t, testserver.RedisURL(t), clock.Now)
 	rapid.Check(t, func(t *rapid.T) {
 		clock.at(microseconds(rapid.Int64Range(0, 400*day.Microseconds()).Draw(t, "start")))
 		h := &history{
 			clock: clock, memory: NewMemory(MemoryConfig{Now: clock.Now}), scope: freshScope(),
-			rules: rapid.SliceOfN(rapid.Custom(drawRule), 1, 3).Draw(t, "rules"),
+			rules: rapid.SliceOfN(rule, 1, 3).Draw(t, "rules"), plain: plain,
 		}
 		for range 20 {
 			h.moveClock(t)
@@ -38,6 +47,7 @@ type history struct {
 	rules   []Rule
 	tickets []issuedTicket
 	holds   int
+	plain   bool
 	// edge is a delay that was last reported: an off-by-one shows at that moment.
 	edge time.Duration
 }
@@ -109,6 +119,12 @@ func (h *history) drawCheck(t *rapid.T) Check {
 
 func (h *history) check(t *rapid.T) (asked, answered operation) {
 	question := h.drawCheck(t)
+	if h.plain && rapid.IntRange(0, 19).Draw(t, "unusual") < 19 {
+		question.DryRun, question.Hold, question.Once = false, nil, nil
+		for i := range question.Claims {
+			question.Claims[i].Role = Enforce
+		}
+	}
 	answer := question
 	h.memory.decide(&answer)
 	for _, verdict := range answer.Result.Verdicts {

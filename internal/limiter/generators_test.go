@@ -44,6 +44,14 @@ func drawRule(t *rapid.T) Rule {
 	return drawEdit(t, shape)
 }
 
+func drawEverydayBucket(t *rapid.T) Rule {
+	amount, period := rapid.Int64Range(1, 40), pick(t, "period", time.Second, 10*milli, 1234567*micro, time.Hour)
+	return Rule{
+		Algorithm: Bucket, Period: period, Limit: amount.Draw(t, "limit"), Burst: amount.Draw(t, "burst"),
+		Borrow: pick(t, "borrow", false, false, true), MaxWait: pick(t, "max wait", 0, 0, period/3, period),
+	}
+}
+
 // drawEdit draws anew everything that may change while a counter lives.
 func drawEdit(t *rapid.T, rule Rule) Rule {
 	rule.Limit = drawAmount(t, "limit")

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// operation is one step of a script call. Its layout is described in lua/call.lua.
+// operation is one step of a script call. Its layout is described in lua/prelude.lua.
 type operation interface {
 	encode(c *call)
 	decode(r *reply)

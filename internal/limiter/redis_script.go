@@ -11,7 +11,7 @@ import (
 var luaFiles embed.FS
 
 var scriptSource = joinLua(
-	"prelude", "bucket", "warm_up", "window", "sliding_window", "sliding_log", "concurrency",
+	"prelude", "shortcut", "algorithm", "bucket", "warm_up", "window", "sliding_window", "sliding_log", "concurrency",
 	"call", "checks", "tickets", "upkeep", "driver")
 
 var script = redis.NewScript(scriptSource)

@@ -1,31 +1,9 @@
-
 -- What the operations of one call share: its input and reply, and its counters and records. Each key is
--- read once, and each changed counter written once. redis_operations.go writes the input:
---
---   ARGV[1]   a clock to use in place of Redis's, or 0; the deadline, in Redis's time
---   ARGV[2]   the rules
---   ARGV[3]   the operations, each a code, a count of items, and what its function reads
---   ARGV[4…]  memos
---
--- The reply is packed numbers, starting with Redis's time and whether the call was in time, followed
--- by any stored records that were asked for.
-
--- A frozen Redis runs what it was sent when it thaws, long after the caller answered without it.
-if redis_clock > deadline then
-  return { pack('<dd', redis_clock, 0) }
-end
-
-local NEVER, NOT_CHARGED = -1, -1
-local FAULT, REJECTED, ALLOWED, REPLAYED = -1, 0, 1, 2
+-- read once, and each changed counter written once.
 
 local input, position = ARGV[3], 1
 local numbers, number_count, reply = { redis_clock, 1 }, 2, { false }
-local values = #KEYS > 0 and call('MGET', unpack(KEYS)) or {}
 local rules, counters, stored_by = {}, {}, {}
-
-local function pack_numbers(list)
-  return pack('<' .. string.rep('d', #list), unpack(list))
-end
 
 local function answer(number)
   number_count = number_count + 1
@@ -43,7 +21,7 @@ local function read_rules()
   while from <= #ARGV[2] do
     local kind, role, limit, capacity, max_cost, period, max_wait, first, second
     kind, role, limit, capacity, max_cost, period, max_wait, first, second, from =
-      unpack_from('<BBddddddd', ARGV[2], from)
+      unpack_from(RULE_LAYOUT, ARGV[2], from)
     rules[#rules + 1] = {
       kind = kind, algorithm = algorithms[kind], role = role, limit = limit, capacity = capacity,
       ceiling = role == FILL and capacity or MAX_USED, max_cost = max_cost, period = period,
