@@ -65,7 +65,8 @@ func (f *fleet) startLoad() {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callersPerNode}}
 	for i := range len(f.nodes) * callersPerNode {
 		callers.Go(func() {
-			for !stopping.Load() && f.check(f.Context(), client, f.nodes[i%len(f.nodes)]) {
+			for going := true; going && !stopping.Load(); {
+				going = f.check(f.Context(), client, f.nodes[i%len(f.nodes)])
 			}
 		})
 	}
