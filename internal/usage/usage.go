@@ -40,7 +40,7 @@ type Filter struct{ Key, Owner, Plan, Rule string }
 // Open returns a store that flushes, rolls up and expires until Close.
 func Open(db *database.DB, now func() time.Time, logger *slog.Logger) *Store {
 	s := newStore(db, now, logger)
-	s.loops.Go(s.startFlushing)
+	s.loops.Go(s.keepFlushing)
 	s.loops.Every(upkeepInterval, s.logged("rolling up usage failed", s.upkeep))
 	return s
 }
@@ -52,15 +52,17 @@ func newStore(db *database.DB, now func() time.Time, logger *slog.Logger) *Store
 	}
 }
 
-// startFlushing times the flushes to follow the ends of buckets, so that a busy key is written once a
+// keepFlushing times the flushes to follow the ends of buckets, so that a busy key is written once a
 // bucket and not twice.
-func (s *Store) startFlushing(ctx context.Context) {
-	select {
-	case <-time.After(time.Until(time.Now().Truncate(flushInterval).Add(flushInterval + flushLag))):
-		flush := s.logged("storing usage failed; it is kept for the next try", s.flush)
-		s.loops.Every(flushInterval, flush)
-		flush(ctx)
-	case <-ctx.Done():
+func (s *Store) keepFlushing(ctx context.Context) {
+	flush := s.logged("storing usage failed; it is kept for the next try", s.flush)
+	for {
+		select {
+		case <-time.After(time.Until(time.Now().Truncate(flushInterval).Add(flushInterval + flushLag))):
+			flush(ctx)
+		case <-ctx.Done():
+			return
+		}
 	}
 }
 
