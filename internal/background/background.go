@@ -39,6 +39,14 @@ func (g *Group) Every(interval time.Duration, work func(context.Context)) {
 	})
 }
 
+// NowAndEvery is Every with a first run at once.
+func (g *Group) NowAndEvery(interval time.Duration, work func(context.Context)) {
+	g.Go(func(ctx context.Context) {
+		work(ctx)
+		g.Every(interval, work)
+	})
+}
+
 // Stop returns once every goroutine has ended.
 func (g *Group) Stop() {
 	g.cancel()

@@ -48,8 +48,7 @@ type Keeper struct {
 // Open starts the work in the background.
 func Open(db *database.DB, redis *limiter.Redis, now func() time.Time, logger *slog.Logger) *Keeper {
 	k := &Keeper{db: db, redis: redis, now: now, logger: logger, loops: background.NewGroup(), watch: redis.NewLossWatch()}
-	k.loops.Go(k.lookForCheckpoints)
-	k.loops.Every(saveInterval, k.lookForCheckpoints)
+	k.loops.NowAndEvery(saveInterval, k.lookForCheckpoints)
 	k.loops.Every(saveInterval, k.saveAndReport)
 	k.loops.Every(watchInterval, k.watchForLoss)
 	k.loops.Every(watchInterval, k.restoreIfDue)

@@ -83,9 +83,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		}
 		s.loops.Every(flushInterval, func(ctx context.Context) { s.report(ctx, "saving", s.flush(ctx, false)) })
 	}
-	expire := func(ctx context.Context) { s.report(ctx, "expiring", s.expire(ctx)) }
-	s.loops.Go(expire)
-	s.loops.Every(expiryInterval, expire)
+	s.loops.NowAndEvery(expiryInterval, func(ctx context.Context) { s.report(ctx, "expiring", s.expire(ctx)) })
 	return s, nil
 }
 

@@ -46,9 +46,7 @@ type Store struct {
 func Open(db *database.DB, retention time.Duration, now func() time.Time, logger *slog.Logger) *Store {
 	s := &Store{db: db, retention: retention, now: now, logger: logger, loops: background.NewGroup()}
 	s.loops.Every(flushInterval, func(ctx context.Context) { s.report(ctx, "saving", s.flush(ctx)) })
-	sweep := func(ctx context.Context) { s.report(ctx, "expiring", s.sweep(ctx)) }
-	s.loops.Go(sweep)
-	s.loops.Every(sweepInterval, sweep)
+	s.loops.NowAndEvery(sweepInterval, func(ctx context.Context) { s.report(ctx, "expiring", s.sweep(ctx)) })
 	return s
 }
 
