@@ -102,8 +102,8 @@ func TestFullQueueRefusesOnlyItsOwnTenant(t *testing.T) {
 	})
 }
 
-func (b *heldBatcher) submitWithin(timeout time.Duration, tenant string, keys int) *job {
-	j := &job{queue: tenant, keys: keys, budget: newBudget(timeout)}
+func (b *heldBatcher) submitWithBudget(tenant string, keys int) *job {
+	j := &job{queue: tenant, keys: keys, budget: newBudget(100 * milli)}
 	go func() { b.outcomes <- b.do(j) }()
 	synctest.Wait()
 	return j
@@ -113,10 +113,10 @@ func TestCallEndsBeforeAnyWaitingJobRunsOutOfTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, began := newHeldBatcher(), time.Now()
 		for range 3 {
-			b.submitWithin(100*milli, "flood", maxCallKeys)
+			b.submitWithBudget("flood", maxCallKeys)
 		}
 		time.Sleep(40 * milli)
-		quiet := b.submitWithin(100*milli, "quiet", maxCallKeys)
+		quiet := b.submitWithBudget("quiet", maxCallKeys)
 		assert.Equal(t, began.Add(130*milli), b.nextCall(nil)[0].answerBy)
 		require.Same(t, quiet, b.nextCall(nil)[0])
 		assert.Equal(t, began.Add(130*milli), quiet.answerBy, "older jobs are waiting behind it")
@@ -131,7 +131,7 @@ func TestCallEndsBeforeAnyWaitingJobRunsOutOfTime(t *testing.T) {
 func TestJobBehindOneSlowCallIsNoOverload(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newHeldBatcher()
-		b.submitWithin(100*milli, "a", 1)
+		b.submitWithBudget("a", 1)
 		time.Sleep(101 * milli)
 		assert.Empty(t, b.nextCall(nil))
 		assert.ElementsMatch(t, []error{nil, errWaitedTooLong}, []error{<-b.outcomes, <-b.outcomes})
@@ -141,7 +141,7 @@ func TestJobBehindOneSlowCallIsNoOverload(t *testing.T) {
 func TestCallThatWasCutShortFailsNoWaitingJob(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newHeldBatcher()
-		fresh := b.submitWithin(100*milli, "quiet", 1)
+		fresh := b.submitWithBudget("quiet", 1)
 		assert.Equal(t, []*job{fresh}, b.nextCall(errInconclusive))
 		b.nextCall(nil)
 		assert.ElementsMatch(t, []error{errInconclusive, nil}, []error{<-b.outcomes, <-b.outcomes})

@@ -157,7 +157,7 @@ func (t *topology) informants() []*clusterNode {
 func (t *topology) readMap(from *clusterNode) error {
 	ctx, cancel := context.WithTimeout(context.Background(), t.store.config.Timeout)
 	defer cancel()
-	ranges, err := from.client.ClusterSlots(ctx).Result()
+	ranges, err := from.client.ClusterSlots(ctx).Result() //nolint:staticcheck // its successor needs Redis 7
 	if err != nil {
 		return err
 	}
