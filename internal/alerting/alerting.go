@@ -51,9 +51,8 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	s.every(roundInterval, "evaluating alerts", (&roundKeeper{Service: s}).run)
 	s.every(quotaInterval, "loading quota alerts", s.loadQuotaAlerts)
 	s.every(quotaInterval, "recording quota alerts", s.recordCrossings)
-	s.every(expiryInterval, "expiring incidents", s.expire)
 	// An operator who shortens the retention restarts the node, and should not have to wait.
-	s.loops.Go(func(ctx context.Context) { s.report(ctx, "expiring incidents", s.expire(ctx)) })
+	s.loops.NowAndEvery(expiryInterval, func(ctx context.Context) { s.report(ctx, "expiring incidents", s.expire(ctx)) })
 	return s, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/tenant"
 	"github.com/headgate-quota/headgate/internal/testserver"
+	"github.com/headgate-quota/headgate/internal/usage"
 )
 
 // withoutLoops is a service on PostgreSQL whose every step the test takes itself.
@@ -24,14 +25,39 @@ func withoutLoops(t *testing.T) *Service {
 	return &Service{config: Config{DB: db, Now: func() time.Time { return epoch }}}
 }
 
-func TestOfManyNodesThatMakeOneTransitionOneSucceeds(t *testing.T) {
-	s := withoutLoops(t)
-	var read *alertRow
+func usualAlert(t *testing.T, s *Service) (a *alertRow) {
 	require.NoError(t, s.config.DB.Write(t.Context(), func(tx *gorm.DB) (err error) {
 		require.NoError(t, tx.Create(&tenant.Tenant{ID: "ten", CreatedAt: epoch}).Error)
-		read, err = s.insert(tx, "ten", usual)
+		a, err = s.insert(tx, "ten", usual)
 		return err
 	}))
+	return a
+}
+
+func TestAnOutageBetweenTwoRoundsPutsOffResolving(t *testing.T) {
+	s := withoutLoops(t)
+	s.config.Usage = usage.Open(s.config.DB, s.config.Now, slog.New(slog.DiscardHandler))
+	defer s.config.Usage.Close()
+	a := usualAlert(t, s)
+	fire := func() {
+		seen := observation{Reading: newReading(100, 20), at: epoch}
+		require.NoError(t, s.commit(t.Context(), a, step(&usual, a.Status.V, seen), &findings{at: epoch}))
+	}
+	fire()
+	require.NoError(t, s.evaluate(t.Context(), a))
+	require.Equal(t, OK, a.Status.V.State, "an empty window resolves")
+
+	fire()
+	require.ErrorIs(t, s.config.DB.Read(t.Context(), func(db *gorm.DB) error {
+		return db.Exec("SELECT pg_terminate_backend(pg_backend_pid())").Error
+	}), database.ErrUnavailable)
+	require.NoError(t, s.evaluate(t.Context(), a))
+	assert.Equal(t, Firing, a.Status.V.State)
+}
+
+func TestOfManyNodesThatMakeOneTransitionOneSucceeds(t *testing.T) {
+	s := withoutLoops(t)
+	read := usualAlert(t, s)
 	seen := observation{Reading: newReading(100, 20), at: epoch}
 	var nodes sync.WaitGroup
 	for range 8 {

@@ -15,6 +15,9 @@ const (
 	topSubjects = 5
 	// subjectsLag is how much later than its counts another node may write who was behind them.
 	subjectsLag = time.Second
+	// catchUpTime lets every node write the usage that an outage made it hold back. Until then a window
+	// looks emptier than it was, so its calm is not believed.
+	catchUpTime = 6 * time.Second
 )
 
 // findings are what a transition rests on. An edit or a deletion has only its time.
@@ -40,6 +43,8 @@ func (s *Service) evaluate(ctx context.Context, a *alertRow) error {
 			seen.audience, err = s.audience(db, a, now)
 			return err
 		})
+	} else if !s.config.DB.SteadyFor(catchUpTime) {
+		return nil
 	}
 	next := step(settings, a.Status.V, seen)
 	if err != nil || next == nil {

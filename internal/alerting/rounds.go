@@ -12,9 +12,6 @@ import (
 
 const (
 	roundInterval = 2 * time.Second
-	// catchUpRounds are sat out after an outage, until every node has written the usage that it held
-	// back. Before that, a window looks emptier than it was.
-	catchUpRounds = 3
 	// evaluators leaves most of the database's connections to others.
 	evaluators      = 3
 	tenantsPerQuery = 1000
@@ -27,21 +24,16 @@ var windowTiers = []time.Duration{defaultWindow, time.Hour, day}
 type roundKeeper struct {
 	*Service
 	lastSeen int64
-	sitOut   int
 }
 
 func (k *roundKeeper) run(ctx context.Context) error {
 	alerts, err := k.alertsToEvaluate(ctx)
-	mine := false
-	if err == nil && k.sitOut == 0 && len(alerts) > 0 {
-		mine, err = k.takeTurn(ctx)
-	}
-	if err != nil {
-		k.sitOut = catchUpRounds
+	if err != nil || len(alerts) == 0 {
 		return err
 	}
-	if k.sitOut = max(k.sitOut-1, 0); !mine {
-		return nil
+	mine, err := k.takeTurn(ctx)
+	if err != nil || !mine {
+		return err
 	}
 	if err = k.evaluateAll(ctx, alerts); err != nil {
 		k.lastSeen-- // skips a turn, in case another node can do better

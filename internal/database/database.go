@@ -27,6 +27,7 @@ type DB struct {
 	postgres                 bool
 	logger                   *slog.Logger
 	down                     atomic.Bool
+	lastOutage               atomic.Pointer[time.Time]
 	loops                    *background.Group
 }
 
@@ -71,10 +72,25 @@ func (db *DB) call(ctx context.Context, pool *gorm.DB, timeout time.Duration, wo
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := work(pool.WithContext(ctx))
-	if err != nil && (ctx.Err() != nil || isOutage(err)) {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		// A slow query or a caller that left says nothing about the database. The ping notices a freeze.
+		return errors.Join(ErrUnavailable, err)
+	case isOutage(err):
+		db.noteOutage()
 		return errors.Join(ErrUnavailable, err)
 	}
 	return err
+}
+
+func (db *DB) noteOutage() { db.lastOutage.Store(new(time.Now())) }
+
+// SteadyFor reports whether this node has met no outage, however short, for so long.
+func (db *DB) SteadyFor(span time.Duration) bool {
+	last := db.lastOutage.Load()
+	return db.Healthy() && (last == nil || time.Since(*last) >= span)
 }
 
 // Healthy reports whether the database answered when last asked. It does not block.
@@ -86,6 +102,9 @@ func (db *DB) ping(ctx context.Context) {
 	err := db.reserved.WithContext(bounded).Exec("SELECT 1").Error
 	if ctx.Err() != nil {
 		return
+	}
+	if err != nil || db.down.Load() {
+		db.noteOutage()
 	}
 	switch wasDown := db.down.Swap(err != nil); {
 	case err != nil && !wasDown:
