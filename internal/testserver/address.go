@@ -23,11 +23,11 @@ const (
 
 var (
 	errPortTaken = errors.New("another process took the port")
-	// issuedPorts keeps a port that is promised but not bound yet from being promised again.
-	issuedPorts sync.Map
+	// claims has the socket behind each claimed port, which the garbage collector would otherwise close.
+	claims sync.Map
 )
 
-// FreeAddr returns a loopback host:port that nothing listens on.
+// FreeAddr returns a loopback host:port that nothing listens on, and that no other test is given.
 func FreeAddr(t testing.TB) string {
 	t.Helper()
 	port, err := freePort()
@@ -47,7 +47,7 @@ func listenOnFreePort() (net.Listener, string, error) {
 	err := errPortTaken
 	for range portAttempts {
 		port := strconv.Itoa(firstPort + rand.IntN(portCount))
-		if _, issued := issuedPorts.LoadOrStore(port, true); issued {
+		if err = claim(port); err != nil {
 			continue
 		}
 		var listener net.Listener
@@ -58,7 +58,17 @@ func listenOnFreePort() (net.Listener, string, error) {
 	return nil, "", fmt.Errorf("find a free loopback port: %w", err)
 }
 
-// onFreePort calls start again with another port if it lost the first, say to another package's tests.
+// claim keeps a port from every other test, of any package, while nothing listens on it: its server may be yet to
+// start, or killed, or meant to be absent. It holds the UDP port of the same number until the test binary ends.
+func claim(port string) error {
+	socket, err := net.ListenPacket("udp", net.JoinHostPort(loopback, port))
+	if err == nil {
+		claims.Store(port, socket)
+	}
+	return err
+}
+
+// onFreePort calls start again with another port if it lost the first to some other program.
 func onFreePort(start func(port string) error) error {
 	err := errPortTaken
 	for attempt := 0; attempt < portAttempts && errors.Is(err, errPortTaken); attempt++ {

@@ -5,7 +5,11 @@ import (
 	"testing"
 )
 
-const clusterSlots = 16384
+const (
+	clusterSlots = 16384
+	// patientNodeTimeout is in milliseconds.
+	patientNodeTimeout = 60_000
+)
 
 // Cluster is a Redis Cluster whose masters share the slots evenly, in order. It stays up when one is down.
 type Cluster struct {
@@ -42,7 +46,7 @@ func StartCluster(t testing.TB, security Security, masters int) *Cluster {
 
 func (c *Cluster) startNode() clusterNode {
 	server := c.security.StartRedis(c.t, "--cluster-enabled", "yes", "--cluster-require-full-coverage", "no",
-		"--cluster-node-timeout", "60000", "--cluster-replica-validity-factor", "0", "--cluster-announce-ip", loopback)
+		"--cluster-node-timeout", fmt.Sprint(patientNodeTimeout), "--cluster-replica-validity-factor", "0", "--cluster-announce-ip", loopback)
 	node := clusterNode{Redis: server, admin: c.security.admin(server, c.security.Password)}
 	node.id = fmt.Sprint(node.admin.must("CLUSTER", "MYID"))
 	return node
@@ -78,16 +82,20 @@ func (c *Cluster) AddReplica(master int) {
 }
 
 // FailOver kills a master, and returns once the others have elected the replica that was added last.
-// Until now they were patient, so that a busy machine causes no failover of its own.
+// Before and after, they are patient, so that a busy machine causes no failure of its own.
 func (c *Cluster) FailOver(master int) {
 	c.t.Helper()
 	c.Masters[master].Kill()
-	for i, node := range c.nodes {
-		if i != master {
-			node.admin.must("CONFIG", "SET", "cluster-node-timeout", 1000)
+	suspectAfter := func(milliseconds int) {
+		for i, node := range c.nodes {
+			if i != master {
+				node.admin.must("CONFIG", "SET", "cluster-node-timeout", milliseconds)
+			}
 		}
 	}
+	suspectAfter(1000)
 	c.nodes[len(c.nodes)-1].admin.await("role:master", "INFO", "replication")
+	suspectAfter(patientNodeTimeout)
 }
 
 // MoveSlot reshards as redis-cli does, one key at a time. It calls midway before the first key moves

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -50,8 +51,8 @@ func dial(t *testing.T, addr string) net.Conn {
 
 // ask sends an inline Redis command, if any, and returns the next line, or "" if none comes in time.
 func ask(conn net.Conn, command string, wait time.Duration) string {
-	_ = conn.SetDeadline(time.Now().Add(wait))
 	_, _ = io.WriteString(conn, command+"\r\n")
+	_ = conn.SetReadDeadline(time.Now().Add(wait))
 	line, _ := bufio.NewReader(conn).ReadString('\n')
 	return strings.TrimSpace(line)
 }
@@ -88,6 +89,14 @@ func TestRedisFreezesDiesAndRestarts(t *testing.T) {
 	assert.False(t, listening(r.Addr()))
 	r.Restart()
 	assert.Equal(t, ":1", ask(dial(t, r.Addr()), "INCR n", patience))
+}
+
+func TestFreeAddrStaysClaimed(t *testing.T) {
+	addr := FreeAddr(t)
+	runtime.GC()
+	_, port, _ := net.SplitHostPort(addr)
+	assert.Error(t, claim(port))
+	assert.False(t, listening(addr))
 }
 
 func TestProxyFaults(t *testing.T) {
