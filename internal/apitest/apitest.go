@@ -3,6 +3,7 @@ package apitest
 
 import (
 	"log/slog"
+	"net/http"
 	"sync"
 	"testing"
 	"time"
@@ -39,6 +40,9 @@ type API struct {
 	Node   *node.Node
 	Config node.Config
 	Log    *Log
+
+	// client is the node's own: closing idle connections can break one that has just been answered on.
+	client *http.Client
 }
 
 // OnBoth runs a test in both modes, in parallel with other tests.
@@ -87,7 +91,7 @@ func (api *API) Restart(t testing.TB) {
 
 func start(t testing.TB, config node.Config) *API {
 	t.Helper()
-	log := &Log{}
+	log, client := &Log{}, newClient()
 	config.Logger = slog.New(slog.NewTextHandler(log, nil))
 	running, err := node.Start(t.Context(), config)
 	require.NoError(t, err)
@@ -98,7 +102,7 @@ func start(t testing.TB, config node.Config) *API {
 			t.Log(log.String())
 		}
 	})
-	return &API{URL: "http://" + running.Address(), Node: running, Config: config, Log: log}
+	return &API{URL: "http://" + running.Address(), Node: running, Config: config, Log: log, client: client}
 }
 
 // Log is what a node has logged.

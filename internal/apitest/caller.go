@@ -1,6 +1,7 @@
 package apitest
 
 import (
+	"cmp"
 	"crypto/rand"
 	"io"
 	"net/http"
@@ -14,7 +15,16 @@ import (
 // Password is every test member's.
 const Password = "correct horse battery"
 
-var client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 128}}
+// largeBody is the most that net/http reads of a body that its handler has refused. With more it hangs up, and a
+// caller that is still sending may see only that.
+const largeBody = 256 << 10
+
+// sharedClient is for an API that this package did not start.
+var sharedClient = newClient()
+
+func newClient() *http.Client {
+	return &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 128, ExpectContinueTimeout: time.Minute}}
+}
 
 // Caller sends requests with one bearer token.
 type Caller struct {
@@ -37,10 +47,13 @@ func (c *Caller) Do(method, path, body string, headers ...string) *Response {
 	if c.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.Token)
 	}
+	if len(body) >= largeBody {
+		request.Header.Set("Expect", "100-continue")
+	}
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	response, err := client.Do(request)
+	response, err := cmp.Or(c.API.client, sharedClient).Do(request)
 	require.NoError(c.T, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
