@@ -121,9 +121,8 @@ func TestWaitHonoursItsContext(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	// The connection goes idle once the decision has been read.
-	queued := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{PutIdleConn: func(error) { time.AfterFunc(200*time.Millisecond, cancel) }})
-	decision, err = f.Wait(queued, client.Check{Reserve: true, Units: map[string]int64{"tokens": 60}})
+	leavingTheQueue := f.watched(func(string) { time.AfterFunc(200*time.Millisecond, cancel) })
+	decision, err = leavingTheQueue.Wait(ctx, client.Check{Reserve: true, Units: map[string]int64{"tokens": 60}})
 	require.ErrorIs(t, err, context.Canceled)
 	assert.False(t, decision.Allowed)
 	assert.EqualValues(t, 1, f.used("slots"), "only the first check's")
@@ -137,10 +136,18 @@ func TestHundredsOfCallersReuseConnections(t *testing.T) {
 	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{ConnectStart: func(_, _ string) { dials.Add(1) }})
 	// In waves, so that between them every connection is idle and must be kept.
 	for range calls {
-		var wave sync.WaitGroup
+		var wave, connecting sync.WaitGroup
+		connecting.Add(callers)
 		for range callers {
 			wave.Go(func() {
-				decision, err := f.Check(ctx, client.Check{})
+				connected := sync.OnceFunc(connecting.Done)
+				defer connected()
+				// Nobody sends until all have a connection, so none is left unused for the server to time out.
+				inStep := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) {
+					connected()
+					connecting.Wait()
+				}})
+				decision, err := f.Check(inStep, client.Check{})
 				if assert.NoError(t, err) && assert.NoError(t, decision.Failure) && decision.Allowed {
 					allowed.Add(1)
 				}

@@ -1,7 +1,9 @@
 package client_test
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -14,14 +16,25 @@ import (
 	"github.com/headgate-quota/headgate/internal/apitest"
 )
 
-// afterEach is a transport that reports each call that Headgate has answered.
+// afterEach is a transport that reports each call that Headgate has answered. It has read the whole answer by
+// then, so a report that ends the call's context loses none of it.
 type afterEach func(path string)
 
 func (report afterEach) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	request.Close = true
 	defer report(request.URL.Path)
-	return http.DefaultTransport.RoundTrip(request)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
 }
 
 func (f fixture) watched(report afterEach) *client.Client {
