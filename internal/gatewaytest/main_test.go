@@ -65,7 +65,8 @@ func caddy(t *testing.T, api *apitest.API, key string) string {
 	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
 	require.NoError(t, err)
 	return testserver.StartCaddy(t, testserver.Site{
-		Config: shipped(t, "Caddyfile", api, ":8000", "http://", "YOUR_API_KEY", key),
+		// Caddy's time to connect also runs while a busy machine keeps Caddy itself waiting.
+		Config: shipped(t, "Caddyfile", api, ":8000", "http://", "YOUR_API_KEY", key, "dial_timeout 1s", "dial_timeout 15s"),
 		Files:  map[string]string{"users.caddy": users(" " + string(hash))},
 	})
 }

@@ -50,15 +50,22 @@ func TestSecretsAreShownOnceAndStoredHashed(t *testing.T) {
 	token := team.Post("/v1/tokens", `{"name": "ci", "access": "read"}`).Text("secret")
 	assert.Regexp(t, `^hgk_[0-9a-f]{48}$`, key.Token)
 
-	seen := team.Get("/v1/keys").Body + team.Get("/v1/keys/"+key.ID).Body + api.Log.String()
-	files, err := filepath.Glob(filepath.Join(api.Config.DataDir, "*"))
-	require.NoError(t, err)
-	for _, file := range files {
-		text, err := os.ReadFile(file)
+	seen := team.Get("/v1/keys").Body + team.Get("/v1/keys/"+key.ID).Body
+	read := func(pattern string) (all string) {
+		files, err := filepath.Glob(filepath.Join(api.Config.DataDir, pattern))
 		require.NoError(t, err)
-		seen += string(text)
+		for _, file := range files {
+			text, err := os.ReadFile(file)
+			require.NoError(t, err)
+			all += string(text)
+		}
+		require.Contains(t, all, "$argon2id$")
+		return all
 	}
-	require.Contains(t, seen, "$argon2id$")
+	// The database's journal is there only while the node runs, and a draft of the counters may then come and go.
+	seen += read("headgate.db*")
+	require.NoError(t, api.Node.Close())
+	seen += read("*") + api.Log.String()
 	for _, secret := range []string{key.Token, token, team.Token, apitest.Password} {
 		assert.NotContains(t, seen, secret)
 	}
