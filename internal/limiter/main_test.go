@@ -52,6 +52,14 @@ func openRedis(t *testing.T, url string, now func() time.Time) *Redis {
 	return store
 }
 
+// giveUpAfter shortens one shard's calls, to a server that is frozen. Other shards and the budgets of jobs stay
+// patient, since on a busy machine a short budget would make the failure inconclusive.
+func (s *redisShard) giveUpAfter(timeout time.Duration) (restore func()) {
+	patient, brief := s.config, *s.config
+	brief.Timeout, s.config = timeout, &brief
+	return func() { s.config = patient }
+}
+
 func redisClient(t *testing.T, url string) *redis.Client {
 	t.Helper()
 	return openRedis(t, url, nil).client

@@ -45,14 +45,14 @@ func TestFrozenRedisIsAnsweredLocallyAndChargesNothingLater(t *testing.T) {
 	require.NoError(t, client.ConfigResetStat(t.Context()).Err())
 
 	server.Freeze()
-	node.shared.config.Timeout = time.Second // long enough for a busy machine to send the call
+	restore := node.shared.giveUpAfter(4 * time.Second) // long enough for a busy machine to send the call
 	result := r.decide(r.check(r.claim(rule, 3)))
 	assert.True(t, result.Allowed)
 	assert.True(t, result.Degraded)
 	assert.False(t, node.Healthy())
 
 	server.Thaw()
-	node.shared.config.Timeout = patience
+	restore()
 	require.Eventually(t, func() bool {
 		return strings.Contains(client.Info(t.Context(), "commandstats").Val(), "cmdstat_evalsha:calls=1,")
 	}, patience, poll, "the thawed Redis runs what it was sent")

@@ -106,9 +106,9 @@ func frozenShardDegradesOnlyItsScopes(t *testing.T, servers *testserver.Cluster,
 		checks = append(checks, countOn(frozen, "a"), countOn(well, "a"))
 	}
 	servers.Masters[0].Freeze()
-	store.config.Timeout = 2 * time.Second // long enough for a busy machine to ask the other shard
+	restore := store.cluster.slots.Load().ofSlot[frozen.slot()].giveUpAfter(time.Second)
 	assert.ErrorIs(t, store.Decide(t.Context(), checks...), ErrUnavailable)
-	store.config.Timeout = patience
+	restore()
 	for _, check := range checks {
 		assert.Equal(t, check.Scope == well, check.Result.decided)
 	}

@@ -189,3 +189,15 @@ func TestCallCutShortByTheQueueIsNoOutage(t *testing.T) {
 	assert.True(t, store.Healthy())
 	assert.NoError(t, store.Decide(t.Context(), countOn(freshScope(), "a")))
 }
+
+func TestScriptDoesNotStartInTheLastTenthOfATimeout(t *testing.T) {
+	store, scope := openRedis(t, testserver.RedisURL(t), (&testClock{}).Now), freshScope()
+	store.config.Timeout = time.Hour
+	sendWith := func(left time.Duration) error {
+		return store.batcher.do(&job{operations: []operation{countOn(scope, "a")}, budget: budget{answerBy: time.Now().Add(left)}})
+	}
+	require.ErrorIs(t, sendWith(5*time.Minute), errLate)
+	assert.Zero(t, usedOf(t, store, scope, "a"))
+	require.NoError(t, sendWith(7*time.Minute))
+	assert.EqualValues(t, 1, usedOf(t, store, scope, "a"))
+}
