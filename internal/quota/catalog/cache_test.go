@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/secret"
 	"github.com/headgate-quota/headgate/internal/testserver"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -42,11 +44,17 @@ func newFixture(t *testing.T) *fixture {
 	}
 	f := &fixture{T: t, db: db, store: NewStore(db, open(), Ceilings{Plans: 10, Keys: 100}, time.Now), other: open()}
 	f.exec("INSERT INTO tenants VALUES ('t', 'T', now())")
-	var plan Plan
-	require.NoError(t, wire.Decode([]byte(`{"rules": []}`), &plan))
-	_, _, err = f.store.PutPlan(t.Context(), PlanWrite{TenantID: "t", Name: "p"}, &plan)
-	require.NoError(t, err)
+	require.NoError(t, putPlan(t.Context(), f.store, `{"rules": []}`))
 	return f
+}
+
+func putPlan(ctx context.Context, store *Store, text string) error {
+	var plan Plan
+	err := wire.Decode([]byte(text), &plan)
+	if err == nil {
+		_, _, err = store.PutPlan(ctx, PlanWrite{TenantID: "t", Name: "p"}, &plan)
+	}
+	return err
 }
 
 func (f *fixture) exec(statement string) {
@@ -120,4 +128,80 @@ func TestUnreadablePlanLeavesTheLastOneInForce(t *testing.T) {
 	}))
 	require.NoError(t, f.other.refresh(t.Context()))
 	assert.NoError(t, f.authenticate(key.Secret))
+}
+
+// holdLoad starts a refresh of the other node's cache, and returns once that has its snapshot. It goes no further
+// until finish. No cache may be polling, since GORM's callbacks have no lock.
+func (f *fixture) holdLoad() (finish func()) {
+	type heldKey struct{}
+	begun, finished := make(chan struct{}), make(chan error, 1)
+	held, release := context.WithCancel(f.Context())
+	hold := sync.OnceFunc(func() {
+		close(begun)
+		<-held.Done()
+	})
+	require.NoError(f, f.db.Snapshot(f.Context(), time.Minute, func(tx *gorm.DB) error {
+		return tx.Callback().Query().After("gorm:query").Register("hold", func(query *gorm.DB) {
+			if query.Statement.Context.Value(heldKey{}) != nil && !query.DryRun {
+				hold()
+			}
+		})
+	}))
+	go func() { finished <- f.other.refresh(context.WithValue(f.Context(), heldKey{}, true)) }()
+	select {
+	case <-begun:
+	case err := <-finished:
+		require.FailNow(f, "the load was not held", "%v", err)
+	}
+	return func() {
+		release()
+		require.NoError(f, <-finished)
+	}
+}
+
+func TestLoadThatEndsAfterAnEditLeavesNothingStale(t *testing.T) {
+	// headStart is the edit's chance to overtake the load, which it must not take. A busy machine can only make it pass.
+	const headStart = 200 * time.Millisecond
+	for name, c := range map[string]struct {
+		edit func(ctx context.Context, store *Store, keyID string) error
+		live func(Grant, error) bool
+	}{
+		"key": {
+			func(ctx context.Context, store *Store, keyID string) error { return store.RevokeKey(ctx, "t", keyID) },
+			func(_ Grant, err error) bool { return err != nil && fault.KindOf(err) == fault.Unauthenticated },
+		},
+		"plan": {
+			func(ctx context.Context, store *Store, _ string) error {
+				return putPlan(ctx, store, `{"on_store_failure": "deny", "rules": []}`)
+			},
+			func(grant Grant, err error) bool { return err == nil && grant.Plan.OnStoreFailure() == limiter.Deny },
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			// A poll would mend a stale value.
+			require.NoError(t, f.store.cache.Close())
+			require.NoError(t, f.other.Close())
+			require.NoError(t, putPlan(t.Context(), f.store, `{"on_store_failure": "allow", "rules": []}`))
+			key := f.newKey()
+			liveIn := func(cache *Cache) bool { return c.live(cache.Authenticate(t.Context(), key.Secret, time.Now())) }
+
+			finishLoad := f.holdLoad()
+			edited := make(chan struct{})
+			go func() {
+				defer close(edited)
+				assert.NoError(t, c.edit(t.Context(), NewStore(f.db, f.other, f.store.ceilings, time.Now), key.ID))
+			}()
+			assert.Eventually(t, func() bool {
+				return f.store.cache.refresh(t.Context()) == nil && liveIn(f.store.cache)
+			}, time.Minute, minRefreshGap, "the edit is committed")
+			select {
+			case <-edited:
+			case <-time.After(headStart):
+			}
+			finishLoad()
+			<-edited
+			assert.True(t, liveIn(f.other))
+		})
+	}
 }

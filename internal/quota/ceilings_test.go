@@ -1,0 +1,57 @@
+package quota
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/headgate-quota/headgate/internal/ceiling"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/testserver"
+)
+
+const patience = 30 * time.Second
+
+// blipInDryRuns is a store whose Redis is out of reach for each dry run, and back before the next call.
+type blipInDryRuns struct {
+	limiter.Store
+	t     *testing.T
+	proxy *testserver.Proxy
+}
+
+func (s blipInDryRuns) Decide(ctx context.Context, checks ...*limiter.Check) error {
+	if !checks[0].DryRun {
+		return s.Store.Decide(ctx, checks...)
+	}
+	s.proxy.Cut()
+	err := s.Store.Decide(ctx, checks...)
+	s.proxy.Restore()
+	require.Eventually(s.t, s.Healthy, patience, 5*time.Millisecond)
+	return err
+}
+
+func TestFullTenantsCheckDoesNotAskRedisAgainAfterAFailedTrial(t *testing.T) {
+	proxy := testserver.StartProxy(t, testserver.StartRedis(t).Addr())
+	redis, err := limiter.OpenRedis(limiter.RedisConfig{URL: "redis://" + proxy.Addr(), Timeout: patience})
+	require.NoError(t, err)
+	counters := limiter.NewTiered(redis)
+	defer counters.Close()
+	noRoom := ceiling.NewGuard(ceiling.Limits{ChecksPerSecond: 10, Counters: 0}, time.Now)
+	defer noRoom.Close()
+
+	var spec plan.Spec
+	require.NoError(t, plan.Decode([]byte(`{"rules": [{"name": "r", "limit": 5, "period": "1h"}]}`), &spec))
+	grant := catalog.Grant{Account: &catalog.Account{Scope: limiter.NewScope("tenant", "owner")}}
+	grant.Plan, err = plan.Compile(spec)
+	require.NoError(t, err)
+
+	decision, err := NewService(blipInDryRuns{counters, t, proxy}, noRoom, time.Now).Check(t.Context(), grant, &Check{})
+	require.NoError(t, err)
+	assert.True(t, decision.Allowed)
+	assert.True(t, decision.Degraded, "Redis would have answered a second call")
+}
