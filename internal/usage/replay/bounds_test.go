@@ -54,6 +54,8 @@ func TestEachBoundHolds(t *testing.T) {
 			*limit = bound
 			start := clock.Now()
 			store := openStore(t, db, clock, bounds)
+			// A flush part of the way through would have the only trim that so few checks are due.
+			store.StopLoops()
 			for i := range plans * checksEach {
 				at := start.Add(time.Duration(i) * 40 * time.Millisecond)
 				store.Decided(outcome(tenantID, "pqr"[i%plans:][:1], at, i))

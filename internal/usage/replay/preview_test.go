@@ -26,6 +26,9 @@ func TestUnchangedPlanReproducesLiveDecisions(t *testing.T) {
 	apitest.OnBothWithClock(t, func(t *testing.T, api *apitest.API, clock *apitest.Clock) {
 		retention("off")(t, &api.Config)
 		api.Restart(t)
+		// Until then, the first run vouches for a silence that would count as lead-in.
+		db := databaseOf(t, api)
+		apitest.Eventually(t, "the first run is forgotten", func() bool { return number(t, db, "SELECT COUNT(*) FROM recorders") == 0 })
 		team := api.SignUp(t)
 		team.PutPlan("p", plan)
 		team.Put("/v1/owners/big", `{"limits": {"all": {"limit": 70}}}`).Is(201)

@@ -1,0 +1,4 @@
+package replay
+
+// StopLoops leaves all saving to Close.
+func (s *Store) StopLoops() { s.loops.Stop() }
