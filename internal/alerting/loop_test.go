@@ -135,6 +135,8 @@ func TestTheDefaultAlertRecordsAndThenMailsTheChosenChannel(t *testing.T) {
 	path := "/v1/alerts/" + s.Get("/v1/alerts").Has(`{"items.#": 1}`).Text("items.0.id")
 	s.Get(path).Has(`{"type": "reject_rate", "threshold": 0.05, "window": "5m", "min_checks": 20, "channels": [], "state": "ok"}`)
 	s.traffic(20, s.API)
+	// A flush may split the batch, and the mail must have the figures of all of it.
+	s.await("/v1/usage", "checks", "100")
 	incident := s.await(path, "state", "firing").Text("incident")
 	s.awaitRound()
 
