@@ -10,7 +10,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/database"
 )
 
-const yearly = `{"rules": [{"name": "quota", "by": ["user"], "algorithm": "calendar", "limit": 100, "period": "year"}]}`
+var yearly = `{"rules": [{"name": "quota", "by": ["user"], "algorithm": "calendar", "limit": 100, "period": "year", ` + atNoon + `}]}`
 
 func awaitCheckpoints(t *testing.T, db *database.DB, total int64) {
 	apitest.Eventually(t, "the usage is checkpointed", func() bool {

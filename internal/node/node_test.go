@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 	"sync"
@@ -18,6 +19,12 @@ import (
 func TestMain(m *testing.M) { testserver.Main(m) }
 
 const twoAnHour = `{"rules": [{"name": "r", "limit": 2, "period": "1h"}]}`
+
+// outageTimeout is too long for a busy machine to cause an outage, and short enough to sit out a frozen Redis.
+const outageTimeout = 5 * time.Second
+
+// atNoon is a zone in which no day, month or year ends while the tests run.
+var atNoon = fmt.Sprintf(`"timezone": "Etc/GMT%+d"`, time.Now().UTC().Hour()-12)
 
 func TestNodesStartTogetherOnAnEmptyDatabase(t *testing.T) {
 	t.Parallel()
@@ -66,7 +73,7 @@ func TestKnownKeysOutliveTheDatabase(t *testing.T) {
 func TestChecksOutliveRedis(t *testing.T) {
 	t.Parallel()
 	redis := testserver.StartRedis(t)
-	api := apitest.Start(t, apitest.Setting(func(s *node.Settings) { s.RedisURL, s.RedisTimeout = redis.URL(), time.Second }))
+	api := apitest.Start(t, apitest.Setting(func(s *node.Settings) { s.RedisURL, s.RedisTimeout = redis.URL(), outageTimeout }))
 	key := api.SignUp(t).KeyOn(twoAnHour)
 	reserved := key.Check(`{"reserve": true}`).Is(200)
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
@@ -32,7 +31,7 @@ func startBreakable(t *testing.T) breakable {
 }
 
 func (b breakable) use(_ testing.TB, config *node.Config) {
-	config.RedisURL, config.RedisTimeout = "redis://"+b.proxy.Addr(), 2*time.Second
+	config.RedisURL, config.RedisTimeout = "redis://"+b.proxy.Addr(), outageTimeout
 }
 
 // Each failure returns its own repair.
@@ -51,7 +50,7 @@ var failures = map[string]func(t *testing.T, b breakable) (mend func()){
 }
 
 func monthly(policy string) string {
-	return fmt.Sprintf(`{"on_store_failure": %q, "rules": [{"name": "monthly", "algorithm": "calendar", "limit": 10, "period": "month"}]}`, policy)
+	return fmt.Sprintf(`{"on_store_failure": %q, "rules": [{"name": "monthly", "algorithm": "calendar", "limit": 10, "period": "month", %s}]}`, policy, atNoon)
 }
 
 func awaitRedis(t *testing.T, api *apitest.API, up bool) {
