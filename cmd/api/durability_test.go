@@ -12,8 +12,8 @@ import (
 	"github.com/headgate-quota/headgate/internal/apitest"
 )
 
-const quotaAndRate = `{"rules": [
-	{"name": "quota", "algorithm": "calendar", "limit": 100, "period": "year"},
+var quotaAndRate = `{"rules": [
+	{"name": "quota", "algorithm": "calendar", "limit": 100, "period": "year", ` + atNoon + `},
 	{"name": "rate", "by": ["user"], "limit": 50, "period": "366d"},
 	{"name": "slots", "algorithm": "concurrency", "limit": 5, "ttl": "1h"}]}`
 

@@ -55,17 +55,32 @@ func startFleet(t *testing.T, timeout, rule string) *fleet {
 	for _, node := range f.nodes {
 		apitest.Eventually(t, "the node has the key", func() bool { return f.key.Via(node.API).Check(`{"dry_run": true}`).Status == 200 })
 	}
-	f.startLoad()
 	return f
 }
 
-func (f *fleet) startLoad() {
+// breakUnderLoad starts the callers, and runs fail once a fifth of the limit has passed. Should that come
+// late, the callers wait for it at two fifths, so that the fault always has most of the limit to act on.
+func (f *fleet) breakUnderLoad(fail func()) {
+	f.Helper()
+	broken := make(chan struct{})
+	defer close(broken)
+	f.startLoad(func() {
+		if f.admitted.Load() >= 2*faultLimit/5 {
+			<-broken
+		}
+	})
+	f.await(&f.admitted, faultLimit/5)
+	fail()
+}
+
+func (f *fleet) startLoad(beforeCheck func()) {
 	var stopping atomic.Bool
 	var callers sync.WaitGroup
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callersPerNode}}
 	for i := range len(f.nodes) * callersPerNode {
 		callers.Go(func() {
 			for going := true; going && !stopping.Load(); {
+				beforeCheck()
 				going = f.check(f.Context(), client, f.nodes[i%len(f.nodes)])
 			}
 		})
@@ -115,8 +130,8 @@ func (f *fleet) exhaust(least int64) int64 {
 	return f.admitted.Load()
 }
 
-const (
-	exactQuota  = `"algorithm": "calendar", "period": "year"`
+var (
+	exactQuota  = `"algorithm": "calendar", "period": "year", ` + atNoon
 	leasedQuota = exactQuota + `, "sync": "leased"`
 )
 
@@ -124,6 +139,7 @@ func TestLeasesOnThreeNodesUseTheLimitAndNoMore(t *testing.T) {
 	for name, rule := range map[string]string{"calendar": leasedQuota, "token bucket": `"period": "366d", "sync": "leased"`} {
 		t.Run(name, func(t *testing.T) {
 			f := startFleet(t, "10s", rule)
+			f.startLoad(func() {})
 			assert.LessOrEqual(t, f.exhaust(faultLimit*99/100), int64(faultLimit))
 			assert.Zero(t, f.degraded.Load())
 		})
@@ -134,9 +150,10 @@ func TestKilledAndStoppedNodesNeverLetMoreThrough(t *testing.T) {
 	// A killed node takes with it the checks under way and, with leases, its slices.
 	for rule, least := range map[string]int64{exactQuota: faultLimit - callersPerNode, leasedQuota: faultLimit * 2 / 3} {
 		f := startFleet(t, "30s", rule)
-		f.await(&f.admitted, faultLimit/5)
-		require.NoError(t, f.nodes[0].Process.Kill())
-		require.NoError(t, f.nodes[1].Process.Signal(syscall.SIGSTOP))
+		f.breakUnderLoad(func() {
+			require.NoError(t, f.nodes[0].Process.Kill())
+			require.NoError(t, f.nodes[1].Process.Signal(syscall.SIGSTOP))
+		})
 		f.await(&f.admitted, faultLimit/2)
 		require.NoError(t, f.nodes[1].Process.Signal(syscall.SIGCONT))
 		assert.LessOrEqual(t, f.exhaust(least), int64(faultLimit), rule)
@@ -147,8 +164,7 @@ func TestKilledAndStoppedNodesNeverLetMoreThrough(t *testing.T) {
 
 func TestFrozenDatabaseChangesNothingForChecks(t *testing.T) {
 	f := startFleet(t, "10s", exactQuota)
-	f.await(&f.admitted, faultLimit/5)
-	f.database.Freeze()
+	f.breakUnderLoad(f.database.Freeze)
 	defer f.database.Restore()
 	assert.EqualValues(t, faultLimit, f.exhaust(faultLimit))
 	assert.Zero(t, f.degraded.Load()+f.unanswered.Load())
@@ -160,9 +176,10 @@ func TestRedisOutagesAreAnsweredAndChargedAfterwards(t *testing.T) {
 		"one node cut off": func(f *fleet) func() { f.toRedis[0].Cut(); return f.toRedis[0].Restore },
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := startFleet(t, "1s", exactQuota)
-			f.await(&f.admitted, faultLimit/5)
-			mend := fail(f)
+			// The bounds below are for one outage, so a busy machine must not be taken for another.
+			f := startFleet(t, "5s", exactQuota)
+			var mend func()
+			f.breakUnderLoad(func() { mend = fail(f) })
 			f.await(&f.degraded, faultLimit/10)
 			mend()
 			f.await(&f.rejected, 2000)
