@@ -96,15 +96,24 @@ func (db *DB) SteadyFor(span time.Duration) bool {
 // Healthy reports whether the database answered when last asked. It does not block.
 func (db *DB) Healthy() bool { return !db.down.Load() }
 
-func (db *DB) ping(ctx context.Context) {
-	bounded, cancel := context.WithTimeout(ctx, pingTimeout)
+func (db *DB) ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	err := db.reserved.WithContext(bounded).Exec("SELECT 1").Error
+	err := db.reserved.WithContext(ctx).Exec("SELECT 1").Error
+	if err != nil || !db.Healthy() {
+		db.noteOutage()
+	}
+	return err
+}
+
+func (db *DB) checkHealth(ctx context.Context) {
+	err := db.ping(ctx)
+	if err != nil && db.Healthy() {
+		// One stale connection, or a pause of this process, is no reason to refuse every call.
+		err = db.ping(ctx)
+	}
 	if ctx.Err() != nil {
 		return
-	}
-	if err != nil || db.down.Load() {
-		db.noteOutage()
 	}
 	switch wasDown := db.down.Swap(err != nil); {
 	case err != nil && !wasDown:

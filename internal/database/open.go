@@ -50,7 +50,7 @@ func OpenPostgres(ctx context.Context, address string, log *slog.Logger) (*DB, e
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	db.loops.Every(pingInterval, db.ping)
+	db.loops.Every(pingInterval, db.checkHealth)
 	return db, nil
 }
 

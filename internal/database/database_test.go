@@ -1,0 +1,42 @@
+package database
+
+import (
+	"log/slog"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/headgate-quota/headgate/internal/testserver"
+)
+
+func TestMain(m *testing.M) { testserver.Main(m) }
+
+func TestItTakesTwoLostPingsToRefuseCalls(t *testing.T) {
+	address, err := url.Parse(testserver.PostgresURL(t))
+	require.NoError(t, err)
+	proxy := testserver.StartProxy(t, address.Host)
+	address.Host = proxy.Addr()
+	db, err := OpenPostgres(t.Context(), address.String(), slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	defer db.Close()
+	db.loops.Stop()
+	// An open connection makes the lost reply the ping's own, and not a handshake's.
+	require.NoError(t, db.ping(t.Context()))
+
+	proxy.DropNextReply()
+	db.checkHealth(t.Context())
+	assert.True(t, db.Healthy())
+
+	proxy.Cut()
+	db.checkHealth(t.Context())
+	assert.False(t, db.Healthy())
+
+	proxy.Restore()
+	db.checkHealth(t.Context())
+	assert.True(t, db.Healthy())
+	assert.False(t, db.SteadyFor(time.Hour))
+	assert.True(t, db.SteadyFor(0))
+}
