@@ -17,9 +17,11 @@ const lifeClasses = 32
 type footprint struct {
 	// fresh is what has been made, less what has been removed, since the last ageing.
 	fresh [lifeClasses]atomic.Int64
+	// total is aged and fresh together.
 	total atomic.Int64
 	// Only age touches these.
 	levels [lifeClasses]float64
+	aged   int64
 	agedAt time.Time
 }
 
@@ -35,13 +37,15 @@ func (f *footprint) add(life time.Duration, count int64) {
 func (f *footprint) age(now time.Time) {
 	elapsed := max(now.Sub(f.agedAt), 0).Seconds()
 	f.agedAt = now
-	var total float64
+	replaced, sum := f.aged, 0.0
 	for class := range f.levels {
-		kept := f.levels[class] * math.Exp(-elapsed/math.Ldexp(1, class))
-		f.levels[class] = max(kept+float64(f.fresh[class].Swap(0)), 0)
-		total += f.levels[class]
+		kept, fresh := f.levels[class]*math.Exp(-elapsed/math.Ldexp(1, class)), f.fresh[class].Swap(0)
+		f.levels[class] = max(kept+float64(fresh), 0)
+		replaced, sum = replaced+fresh, sum+f.levels[class]
 	}
-	f.total.Store(int64(math.Round(total)))
+	f.aged = int64(math.Round(sum))
+	// Storing the sum would lose what has been made meanwhile.
+	f.total.Add(f.aged - replaced)
 }
 
 // Made notes a new counter, ticket or record.
