@@ -122,6 +122,9 @@ func (d *debt) payment(now time.Time) payment {
 
 // catchUp charges Redis with the debts. It is safe to call while Redis, or a shard of it, is down.
 func (o *outage) catchUp(ctx context.Context, shared *Redis, now time.Time) {
+	if !shared.anyHealthy() {
+		return // spares the checks a walk through every debt, under their locks
+	}
 	d := &o.debts
 	d.collect(now, shared.healthyFor)
 	d.unconfirmed = slices.DeleteFunc(d.unconfirmed, func(p payment) bool { return !now.Before(p.void) })

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/x509"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/background"
@@ -139,6 +140,14 @@ func (r *Redis) healthyFor(scope Scope) bool {
 	}
 	owner := r.cluster.slots.Load().ofSlot[scope.slot()]
 	return owner != nil && owner.healthy.Load()
+}
+
+// anyHealthy is Healthy for a caller that has a use for one shard of several.
+func (r *Redis) anyHealthy() bool {
+	if r.cluster == nil {
+		return r.healthy.Load()
+	}
+	return slices.ContainsFunc(r.cluster.slots.Load().masters, func(n *clusterNode) bool { return n.healthy.Load() })
 }
 
 // Close implements Store.
