@@ -56,10 +56,18 @@ func digest(parent ID, parts ...string) ID {
 	return ID(sum[:len(ID{})])
 }
 
-// redisKey is the format version, the Cluster hash tag and the ID. The tag only picks a shard and can
-// be short, since the ID is a digest of the whole scope.
+// hashTag only picks a Cluster's slot, since an ID is a digest of the whole scope. Three characters reach
+// every slot, and keep a key to 30 bytes: with one more, Redis takes 48 bytes for it instead of 32.
+func (s Scope) hashTag() [3]byte {
+	var text [4]byte
+	base64.RawURLEncoding.Encode(text[:], s.digest[:3])
+	return [3]byte(text[:])
+}
+
+// redisKey is the format version, the hash tag and the ID.
 func (s Scope) redisKey(id ID) string {
-	key := append(make([]byte, 0, 40), "hg1{"...)
-	key = append(base64.RawURLEncoding.AppendEncode(key, s.digest[:6]), '}')
+	tag := s.hashTag()
+	key := append(make([]byte, 0, 32), "hg1{"...)
+	key = append(append(key, tag[:]...), '}')
 	return string(base64.RawURLEncoding.AppendEncode(key, id[:]))
 }

@@ -1,7 +1,6 @@
 package limiter
 
 import (
-	"encoding/base64"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -12,10 +11,8 @@ const slotCount = 16384
 // slot is where a Cluster keeps the scope: the CRC-16 (XMODEM) of the hash tag that redisKey writes.
 // The client's own function for this is not exported.
 func (s Scope) slot() int {
-	var tag [8]byte
-	base64.RawURLEncoding.Encode(tag[:], s.digest[:6])
 	var crc uint16
-	for _, b := range tag {
+	for _, b := range s.hashTag() {
 		crc ^= uint16(b) << 8
 		for range 8 {
 			crc = crc<<1 ^ 0x1021*(crc>>15)

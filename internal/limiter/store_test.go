@@ -102,7 +102,7 @@ func TestScopesAndPartsDoNotRunTogether(t *testing.T) {
 		ids[id] = true
 	}
 	assert.Len(t, ids, 6)
-	assert.Regexp(t, `^hg1\{[\w-]{8}\}[\w-]{22}$`, acme.redisKey(acme.ID("{user}")), "no caller's brace reaches the hash tag")
+	assert.Regexp(t, `^hg1\{[\w-]{3}\}[\w-]{22}$`, acme.redisKey(acme.ID("{user}")), "no caller's brace reaches the hash tag")
 }
 
 func TestManyCallersGetExactlyTheLimit(t *testing.T) {
