@@ -102,17 +102,20 @@ func TestUnitsAndSumsAreBounded(t *testing.T) {
 	assert.EqualValues(t, int64(math.MaxInt64), report.Cost)
 }
 
-func TestKnownKeyAllocatesNothingUntilItIsForgotten(t *testing.T) {
+func TestMetersAreUsedAgainAndGivenUpAfterAPeak(t *testing.T) {
 	var m meters
 	o := outcome("a", 1, time.Unix(0, 0))
 	m.Decided(o)
 	assert.Zero(t, testing.AllocsPerRun(100, func() {
-		m.stripes[shardOf(o.KeyID)].drain(func(string, source, *bucket) {})
+		m.stripes[shardOf(o.KeyID)].drain(func(meterID, lines) {})
 		o.At = o.At.Add(flushInterval)
 		m.Decided(o)
 	}))
-	for range idleDrains + 1 {
-		m.drain()
+	for key := range 1000 {
+		m.Decided(outcome("a", key, o.At))
 	}
-	assert.Empty(t, m.stripes[shardOf(o.KeyID)].meters)
+	assert.EqualValues(t, 1001, m.drain().checks)
+	m.Decided(o)
+	assert.EqualValues(t, 1, m.drain().checks)
+	assert.Zero(t, cap(m.stripes[shardOf(o.KeyID)].meters))
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/quota"
 )
 
-// Decided counts a check. It allocates nothing for a key that is in use.
+// Decided counts a check. It allocates nothing while traffic is steady.
 func (m *meters) Decided(o *quota.Outcome) {
 	stripe := m.lock(o.KeyID)
 	defer stripe.Unlock()

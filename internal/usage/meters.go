@@ -8,29 +8,22 @@ import (
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
 
-// idleDrains is how many flushes a meter outlives its last check by.
-const idleDrains = 30
-
 // meters holds the counts since the last flush.
 type meters struct{ stripes [detailShards]stripe }
 
-// stripe has the meters of one shard's keys.
+// stripe has the meters of one shard's keys. They belong to a key only until the next flush, and then
+// serve whichever keys come, so memory follows the keys of one flush and not all that were ever used.
 type stripe struct {
 	sync.Mutex
-	meters map[catalog.Holder]*meter
+	numbers map[meterID]int
+	meters  []lines
 	// Keeps two locks out of one cache line.
-	_ [48]byte
+	_ [24]byte
 }
 
-type meter struct {
-	source  source
-	buckets []bucket
-	idle    int
-}
-
-type bucket struct {
+type meterID struct {
+	catalog.Holder
 	startsAt int64
-	lines    lines
 }
 
 func (m *meters) lock(keyID string) *stripe {
@@ -39,29 +32,21 @@ func (m *meters) lock(keyID string) *stripe {
 	return s
 }
 
+// linesOf finds or starts a meter. The result is good until the next call.
 func (s *stripe) linesOf(holder *catalog.Holder, at time.Time) *lines {
-	m := s.meters[*holder]
-	if m == nil {
-		if s.meters == nil {
-			s.meters = map[catalog.Holder]*meter{}
+	id := meterID{*holder, floor(at.Unix(), fineWidth)}
+	number, found := s.numbers[id]
+	if !found {
+		if s.numbers == nil {
+			s.numbers = map[meterID]int{}
 		}
-		m = &meter{source: sourceOf(holder)}
-		s.meters[*holder] = m
+		number = len(s.meters)
+		s.numbers[id] = number
+		// Growing into spare capacity finds the lines of a drained meter, to use again.
+		s.meters = slices.Grow(s.meters, 1)[:number+1]
+		s.meters[number] = s.meters[number][:0]
 	}
-	return m.linesAt(floor(at.Unix(), fineWidth))
-}
-
-func (m *meter) linesAt(startsAt int64) *lines {
-	for i := range m.buckets {
-		if m.buckets[i].startsAt == startsAt {
-			return &m.buckets[i].lines
-		}
-	}
-	// Growing into spare capacity finds the lines of a drained bucket, to use again.
-	m.buckets = slices.Grow(m.buckets, 1)[:len(m.buckets)+1]
-	added := &m.buckets[len(m.buckets)-1]
-	added.startsAt, added.lines = startsAt, added.lines[:0]
-	return &added.lines
+	return &s.meters[number]
 }
 
 // harvest is the counts of one flush.
@@ -73,12 +58,12 @@ type harvest struct {
 func (m *meters) drain() (h harvest) {
 	summaries, details := map[place]sums{}, map[place]*blockWriter{}
 	for shard := range m.stripes {
-		m.stripes[shard].drain(func(tenantID string, from source, b *bucket) {
-			h.checks += b.lines.checks()
-			at := place{TenantID: tenantID, Width: fineWidth, Shard: shard, StartsAt: b.startsAt}
-			obtain(details, at, newBlockWriter).entry(from, b.lines)
+		m.stripes[shard].drain(func(id meterID, counted lines) {
+			h.checks += counted.checks()
+			at := place{TenantID: id.TenantID, Width: fineWidth, Shard: shard, StartsAt: id.startsAt}
+			obtain(details, at, newBlockWriter).entry(sourceOf(&id.Holder), counted)
 			at.Shard = summaryShard
-			obtain(summaries, at, func() sums { return sums{} }).add(source{plan: from.plan}, b.lines)
+			obtain(summaries, at, func() sums { return sums{} }).add(source{plan: id.PlanName}, counted)
 		})
 	}
 	for at, sum := range summaries {
@@ -90,19 +75,17 @@ func (m *meters) drain() (h harvest) {
 	return h
 }
 
-func (s *stripe) drain(take func(tenantID string, from source, b *bucket)) {
+func (s *stripe) drain(take func(meterID, lines)) {
 	s.Lock()
 	defer s.Unlock()
-	for holder, m := range s.meters {
-		for i := range m.buckets {
-			take(holder.TenantID, m.source, &m.buckets[i])
-			m.idle = 0
-		}
-		m.buckets = m.buckets[:0]
-		if m.idle++; m.idle > idleDrains {
-			delete(s.meters, holder)
-		}
+	for id, number := range s.numbers {
+		take(id, s.meters[number])
 	}
+	if len(s.meters) < cap(s.meters)/4 {
+		s.numbers, s.meters = nil, nil // lets go of what a peak took
+	}
+	clear(s.numbers)
+	s.meters = s.meters[:0]
 }
 
 // obtain returns a map's value, which it makes if there is none.

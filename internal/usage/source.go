@@ -54,11 +54,13 @@ const (
 )
 
 func packKey(id string) packedKey {
-	raw, _ := hex.DecodeString(strings.TrimPrefix(id, keyPrefix)) // the comparison below finds any other form
-	if packed := packedKey(packedMark + string(raw)); packed.id() == id {
-		return packed
+	digits, prefixed := strings.CutPrefix(id, keyPrefix)
+	packed, err := hex.AppendDecode(append(make([]byte, 0, 32), packedMark...), []byte(digits))
+	// Any other form would not unpack to the same text.
+	if !prefixed || err != nil || digits != strings.ToLower(digits) {
+		return packedKey(id)
 	}
-	return packedKey(id)
+	return packedKey(packed)
 }
 
 func (k packedKey) id() string {
