@@ -23,8 +23,10 @@ func TestItTakesTwoLostPingsToRefuseCalls(t *testing.T) {
 	require.NoError(t, err)
 	defer db.Close()
 	db.loops.Stop()
-	// An open connection makes the lost reply the ping's own, and not a handshake's.
-	require.NoError(t, db.ping(t.Context()))
+	// The driver repeats a handshake, and its own probe of a connection's first reuse, if they fail.
+	for range 2 {
+		require.NoError(t, db.ping(t.Context()))
+	}
 
 	proxy.DropNextReply()
 	db.checkHealth(t.Context())
