@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unique"
 
 	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/database"
@@ -24,13 +25,13 @@ type Cache struct {
 	patience time.Duration
 
 	secrets   sync.Map // secretHash → *cachedSecret
-	keys      sync.Map // key id → *cachedKey
 	keyCounts sync.Map // tenant id → *atomic.Int64
 
-	// turn is held for a refresh. It is a channel so that waiting for it can be given up.
+	// turn is held for a refresh, and guards the maps below. It is a channel so that waiting for it can be given up.
 	turn     chan struct{}
 	revision atomic.Int64
 	plans    map[planName]*atomic.Pointer[planState]
+	keys     map[string]*cachedKey
 
 	wake  chan struct{}
 	next  atomic.Pointer[round]
@@ -65,7 +66,8 @@ type cachedSecret struct {
 // OpenCache loads the whole catalog and keeps it fresh until Close.
 func OpenCache(ctx context.Context, db *database.DB, patience time.Duration, logger *slog.Logger) (*Cache, error) {
 	c := &Cache{
-		db: db, logger: logger, patience: patience, plans: map[planName]*atomic.Pointer[planState]{},
+		db: db, logger: logger, patience: patience,
+		plans: map[planName]*atomic.Pointer[planState]{}, keys: map[string]*cachedKey{},
 		turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), loops: background.NewGroup(),
 	}
 	c.revision.Store(neverLoaded)
@@ -95,9 +97,7 @@ func (c *Cache) apply(u *update) {
 		c.putKey(&u.keys[i], u.secrets[u.keys[i].ID])
 	}
 	for _, id := range u.goneKeys {
-		if old, ok := c.keys.LoadAndDelete(id); ok {
-			c.drop(old.(*cachedKey))
-		}
+		c.drop(id)
 	}
 	c.revision.Store(u.revision)
 }
@@ -133,12 +133,15 @@ func (s *planState) read(row *loadedPlan) error {
 }
 
 func (c *Cache) putKey(row *loadedKey, secrets []secretRow) {
+	// Keys share the names of their plan, which spares memory and the collector with many thousands of them.
+	name := unique.Make(planName{row.TenantID, row.Plan})
+	tenantID := name.Value().TenantID
 	key := &cachedKey{
 		Account: Account{
-			Holder: Holder{TenantID: row.TenantID, KeyID: row.ID, Owner: row.Owner, PlanName: row.Plan},
-			Scope:  limiter.NewScope(row.TenantID, row.Owner), ReportsLoad: row.ReportsLoad,
+			Holder: Holder{TenantID: tenantID, KeyID: row.ID, Owner: row.Owner, PlanName: name.Value().Name},
+			Scope:  limiter.NewScope(tenantID, row.Owner), ReportsLoad: row.ReportsLoad,
 		},
-		plan: c.plans[planName{row.TenantID, row.Plan}], expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
+		plan: c.plans[name.Value()], expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
 	}
 	if row.Terms != nil {
 		if err := decodeStored(*row.Terms, &key.Terms); err != nil {
@@ -152,13 +155,17 @@ func (c *Cache) putKey(row *loadedKey, secrets []secretRow) {
 		c.secrets.Store(hash, &cachedSecret{key: key, endsAt: s.EndsAt})
 	}
 	c.countKey(key, 1)
-	if old, ok := c.keys.Swap(row.ID, key); ok {
-		c.drop(old.(*cachedKey))
-	}
+	c.drop(row.ID)
+	c.keys[row.ID] = key
 }
 
 // drop removes a key that is gone or replaced, with those secrets that no successor has taken over.
-func (c *Cache) drop(old *cachedKey) {
+func (c *Cache) drop(id string) {
+	old := c.keys[id]
+	if old == nil {
+		return
+	}
+	delete(c.keys, id)
 	c.countKey(old, -1)
 	for _, hash := range old.hashes {
 		if found, ok := c.secrets.Load(hash); ok && found.(*cachedSecret).key == old {

@@ -143,8 +143,8 @@ func (f fetcher) sought() (plans map[planName]bool, keys map[string]bool, err er
 		for name := range f.plans {
 			plans[name] = true
 		}
-		for id := range f.keys.Range {
-			keys[id.(string)] = true
+		for id := range f.keys {
+			keys[id] = true
 		}
 		return plans, keys, nil
 	}

@@ -74,14 +74,19 @@ func (s *cachedSecret) validate(now time.Time) error {
 
 // GrantOf finds the grant of a key by its id, whether or not the key is still live.
 func (c *Cache) GrantOf(ctx context.Context, tenantID, keyID string) (Grant, error) {
-	if err := c.refresh(ctx); err != nil {
+	var key *cachedKey
+	err := c.inTurn(ctx, func() error {
+		err := c.catchUp(ctx)
+		key = c.keys[keyID]
+		return err
+	})
+	if err != nil {
 		return Grant{}, err
 	}
-	found, ok := c.keys.Load(keyID)
-	if !ok || found.(*cachedKey).TenantID != tenantID {
+	if key == nil || key.TenantID != tenantID {
 		return Grant{}, fault.New(fault.NotFound, "there is no key %q", wire.Excerpt(keyID))
 	}
-	return found.(*cachedKey).grant()
+	return key.grant()
 }
 
 func (k *cachedKey) grant() (Grant, error) {
