@@ -13,7 +13,7 @@ import (
 )
 
 var quotaAndRate = `{"rules": [
-	{"name": "quota", "algorithm": "calendar", "limit": 100, "period": "year", ` + atNoon + `},
+	{"name": "quota", "algorithm": "calendar", "limit": 100, "period": "year", ` + apitest.AtNoon + `},
 	{"name": "rate", "by": ["user"], "limit": 50, "period": "366d"},
 	{"name": "slots", "algorithm": "concurrency", "limit": 5, "ttl": "1h"}]}`
 

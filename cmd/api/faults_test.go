@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -42,14 +41,11 @@ type fleet struct {
 }
 
 func startFleet(t *testing.T, timeout, rule string) *fleet {
-	f := &fleet{T: t, redis: testserver.StartRedis(t)}
-	database, err := url.Parse(testserver.PostgresURL(t))
-	require.NoError(t, err)
-	f.database = testserver.StartProxy(t, database.Host)
-	database.Host = f.database.Addr()
+	database, databaseURL := testserver.StartProxyFor(t, testserver.PostgresURL(t))
+	f := &fleet{T: t, redis: testserver.StartRedis(t), database: database}
 	for i := range 3 {
 		f.toRedis = append(f.toRedis, testserver.StartProxy(t, f.redis.Addr()))
-		f.nodes = append(f.nodes, serve(t, "HEADGATE_DATABASE_URL="+database.String(), "HEADGATE_REDIS_URL=redis://"+f.toRedis[i].Addr(), "HEADGATE_REDIS_TIMEOUT="+timeout))
+		f.nodes = append(f.nodes, serve(t, "HEADGATE_DATABASE_URL="+databaseURL, "HEADGATE_REDIS_URL=redis://"+f.toRedis[i].Addr(), "HEADGATE_REDIS_TIMEOUT="+timeout))
 	}
 	f.key = f.nodes[0].SignUp(t).KeyOn(fmt.Sprintf(`{"rules": [{"name": "r", "limit": %d, %s}]}`, faultLimit, rule))
 	for _, node := range f.nodes {
@@ -131,7 +127,7 @@ func (f *fleet) exhaust(least int64) int64 {
 }
 
 var (
-	exactQuota  = `"algorithm": "calendar", "period": "year", ` + atNoon
+	exactQuota  = `"algorithm": "calendar", "period": "year", ` + apitest.AtNoon
 	leasedQuota = exactQuota + `, "sync": "leased"`
 )
 

@@ -2,13 +2,11 @@ package main
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"regexp"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -65,9 +63,6 @@ func serve(t *testing.T, settings ...string) *process {
 
 // patient keeps a busy machine from being taken for an outage.
 const patient = "HEADGATE_REDIS_TIMEOUT=10s"
-
-// atNoon is a zone in which no day, month or year ends while the tests run.
-var atNoon = fmt.Sprintf(`"timezone": "Etc/GMT%+d"`, time.Now().UTC().Hour()-12)
 
 func sharedStores(t *testing.T) []string {
 	return []string{"HEADGATE_DATABASE_URL=" + testserver.PostgresURL(t), "HEADGATE_REDIS_URL=" + testserver.StartRedis(t).URL(), patient}

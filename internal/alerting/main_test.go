@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -65,11 +64,8 @@ type behindProxy struct {
 
 func (b *behindProxy) option(t testing.TB, config *node.Config) {
 	apitest.Shared(t, config)
-	address, err := url.Parse(config.DatabaseURL)
-	require.NoError(t, err)
-	b.Proxy, b.directURL = testserver.StartProxy(t, address.Host), config.DatabaseURL
-	address.Host = b.Addr()
-	config.DatabaseURL = address.String()
+	b.directURL = config.DatabaseURL
+	b.Proxy, config.DatabaseURL = testserver.StartProxyFor(t, b.directURL)
 }
 
 func (b *behindProxy) direct(_ testing.TB, config *node.Config) { config.DatabaseURL = b.directURL }

@@ -2,7 +2,6 @@ package database
 
 import (
 	"log/slog"
-	"net/url"
 	"testing"
 	"time"
 
@@ -15,11 +14,8 @@ import (
 func TestMain(m *testing.M) { testserver.Main(m) }
 
 func TestItTakesTwoLostPingsToRefuseCalls(t *testing.T) {
-	address, err := url.Parse(testserver.PostgresURL(t))
-	require.NoError(t, err)
-	proxy := testserver.StartProxy(t, address.Host)
-	address.Host = proxy.Addr()
-	db, err := OpenPostgres(t.Context(), address.String(), slog.New(slog.DiscardHandler))
+	proxy, proxiedURL := testserver.StartProxyFor(t, testserver.PostgresURL(t))
+	db, err := OpenPostgres(t.Context(), proxiedURL, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	defer db.Close()
 	db.loops.Stop()

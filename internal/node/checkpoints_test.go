@@ -10,7 +10,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/database"
 )
 
-var yearly = `{"rules": [{"name": "quota", "by": ["user"], "algorithm": "calendar", "limit": 100, "period": "year", ` + atNoon + `}]}`
+var yearly = `{"rules": [{"name": "quota", "by": ["user"], "algorithm": "calendar", "limit": 100, "period": "year", ` + apitest.AtNoon + `}]}`
 
 func awaitCheckpoints(t *testing.T, db *database.DB, total int64) {
 	apitest.Eventually(t, "the usage is checkpointed", func() bool {

@@ -1,8 +1,6 @@
 package node_test
 
 import (
-	"fmt"
-	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -22,9 +20,6 @@ const twoAnHour = `{"rules": [{"name": "r", "limit": 2, "period": "1h"}]}`
 
 // outageTimeout is too long for a busy machine to cause an outage, and short enough to sit out a frozen Redis.
 const outageTimeout = 5 * time.Second
-
-// atNoon is a zone in which no day, month or year ends while the tests run.
-var atNoon = fmt.Sprintf(`"timezone": "Etc/GMT%+d"`, time.Now().UTC().Hour()-12)
 
 func TestNodesStartTogetherOnAnEmptyDatabase(t *testing.T) {
 	t.Parallel()
@@ -48,11 +43,8 @@ func TestKnownKeysOutliveTheDatabase(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			direct := apitest.Start(t, apitest.Shared)
-			address, err := url.Parse(direct.Config.DatabaseURL)
-			require.NoError(t, err)
-			proxy := testserver.StartProxy(t, address.Host)
-			address.Host = proxy.Addr()
-			api := direct.Another(t, apitest.Setting(func(s *node.Settings) { s.DatabaseURL = address.String() }))
+			proxy, proxiedURL := testserver.StartProxyFor(t, direct.Config.DatabaseURL)
+			api := direct.Another(t, apitest.Setting(func(s *node.Settings) { s.DatabaseURL = proxiedURL }))
 			team := api.SignUp(t)
 			key := team.KeyOn(twoAnHour)
 

@@ -50,7 +50,7 @@ var failures = map[string]func(t *testing.T, b breakable) (mend func()){
 }
 
 func monthly(policy string) string {
-	return fmt.Sprintf(`{"on_store_failure": %q, "rules": [{"name": "monthly", "algorithm": "calendar", "limit": 10, "period": "month", %s}]}`, policy, atNoon)
+	return fmt.Sprintf(`{"on_store_failure": %q, "rules": [{"name": "monthly", "algorithm": "calendar", "limit": 10, "period": "month", %s}]}`, policy, apitest.AtNoon)
 }
 
 func awaitRedis(t *testing.T, api *apitest.API, up bool) {

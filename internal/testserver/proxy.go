@@ -2,6 +2,7 @@ package testserver
 
 import (
 	"net"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -52,6 +53,16 @@ func StartProxy(t testing.TB, target string) *Proxy {
 		p.running.Wait()
 	})
 	return p
+}
+
+// StartProxyFor starts a proxy to the server that a URL names, and returns the URL that goes through it.
+func StartProxyFor(t testing.TB, serverURL string) (proxy *Proxy, proxiedURL string) {
+	t.Helper()
+	address, err := url.Parse(serverURL)
+	require.NoError(t, err)
+	proxy = StartProxy(t, address.Host)
+	address.Host = proxy.Addr()
+	return proxy, address.String()
 }
 
 // Addr returns the host:port that clients connect to.

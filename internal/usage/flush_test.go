@@ -3,7 +3,6 @@ package usage
 import (
 	"fmt"
 	"math"
-	"net/url"
 	"slices"
 	"testing"
 	"time"
@@ -30,11 +29,8 @@ func TestBatchSentTwiceCountsOnce(t *testing.T) {
 
 func TestFiveMinutesOfFailedFlushesLoseNothing(t *testing.T) {
 	t.Parallel()
-	address, err := url.Parse(testserver.PostgresURL(t))
-	require.NoError(t, err)
-	proxy := testserver.StartProxy(t, address.Host)
-	address.Host = proxy.Addr()
-	f := onPostgres(t, address.String())
+	proxy, proxiedURL := testserver.StartProxyFor(t, testserver.PostgresURL(t))
+	f := onPostgres(t, proxiedURL)
 
 	proxy.Cut()
 	for i := range 150 {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -96,11 +95,7 @@ func TestDatabaseOutageLosesNothing(t *testing.T) {
 	clock := apitest.NewClock()
 	var proxy *testserver.Proxy
 	api := apitest.Start(t, clock.Drive, func(t testing.TB, config *node.Config) {
-		address, err := url.Parse(testserver.PostgresURL(t))
-		require.NoError(t, err)
-		proxy = testserver.StartProxy(t, address.Host)
-		address.Host = proxy.Addr()
-		config.DatabaseURL = address.String()
+		proxy, config.DatabaseURL = testserver.StartProxyFor(t, testserver.PostgresURL(t))
 	})
 	team := api.SignUp(t)
 	key := team.KeyOn(tenAnHour)
