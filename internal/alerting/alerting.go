@@ -13,16 +13,16 @@ import (
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/usage"
-	"github.com/headgate-quota/headgate/internal/usage/trail"
+	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 )
 
 // Config sets up a Service.
 type Config struct {
-	DB       *database.DB
-	Catalog  *catalog.Store
-	Usage    *usage.Store
-	Trail    *trail.Store
-	Delivery *delivery.Service
+	DB          *database.DB
+	Catalog     *catalog.Store
+	Usage       *usage.Store
+	DecisionLog *decisionlog.Store
+	Delivery    *delivery.Service
 	// MaxAlerts bounds the evaluation that one tenant can ask for.
 	MaxAlerts int
 	// PublicURL starts the links in notices. It has no final slash.

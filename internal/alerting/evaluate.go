@@ -8,7 +8,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 	"github.com/headgate-quota/headgate/internal/usage"
-	"github.com/headgate-quota/headgate/internal/usage/trail"
+	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 )
 
 const (
@@ -25,7 +25,7 @@ type findings struct {
 	at       time.Time
 	reading  *Reading
 	rules    []usage.RuleRejections
-	subjects []trail.SubjectRejections
+	subjects []decisionlog.SubjectRejections
 }
 
 // evaluate reads the window after the alert, so that what it acts on is never older than the state
@@ -59,12 +59,12 @@ func (s *Service) evaluate(ctx context.Context, a *alertRow) error {
 	return s.commit(ctx, a, next, found)
 }
 
-func (s *Service) subjectsBehind(ctx context.Context, a *alertRow, event EventType, now time.Time) ([]trail.SubjectRejections, error) {
-	read := func() ([]trail.SubjectRejections, error) {
-		return s.config.Trail.TopSubjects(ctx, a.TenantID, a.Settings.V.filter(), now.Add(-time.Duration(a.Settings.V.Window)), now, topSubjects)
+func (s *Service) subjectsBehind(ctx context.Context, a *alertRow, event EventType, now time.Time) ([]decisionlog.SubjectRejections, error) {
+	read := func() ([]decisionlog.SubjectRejections, error) {
+		return s.config.DecisionLog.TopSubjects(ctx, a.TenantID, a.Settings.V.filter(), now.Add(-time.Duration(a.Settings.V.Window)), now, topSubjects)
 	}
 	subjects, err := read()
-	if err != nil || len(subjects) > 0 || event != Fired || s.config.Trail.Retention() == 0 {
+	if err != nil || len(subjects) > 0 || event != Fired || s.config.DecisionLog.Retention() == 0 {
 		return subjects, err
 	}
 	select {

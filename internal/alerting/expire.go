@@ -15,7 +15,9 @@ const (
 	expiryBatch = 5000
 )
 
-func (s *Service) subjectsExpiredAt() time.Time { return s.now().Add(-s.config.Trail.Retention()) }
+func (s *Service) subjectsExpiredAt() time.Time {
+	return s.now().Add(-s.config.DecisionLog.Retention())
+}
 
 func (s *Service) expire(ctx context.Context) error {
 	erase := func(rows *gorm.DB) *gorm.DB { return rows.Update("subjects", nil) }

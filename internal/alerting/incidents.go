@@ -11,7 +11,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/secret"
 	"github.com/headgate-quota/headgate/internal/usage"
-	"github.com/headgate-quota/headgate/internal/usage/trail"
+	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -66,7 +66,7 @@ type Cause struct {
 
 // Subjects are the end users behind an incident. They are kept no longer than the decision log's.
 type Subjects struct {
-	TopSubjects []trail.SubjectRejections `json:"top_subjects,omitempty"`
+	TopSubjects []decisionlog.SubjectRejections `json:"top_subjects,omitempty"`
 	// Whose quota it is, such as "user=42". Left out for a rule with one counter.
 	Subject string `json:"subject,omitzero"`
 }

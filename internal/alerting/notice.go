@@ -11,7 +11,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 	"github.com/headgate-quota/headgate/internal/usage"
-	"github.com/headgate-quota/headgate/internal/usage/trail"
+	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -27,10 +27,10 @@ type heading struct {
 type rateData struct {
 	heading
 	Reading
-	Event       EventType                 `json:"event"`
-	Window      wire.Duration             `json:"window"`
-	TopRules    []usage.RuleRejections    `json:"top_rules"`
-	TopSubjects []trail.SubjectRejections `json:"top_subjects"`
+	Event       EventType                       `json:"event"`
+	Window      wire.Duration                   `json:"window"`
+	TopRules    []usage.RuleRejections          `json:"top_rules"`
+	TopSubjects []decisionlog.SubjectRejections `json:"top_subjects"`
 }
 
 type quotaData struct {

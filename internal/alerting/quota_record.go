@@ -137,7 +137,7 @@ func (s *Service) reachAll(tx *gorm.DB, a *alertRow, crossings []*crossing) erro
 func (s *Service) quotaIncident(a *alertRow, c *crossing) *Incident {
 	incident := a.newIncident(IncidentReached, s.now())
 	incident.EndedAt, incident.Quota = &incident.StartedAt, &c.QuotaUse
-	if s.config.Trail.Retention() > 0 {
+	if s.config.DecisionLog.Retention() > 0 {
 		incident.Subject = c.subject
 	}
 	return incident

@@ -30,7 +30,7 @@ const (
 
 // Services is what calls are answered from.
 type Services struct {
-	Grants *catalog.Cache
+	Keys   *catalog.Cache
 	Quota  *quota.Service
 	Logger *slog.Logger
 	Now    func() time.Time

@@ -39,7 +39,7 @@ func (s *service) decide(ctx context.Context, request *rls.RateLimitRequest) (*r
 	if err != nil {
 		return nil, err
 	}
-	grant, err := s.Grants.Authenticate(ctx, key, s.Now())
+	caller, err := s.Keys.Authenticate(ctx, key, s.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (s *service) decide(ctx context.Context, request *rls.RateLimitRequest) (*r
 	if err != nil {
 		return nil, err
 	}
-	decision, err := s.Quota.Check(ctx, grant, check)
+	decision, err := s.Quota.Check(ctx, caller, check)
 	if err != nil {
 		return nil, err
 	}

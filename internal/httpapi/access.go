@@ -19,7 +19,7 @@ var errOtherTenant = fault.New(fault.Unauthenticated, "the API key is not of the
 
 // A handler is passed its caller, so none can be routed without saying who may call it.
 type (
-	keyedHandler   func(*gin.Context, catalog.Grant) error
+	keyedHandler   func(*gin.Context, catalog.Caller) error
 	managedHandler func(*gin.Context, *tenant.Principal) error
 )
 
@@ -33,29 +33,29 @@ func (a *api) public(handle func(*gin.Context) error) gin.HandlerFunc {
 
 func (a *api) keyed(handle keyedHandler) gin.HandlerFunc {
 	return a.public(func(c *gin.Context) error {
-		grant, err := a.grantOf(c.Request.Context(), bearer(c), c.Request.Header)
+		caller, err := a.callerOf(c.Request.Context(), bearer(c), c.Request.Header)
 		if err != nil {
 			return err
 		}
-		return handle(c, grant)
+		return handle(c, caller)
 	})
 }
 
-// grantOf can hold the key to one tenant. A caller that passes on its clients' keys needs that,
+// callerOf can hold the key to one tenant. A caller that passes on its clients' keys needs that,
 // or anyone who can sign up here could issue themselves one.
-func (a *api) grantOf(ctx context.Context, key string, header http.Header) (catalog.Grant, error) {
-	grant, err := a.Grants.Authenticate(ctx, key, a.Now())
+func (a *api) callerOf(ctx context.Context, key string, header http.Header) (catalog.Caller, error) {
+	caller, err := a.Keys.Authenticate(ctx, key, a.Now())
 	if _, given := header[tenantHeader]; err != nil || !given {
-		return grant, err
+		return caller, err
 	}
 	tenantID, err := soleValue(header, tenantHeader)
 	if err != nil {
-		return catalog.Grant{}, err
+		return catalog.Caller{}, err
 	}
-	if tenantID != grant.TenantID {
-		return catalog.Grant{}, errOtherTenant
+	if tenantID != caller.TenantID {
+		return catalog.Caller{}, errOtherTenant
 	}
-	return grant, nil
+	return caller, nil
 }
 
 func (a *api) viewer(handle managedHandler) gin.HandlerFunc { return a.managed(tenant.Viewer, handle) }

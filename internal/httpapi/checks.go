@@ -39,12 +39,12 @@ var statusOfReason = map[quota.Reason]int{
 // @Header		429		{integer}	Retry-After				"Seconds, rounded up"
 // @Failure		default	{object}	Problem
 // @Router		/v1/check [post]
-func (a *api) check(c *gin.Context, grant catalog.Grant) error {
+func (a *api) check(c *gin.Context, caller catalog.Caller) error {
 	var check quota.Check
 	if err := checkBody.read(c, &check); err != nil {
 		return err
 	}
-	decision, err := a.Quota.Check(c.Request.Context(), grant, &check)
+	decision, err := a.Quota.Check(c.Request.Context(), caller, &check)
 	if err != nil {
 		return err
 	}
@@ -76,12 +76,12 @@ type batchEntry struct {
 // @Success		200		{object}	batchAnswer
 // @Failure		default	{object}	Problem
 // @Router		/v1/check/batch [post]
-func (a *api) checkBatch(c *gin.Context, grant catalog.Grant) error {
+func (a *api) checkBatch(c *gin.Context, caller catalog.Caller) error {
 	batch, answers, err := readBatch(c)
 	if err != nil {
 		return err
 	}
-	if err := a.Quota.Batch(c.Request.Context(), grant, batch.Checks, answers); err != nil {
+	if err := a.Quota.Batch(c.Request.Context(), caller, batch.Checks, answers); err != nil {
 		return err
 	}
 	return writeWith(c, http.StatusOK, plainJSON, func(to *bytes.Buffer) error { return a.encodeBatch(c, to, answers) })

@@ -24,14 +24,14 @@ import (
 // @Success		200			{object}	quota.Standing
 // @Failure		default		{object}	Problem
 // @Router		/v1/quota [get]
-func (a *api) quota(c *gin.Context, grant catalog.Grant) error {
+func (a *api) quota(c *gin.Context, caller catalog.Caller) error {
 	q := readQuery(c)
 	check := quota.Check{User: wire.Identifier(q.text("user")), IP: q.text("ip"), Method: q.text("method"), Endpoint: q.text("endpoint")}
 	if err := q.done(); err != nil {
 		return err
 	}
 	c.Header("Cache-Control", "no-store")
-	standing, err := a.Quota.Inspect(c.Request.Context(), grant, &check)
+	standing, err := a.Quota.Inspect(c.Request.Context(), caller, &check)
 	return answer(c, http.StatusOK, standing, err)
 }
 
@@ -45,11 +45,11 @@ func (a *api) quota(c *gin.Context, grant catalog.Grant) error {
 // @Failure		default	{object}	Problem
 // @Router		/v1/keys/{id}/counters/inspect [post]
 func (a *api) inspectCounters(c *gin.Context, who *tenant.Principal) error {
-	grant, check, err := a.readCheckOfKey(c, who)
+	caller, check, err := a.readCheckOfKey(c, who)
 	if err != nil {
 		return err
 	}
-	standing, err := a.Quota.Inspect(c.Request.Context(), grant, check)
+	standing, err := a.Quota.Inspect(c.Request.Context(), caller, check)
 	return answer(c, http.StatusOK, standing, err)
 }
 
@@ -75,19 +75,19 @@ func (a *api) resetCounters(c *gin.Context, who *tenant.Principal) error {
 	if err := q.done(); err != nil {
 		return err
 	}
-	grant, check, err := a.readCheckOfKey(c, who)
+	caller, check, err := a.readCheckOfKey(c, who)
 	if err != nil {
 		return err
 	}
-	names, err := a.Quota.Reset(c.Request.Context(), grant, check, only)
+	names, err := a.Quota.Reset(c.Request.Context(), caller, check, only)
 	return answer(c, http.StatusOK, countersReset{names}, err)
 }
 
-func (a *api) readCheckOfKey(c *gin.Context, who *tenant.Principal) (catalog.Grant, *quota.Check, error) {
+func (a *api) readCheckOfKey(c *gin.Context, who *tenant.Principal) (catalog.Caller, *quota.Check, error) {
 	check := &quota.Check{}
-	grant, err := a.Grants.GrantOf(c.Request.Context(), who.TenantID, c.Param("id"))
+	caller, err := a.Keys.CallerOf(c.Request.Context(), who.TenantID, c.Param("id"))
 	if err == nil {
 		err = checkBody.read(c, check)
 	}
-	return grant, check, err
+	return caller, check, err
 }

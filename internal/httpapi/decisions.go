@@ -11,7 +11,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/tenant"
-	"github.com/headgate-quota/headgate/internal/usage/trail"
+	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -34,17 +34,17 @@ func (a *api) routeDecisions(v1 gin.IRoutes) {
 // @Param		plan	query		string	false	"Only this plan"
 // @Param		rule	query		string	false	"Only this rule"
 // @Param		limit	query		int		false	"Subjects for each rule, up to 50; default 10"
-// @Success		200		{object}	trail.Subjects
+// @Success		200		{object}	decisionlog.Subjects
 // @Failure		default	{object}	Problem
 // @Router		/v1/usage/subjects [get]
 func (a *api) listRejectedSubjects(c *gin.Context, who *tenant.Principal) error {
 	q := readQuery(c)
 	from, to := q.span(a.Now())
-	filter, limit := q.usageFilter(), q.number("limit", defaultSubjects, trail.MaxSubjects)
+	filter, limit := q.usageFilter(), q.number("limit", defaultSubjects, decisionlog.MaxSubjects)
 	if err := q.done(); err != nil {
 		return err
 	}
-	subjects, err := a.Trail.SubjectsByRule(c.Request.Context(), who.TenantID, filter, from, to, limit)
+	subjects, err := a.DecisionLog.SubjectsByRule(c.Request.Context(), who.TenantID, filter, from, to, limit)
 	return answer(c, http.StatusOK, subjects, err)
 }
 
@@ -66,19 +66,19 @@ func (a *api) listRejectedSubjects(c *gin.Context, who *tenant.Principal) error 
 // @Param		endpoint	query		string	false	"Only this endpoint, in any spelling"
 // @Param		cursor		query		string	false	"The next_cursor of the page before"
 // @Param		limit		query		int		false	"Up to 1,000; default 100"
-// @Success		200			{object}	trail.Log
+// @Success		200			{object}	decisionlog.Log
 // @Failure		default		{object}	Problem
 // @Router		/v1/decisions [get]
 func (a *api) listDecisions(c *gin.Context, who *tenant.Principal) error {
 	q := readQuery(c)
-	filter := trail.LogFilter{
+	filter := decisionlog.LogFilter{
 		Filter: q.usageFilter(),
-		Result: trail.Result(q.keyword("result", string(trail.Allowed), string(trail.Rejected), string(trail.WouldBeRejected))),
+		Result: decisionlog.Result(q.keyword("result", string(decisionlog.Allowed), string(decisionlog.Rejected), string(decisionlog.WouldBeRejected))),
 		Reason: quota.Reason(q.keyword("reason", string(quota.RateLimited), string(quota.CostExceedsLimit), string(quota.Denied), string(quota.StoreUnavailable))),
 		User:   q.text("user"), IP: q.address("ip"), Endpoint: plan.ParseEndpoint(q.text("endpoint")),
 	}
 	filter.From, filter.To = q.span(a.Now())
-	return answerFiltered(c, who, q, filter, a.Trail.Decisions)
+	return answerFiltered(c, who, q, filter, a.DecisionLog.Decisions)
 }
 
 // keyword reads one of some words, in any case and with - for _.

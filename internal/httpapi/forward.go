@@ -113,38 +113,38 @@ func (a *api) forward(c *gin.Context, limitedStatus int) error {
 }
 
 func (a *api) decideForwarded(ctx context.Context, header http.Header) (*quota.Decision, error) {
-	grant, err := a.forwardedGrant(ctx, header)
+	caller, err := a.forwardedCaller(ctx, header)
 	if err != nil {
 		return nil, err
 	}
-	check, err := forwardedCheck(header, grant.Plan)
+	check, err := forwardedCheck(header, caller.Plan)
 	if err != nil {
 		return nil, err
 	}
-	decision, err := a.checkAndWait(ctx, grant, check)
+	decision, err := a.checkAndWait(ctx, caller, check)
 	return decision, nameHeader(err)
 }
 
-func (a *api) forwardedGrant(ctx context.Context, header http.Header) (catalog.Grant, error) {
+func (a *api) forwardedCaller(ctx context.Context, header http.Header) (catalog.Caller, error) {
 	key, err := soleValue(header, keyHeader)
 	if err != nil {
-		return catalog.Grant{}, err
+		return catalog.Caller{}, err
 	}
 	if !secret.APIKey.Fits(key) {
-		return catalog.Grant{}, errNoGatewayKey
+		return catalog.Caller{}, errNoGatewayKey
 	}
-	return a.grantOf(ctx, key, header)
+	return a.callerOf(ctx, key, header)
 }
 
 // checkAndWait takes its place before it asks, because an allowed check is charged. One that finds no
 // place passes at once or is rejected.
-func (a *api) checkAndWait(ctx context.Context, grant catalog.Grant, check *quota.Check) (*quota.Decision, error) {
+func (a *api) checkAndWait(ctx context.Context, caller catalog.Caller, check *quota.Check) (*quota.Decision, error) {
 	check.MaxWait = wire.Some[wire.Duration](0)
-	if a.waiters.enter(grant.TenantID) {
-		defer a.waiters.leave(grant.TenantID)
+	if a.waiters.enter(caller.TenantID) {
+		defer a.waiters.leave(caller.TenantID)
 		check.MaxWait.Value = wire.Duration(longestWait)
 	}
-	decision, err := a.Quota.Check(ctx, grant, check)
+	decision, err := a.Quota.Check(ctx, caller, check)
 	if err != nil || decision.WaitMs == 0 {
 		return decision, err
 	}
@@ -152,7 +152,7 @@ func (a *api) checkAndWait(ctx context.Context, grant catalog.Grant, check *quot
 	case <-time.After(time.Duration(decision.WaitMs) * time.Millisecond):
 		return afterWait(decision), nil
 	case <-ctx.Done():
-		a.freeSlots(context.WithoutCancel(ctx), grant, decision.Ticket)
+		a.freeSlots(context.WithoutCancel(ctx), caller, decision.Ticket)
 		return nil, errHungUp
 	}
 }
@@ -170,8 +170,8 @@ func afterWait(decision *quota.Decision) *quota.Decision {
 	return &waited
 }
 
-func (a *api) freeSlots(ctx context.Context, grant catalog.Grant, ticket string) {
+func (a *api) freeSlots(ctx context.Context, caller catalog.Caller, ticket string) {
 	if ticket != "" {
-		_, _ = a.Quota.Settle(ctx, grant, &quota.Settlement{Ticket: ticket}) // if it fails, the slots end with their ttl
+		_, _ = a.Quota.Settle(ctx, caller, &quota.Settlement{Ticket: ticket}) // if it fails, the slots end with their ttl
 	}
 }

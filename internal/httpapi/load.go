@@ -25,8 +25,8 @@ type adaptiveLimits struct {
 // @Success		200		{object}	adaptiveLimits
 // @Failure		default	{object}	Problem
 // @Router		/v1/load [post]
-func (a *api) reportLoad(c *gin.Context, grant catalog.Grant) error {
-	if !grant.ReportsLoad {
+func (a *api) reportLoad(c *gin.Context, caller catalog.Caller) error {
+	if !caller.ReportsLoad {
 		return fault.New(fault.Forbidden, `load reports need a key made with "reports_load": true`)
 	}
 	var report plan.Report
@@ -36,6 +36,6 @@ func (a *api) reportLoad(c *gin.Context, grant catalog.Grant) error {
 	if err := report.Validate(); err != nil {
 		return err
 	}
-	load, err := a.Catalog.Observe(c.Request.Context(), &grant, report)
-	return answer(c, http.StatusOK, adaptiveLimits{grant.Plan.AdaptiveLimits(load, a.Now())}, err)
+	load, err := a.Catalog.Observe(c.Request.Context(), &caller, report)
+	return answer(c, http.StatusOK, adaptiveLimits{caller.Plan.AdaptiveLimits(load, a.Now())}, err)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/headgate-quota/headgate/internal/tenant"
-	"github.com/headgate-quota/headgate/internal/usage/replay"
+	"github.com/headgate-quota/headgate/internal/usage/preview"
 )
 
 // @Summary		Preview a change of plan
@@ -15,18 +15,18 @@ import (
 // @Tags		plans
 // @Security	Management
 // @Param		name	path		string			true	"The plan's name"
-// @Param		draft	body		replay.Request	true	"The draft"
-// @Success		200		{object}	replay.Report
+// @Param		draft	body		preview.Request	true	"The draft"
+// @Success		200		{object}	preview.Report
 // @Failure		default	{object}	Problem
 // @Router		/v1/plans/{name}/preview [post]
 func (a *api) previewPlan(c *gin.Context, who *tenant.Principal) error {
-	var request replay.Request
+	var request preview.Request
 	if err := simulationBody.read(c, &request); err != nil {
 		return err
 	}
-	var report *replay.Report
+	var report *preview.Report
 	err := a.inSimulation(c, who, func() (err error) {
-		report, err = a.Replay.Preview(c.Request.Context(), who.TenantID, c.Param("name"), &request)
+		report, err = a.Previews.Preview(c.Request.Context(), who.TenantID, c.Param("name"), &request)
 		return err
 	})
 	return answer(c, http.StatusOK, report, err)

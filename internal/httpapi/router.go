@@ -12,34 +12,34 @@ import (
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/heavywork"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/tenant"
-	"github.com/headgate-quota/headgate/internal/turnstile"
 	"github.com/headgate-quota/headgate/internal/usage"
-	"github.com/headgate-quota/headgate/internal/usage/replay"
-	"github.com/headgate-quota/headgate/internal/usage/trail"
+	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
+	"github.com/headgate-quota/headgate/internal/usage/preview"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 // Services is what the routes are served from.
 type Services struct {
-	DB       *database.DB
-	Ceilings *ceiling.Guard
-	Counters limiter.Store
-	Tenants  *tenant.Service
-	Catalog  *catalog.Store
-	Grants   *catalog.Cache
-	Quota    *quota.Service
-	Usage    *usage.Store
-	Trail    *trail.Store
-	Replay   *replay.Store
-	Delivery *delivery.Service
-	Alerts   *alerting.Service
-	Logger   *slog.Logger
-	Now      func() time.Time
-	Version  string
+	DB          *database.DB
+	Ceilings    *ceiling.Guard
+	Counters    limiter.Store
+	Tenants     *tenant.Service
+	Catalog     *catalog.Store
+	Keys        *catalog.Cache
+	Quota       *quota.Service
+	Usage       *usage.Store
+	DecisionLog *decisionlog.Store
+	Previews    *preview.Store
+	Delivery    *delivery.Service
+	Alerts      *alerting.Service
+	Logger      *slog.Logger
+	Now         func() time.Time
+	Version     string
 	// TrustedProxies are the CIDRs whose X-Forwarded-For is believed when throttling logins.
 	TrustedProxies []string
 	// GatewayWaiters is how many forwarded requests may sit out a wait at once.
@@ -48,7 +48,7 @@ type Services struct {
 
 type api struct {
 	Services
-	simulations *turnstile.Turnstile
+	simulations *heavywork.Queue
 	waiters     *waitingRoom
 }
 
@@ -56,7 +56,7 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 
 // New returns the handler of every route.
 func New(services Services) (*gin.Engine, error) {
-	a := &api{Services: services, simulations: turnstile.New("simulations are running"), waiters: newWaitingRoom(services.GatewayWaiters)}
+	a := &api{Services: services, simulations: heavywork.NewQueue("simulations are running"), waiters: newWaitingRoom(services.GatewayWaiters)}
 	router := gin.New()
 	// An owner's name may hold an escaped slash.
 	router.UseEscapedPath, router.HandleMethodNotAllowed = true, true

@@ -37,5 +37,5 @@ func (a *api) simulate(c *gin.Context, who *tenant.Principal) error {
 
 // inSimulation runs heavy work under the tenant's ceiling, and in turn with all others'.
 func (a *api) inSimulation(c *gin.Context, who *tenant.Principal, work func() error) error {
-	return a.Ceilings.Tenant(who.TenantID).Simulate(func() error { return a.simulations.Pass(c.Request.Context(), work) })
+	return a.Ceilings.Tenant(who.TenantID).Simulate(func() error { return a.simulations.Run(c.Request.Context(), work) })
 }

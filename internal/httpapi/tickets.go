@@ -24,12 +24,12 @@ type settled struct {
 // @Success		200			{object}	settled
 // @Failure		default		{object}	Problem
 // @Router		/v1/settle [post]
-func (a *api) settle(c *gin.Context, grant catalog.Grant) error {
+func (a *api) settle(c *gin.Context, caller catalog.Caller) error {
 	var settlement quota.Settlement
 	if err := checkBody.read(c, &settlement); err != nil {
 		return err
 	}
-	done, err := a.Quota.Settle(c.Request.Context(), grant, &settlement)
+	done, err := a.Quota.Settle(c.Request.Context(), caller, &settlement)
 	return answer(c, http.StatusOK, settled{done}, err)
 }
 
@@ -47,11 +47,11 @@ type renewed struct {
 // @Success		200		{object}	renewed
 // @Failure		default	{object}	Problem
 // @Router		/v1/renew [post]
-func (a *api) renew(c *gin.Context, grant catalog.Grant) error {
+func (a *api) renew(c *gin.Context, caller catalog.Caller) error {
 	var renewal quota.Renewal
 	if err := checkBody.read(c, &renewal); err != nil {
 		return err
 	}
-	ttl, err := a.Quota.Renew(c.Request.Context(), grant, renewal)
+	ttl, err := a.Quota.Renew(c.Request.Context(), caller, renewal)
 	return answer(c, http.StatusOK, renewed{quota.Milliseconds(ttl)}, err)
 }

@@ -165,12 +165,12 @@ func (u *upkeep) acquire(ctx context.Context, requests []*request) {
 	asked := u.now()
 	_ = u.shared.Decide(ctx, checks...) // shows as undecided checks
 	for _, r := range requests {
-		r.grant(asked)
+		r.caller(asked)
 	}
 }
 
-// grant counts a slice's life from before Redis was asked, so that it never outlives its window.
-func (r *request) grant(asked time.Time) {
+// caller counts a slice's life from before Redis was asked, so that it never outlives its window.
+func (r *request) caller(asked time.Time) {
 	w := r.counter
 	w.stripe.mu.Lock()
 	defer w.stripe.mu.Unlock()

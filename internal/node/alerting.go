@@ -20,7 +20,7 @@ func (n *Node) openAlerting(ctx context.Context) (err error) {
 	}
 	s := &n.services
 	s.Alerts, err = alerting.Open(ctx, alerting.Config{
-		DB: s.DB, Catalog: s.Catalog, Usage: s.Usage, Trail: s.Trail, Delivery: s.Delivery,
+		DB: s.DB, Catalog: s.Catalog, Usage: s.Usage, DecisionLog: s.DecisionLog, Delivery: s.Delivery,
 		MaxAlerts: n.config.TenantAlerts, PublicURL: n.PublicURL(), Logger: s.Logger, Now: s.Now,
 	})
 	if err != nil {

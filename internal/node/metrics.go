@@ -14,7 +14,7 @@ func (n *Node) serveMetrics(ctx context.Context) (err error) {
 	sources := metrics.Sources{
 		Counters:   s.Counters,
 		Up:         map[string]func() bool{"database": s.DB.Healthy, "counters": s.Counters.Healthy},
-		Dropped:    map[string]func() uint64{"usage": s.Usage.Dropped, "decision_log": s.Trail.Dropped},
+		Dropped:    map[string]func() uint64{"usage": s.Usage.Dropped, "decision_log": s.DecisionLog.Dropped},
 		Refused:    s.Ceilings.Refused,
 		Deliveries: s.Delivery.Attempts,
 	}

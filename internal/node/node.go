@@ -58,7 +58,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	}
 	for _, step := range []func(context.Context) error{
 		n.lockDataDir, n.openDatabase, n.openCounters, n.openCheckpoints, n.openCeilings, n.openCatalog,
-		n.openUsage, n.openTrail, n.openReplay, n.openDelivery, n.openAlerting, n.openKafka, n.serveMetrics,
+		n.openUsage, n.openDecisionLog, n.openPreview, n.openDelivery, n.openAlerting, n.openKafka, n.serveMetrics,
 		n.openQuota, n.openTenants, n.serveAPI, n.serveEnvoy,
 	} {
 		if err := step(ctx); err != nil {
@@ -70,11 +70,11 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 
 func (n *Node) openCatalog(ctx context.Context) (err error) {
 	s := &n.services
-	if s.Grants, err = catalog.OpenCache(ctx, s.DB, n.config.RedisTimeout+keyLookupSlack, s.Logger); err != nil {
+	if s.Keys, err = catalog.OpenCache(ctx, s.DB, n.config.RedisTimeout+keyLookupSlack, s.Logger); err != nil {
 		return err
 	}
-	n.onClose(s.Grants.Close)
-	s.Catalog = catalog.NewStore(s.DB, s.Grants, catalog.Ceilings{Plans: n.config.TenantPlans, Keys: n.config.TenantKeys}, s.Now)
+	n.onClose(s.Keys.Close)
+	s.Catalog = catalog.NewStore(s.DB, s.Keys, catalog.Ceilings{Plans: n.config.TenantPlans, Keys: n.config.TenantKeys}, s.Now)
 	return nil
 }
 

@@ -46,11 +46,11 @@ func TestFullTenantsCheckDoesNotAskRedisAgainAfterAFailedTrial(t *testing.T) {
 
 	var spec plan.Spec
 	require.NoError(t, plan.Decode([]byte(`{"rules": [{"name": "r", "limit": 5, "period": "1h"}]}`), &spec))
-	grant := catalog.Grant{Account: &catalog.Account{Scope: limiter.NewScope("tenant", "owner")}}
-	grant.Plan, err = plan.Compile(spec)
+	caller := catalog.Caller{Account: &catalog.Account{Scope: limiter.NewScope("tenant", "owner")}}
+	caller.Plan, err = plan.Compile(spec)
 	require.NoError(t, err)
 
-	decision, err := NewService(blipInDryRuns{counters, t, proxy}, noRoom, time.Now).Check(t.Context(), grant, &Check{})
+	decision, err := NewService(blipInDryRuns{counters, t, proxy}, noRoom, time.Now).Check(t.Context(), caller, &Check{})
 	require.NoError(t, err)
 	assert.True(t, decision.Allowed)
 	assert.True(t, decision.Degraded, "Redis would have answered a second call")

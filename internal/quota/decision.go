@@ -78,7 +78,7 @@ func Milliseconds(d time.Duration) int64 { return int64((d + time.Millisecond - 
 func (a *attempt) decide() *Decision {
 	result := &a.work.Result
 	d := &Decision{
-		Allowed: !a.denied && (result.Allowed || !a.needsStore()), Plan: a.grant.PlanName, Owner: a.grant.Owner,
+		Allowed: !a.denied && (result.Allowed || !a.needsStore()), Plan: a.caller.PlanName, Owner: a.caller.Owner,
 		Skipped: a.selection.Skipped, Degraded: result.Degraded, Rules: make([]RuleDecision, len(result.Verdicts)),
 	}
 	for i, verdict := range result.Verdicts {

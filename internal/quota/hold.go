@@ -60,11 +60,11 @@ func (a *attempt) askForTicket() error {
 		memo.Life = max(memo.Life, reservationLife)
 	}
 	if reserve && !a.exempt {
-		memo.Reservation = &reservation{Holder: a.grant.Holder, At: a.at, Cost: a.request.Cost, Units: a.request.Units}
+		memo.Reservation = &reservation{Holder: a.caller.Holder, At: a.at, Cost: a.request.Cost, Units: a.request.Units}
 		memo.Claims = append(memo.Claims, a.lackingUnits()...)
 	}
 	hold := &limiter.Hold{TTL: memo.Life}
-	hold.ID, a.ticket = newTicket(a.grant.Scope, a.at, reserve)
+	hold.ID, a.ticket = newTicket(a.caller.Scope, a.at, reserve)
 	text, err := json.Marshal(memo)
 	hold.Memo, a.work.Hold = text, hold
 	return err
@@ -74,7 +74,7 @@ func (a *attempt) lackingUnits() (claims []heldClaim) {
 	if len(a.selection.Skipped) == 0 {
 		return nil
 	}
-	all := a.grant.Plan.Counters(&a.request.Request, a.context())
+	all := a.caller.Plan.Counters(&a.request.Request, a.context())
 	for i, applied := range all.Applied {
 		if slices.Contains(a.selection.Skipped, applied.Name) {
 			claims = append(claims, heldClaim{Claim: all.Claims[i], Name: applied.Name, Unit: applied.Unit, Charge: unclaimed})

@@ -68,7 +68,7 @@ func (s *Service) announce(a *attempt, decision *Decision) {
 		return
 	}
 	a.outcome = Outcome{
-		Holder: &a.grant.Holder, At: a.at, Request: &a.request.Request, Decision: decision, Exempt: a.exempt,
+		Holder: &a.caller.Holder, At: a.at, Request: &a.request.Request, Decision: decision, Exempt: a.exempt,
 		Selection: &a.selection, Verdicts: a.work.Result.Verdicts,
 	}
 	for _, listener := range s.listeners {
@@ -105,7 +105,7 @@ func (s *Service) announceReset(ctx context.Context, a *attempt, counters []limi
 	claims := slices.DeleteFunc(slices.Clone(a.selection.Claims), spared)
 	for _, listener := range s.listeners {
 		if keeper, ok := listener.(ResetListener); ok {
-			if err := keeper.Reset(ctx, &a.grant.Holder, claims); err != nil {
+			if err := keeper.Reset(ctx, &a.caller.Holder, claims); err != nil {
 				return err
 			}
 		}

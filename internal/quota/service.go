@@ -31,7 +31,7 @@ func NewService(counters limiter.Store, ceilings *ceiling.Guard, now func() time
 
 // attempt is one check on its way to a decision.
 type attempt struct {
-	grant     catalog.Grant
+	caller    catalog.Caller
 	request   request
 	at        time.Time
 	exempt    bool
@@ -45,13 +45,13 @@ type attempt struct {
 }
 
 // Check decides one check. A rejection is a Decision, not an error.
-func (s *Service) Check(ctx context.Context, grant catalog.Grant, check *Check) (*Decision, error) {
+func (s *Service) Check(ctx context.Context, caller catalog.Caller, check *Check) (*Decision, error) {
 	now := s.now()
-	use, err := s.admit(grant.TenantID, 1, now)
+	use, err := s.admit(caller.TenantID, 1, now)
 	if err != nil {
 		return nil, err
 	}
-	a, err := s.prepareWithin(ctx, use, grant, check, now)
+	a, err := s.prepareWithin(ctx, use, caller, check, now)
 	if err != nil {
 		return nil, err
 	}
@@ -71,16 +71,16 @@ type Answer struct {
 }
 
 // Batch decides independent checks in order. It skips those whose answer has an error already.
-func (s *Service) Batch(ctx context.Context, grant catalog.Grant, checks []Check, answers []Answer) error {
+func (s *Service) Batch(ctx context.Context, caller catalog.Caller, checks []Check, answers []Answer) error {
 	now := s.now()
-	use, err := s.admit(grant.TenantID, len(checks), now)
+	use, err := s.admit(caller.TenantID, len(checks), now)
 	if err != nil {
 		return err
 	}
 	attempts, work := make([]*attempt, len(checks)), make([]*limiter.Check, 0, len(checks))
 	for i := range checks {
 		if answers[i].Err == nil {
-			attempts[i], answers[i].Err = s.prepareWithin(ctx, use, grant, &checks[i], now)
+			attempts[i], answers[i].Err = s.prepareWithin(ctx, use, caller, &checks[i], now)
 		}
 		if answers[i].Err == nil && attempts[i].needsStore() {
 			work = append(work, &attempts[i].work)
@@ -98,26 +98,26 @@ func (s *Service) Batch(ctx context.Context, grant catalog.Grant, checks []Check
 	return nil
 }
 
-func (s *Service) prepareWithin(ctx context.Context, use *ceiling.Tenant, grant catalog.Grant, check *Check, now time.Time) (*attempt, error) {
-	a, err := prepare(grant, check, now)
+func (s *Service) prepareWithin(ctx context.Context, use *ceiling.Tenant, caller catalog.Caller, check *Check, now time.Time) (*attempt, error) {
+	a, err := prepare(caller, check, now)
 	if err != nil {
 		return nil, err
 	}
 	return a, s.requireRoom(ctx, use, a)
 }
 
-func prepare(grant catalog.Grant, check *Check, now time.Time) (*attempt, error) {
-	a := &attempt{grant: grant, at: now}
+func prepare(caller catalog.Caller, check *Check, now time.Time) (*attempt, error) {
+	a := &attempt{caller: caller, at: now}
 	if err := check.parse(&a.request); err != nil {
 		return nil, err
 	}
-	if a.denied = grant.Plan.Denies(&a.request.Subject); a.denied {
+	if a.denied = caller.Plan.Denies(&a.request.Subject); a.denied {
 		return a, nil
 	}
-	if a.exempt = grant.Plan.Exempts(&a.request.Subject); !a.exempt {
-		a.selection = grant.Plan.Select(&a.request.Request, a.context())
+	if a.exempt = caller.Plan.Exempts(&a.request.Subject); !a.exempt {
+		a.selection = caller.Plan.Select(&a.request.Request, a.context())
 	}
-	a.work = limiter.Check{Scope: grant.Scope, Claims: a.selection.Claims, DryRun: a.request.dryRun, OnFailure: grant.Plan.OnStoreFailure()}
+	a.work = limiter.Check{Scope: caller.Scope, Claims: a.selection.Claims, DryRun: a.request.dryRun, OnFailure: caller.Plan.OnStoreFailure()}
 	if a.request.dryRun {
 		return a, nil
 	}
@@ -128,7 +128,7 @@ func prepare(grant catalog.Grant, check *Check, now time.Time) (*attempt, error)
 }
 
 func (a *attempt) context() plan.Context {
-	return plan.Context{Scope: a.grant.Scope, Terms: a.grant.Terms, Load: a.grant.Load, Now: a.at}
+	return plan.Context{Scope: a.caller.Scope, Terms: a.caller.Terms, Load: a.caller.Load, Now: a.at}
 }
 
 func (a *attempt) needsStore() bool {

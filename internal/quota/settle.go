@@ -29,12 +29,12 @@ type held struct {
 
 // Settle frees a ticket's slots and corrects its reservation. It reports false if the ticket had
 // ended already, in which case nothing changes.
-func (s *Service) Settle(ctx context.Context, grant catalog.Grant, settlement *Settlement) (bool, error) {
+func (s *Service) Settle(ctx context.Context, caller catalog.Caller, settlement *Settlement) (bool, error) {
 	units, err := settlement.validUnits()
 	if err != nil {
 		return false, err
 	}
-	t, err := parseTicket(grant.Scope, settlement.Ticket)
+	t, err := parseTicket(caller.Scope, settlement.Ticket)
 	if err != nil {
 		return false, err
 	}
@@ -58,7 +58,7 @@ func (s *Service) Settle(ctx context.Context, grant catalog.Grant, settlement *S
 	}
 	settled, err := s.counters.Settle(ctx, t.Ticket, corrections)
 	if settled {
-		s.noteSettled(grant.TenantID, record)
+		s.noteSettled(caller.TenantID, record)
 		s.announceSettled(record, settlement, units)
 	}
 	return settled, storeFault(err)
@@ -104,8 +104,8 @@ func (h *held) correct(claim *heldClaim, settlement *Settlement, units map[strin
 }
 
 // Renew starts the TTL of a ticket's slots again, and returns the shortest.
-func (s *Service) Renew(ctx context.Context, grant catalog.Grant, renewal Renewal) (time.Duration, error) {
-	t, err := parseTicket(grant.Scope, renewal.Ticket)
+func (s *Service) Renew(ctx context.Context, caller catalog.Caller, renewal Renewal) (time.Duration, error) {
+	t, err := parseTicket(caller.Scope, renewal.Ticket)
 	if err != nil {
 		return 0, err
 	}

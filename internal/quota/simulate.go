@@ -46,14 +46,14 @@ func NewSandbox() *Sandbox {
 }
 
 // Check decides one check at a time.
-func (b *Sandbox) Check(ctx context.Context, grant catalog.Grant, at time.Time, check *Check) (*Decision, error) {
+func (b *Sandbox) Check(ctx context.Context, caller catalog.Caller, at time.Time, check *Check) (*Decision, error) {
 	b.now = at
-	return b.service.Check(ctx, grant, check)
+	return b.service.Check(ctx, caller, check)
 }
 
 // Simulate decides a timeline in a Sandbox.
 func (s *Service) Simulate(ctx context.Context, simulation *Simulation) ([]*Decision, error) {
-	grant, err := simulation.grant()
+	caller, err := simulation.caller()
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (s *Service) Simulate(ctx context.Context, simulation *Simulation) ([]*Deci
 		if at = timed.At.Or(at); at.Unix() <= 0 || at.Year() > lastSimulatedYear {
 			err = fault.At("/at", "at must be after 1970 began and before %d ends", lastSimulatedYear)
 		} else {
-			decisions[i], err = box.Check(ctx, grant, at, &timed.Check)
+			decisions[i], err = box.Check(ctx, caller, at, &timed.Check)
 		}
 		if err != nil {
 			return nil, fault.Within(err, fmt.Sprintf("/checks/%d", i), fmt.Sprintf("checks[%d]", i))
@@ -73,17 +73,17 @@ func (s *Service) Simulate(ctx context.Context, simulation *Simulation) ([]*Deci
 	return decisions, nil
 }
 
-func (s *Simulation) grant() (catalog.Grant, error) {
+func (s *Simulation) caller() (catalog.Caller, error) {
 	const name = "simulation"
 	switch {
 	case s.Plan == nil:
-		return catalog.Grant{}, fault.At("/plan", "plan is required")
+		return catalog.Caller{}, fault.At("/plan", "plan is required")
 	case s.Checks == nil:
-		return catalog.Grant{}, fault.At("/checks", "checks is required")
+		return catalog.Caller{}, fault.At("/checks", "checks is required")
 	case len(s.Checks) > maxSimulatedChecks:
-		return catalog.Grant{}, fault.New(fault.TooLarge, "checks has %d entries; a simulation may have at most 10,000", len(s.Checks))
+		return catalog.Caller{}, fault.New(fault.TooLarge, "checks has %d entries; a simulation may have at most 10,000", len(s.Checks))
 	}
 	compiled, err := plan.Compile(s.Plan.Spec)
 	account := &catalog.Account{Holder: catalog.Holder{Owner: name, PlanName: name}, Scope: limiter.NewScope("", name)}
-	return catalog.Grant{Account: account, Plan: compiled}, fault.Within(err, "/plan", "plan")
+	return catalog.Caller{Account: account, Plan: compiled}, fault.Within(err, "/plan", "plan")
 }

@@ -38,12 +38,12 @@ type RuleStanding struct {
 } // @name RuleStanding
 
 // Inspect reads the counters that a check would touch, and charges nothing.
-func (s *Service) Inspect(ctx context.Context, grant catalog.Grant, check *Check) (*Standing, error) {
-	a, err := s.countersOf(grant, check)
+func (s *Service) Inspect(ctx context.Context, caller catalog.Caller, check *Check) (*Standing, error) {
+	a, err := s.countersOf(caller, check)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.admit(grant.TenantID, 1, a.at); err != nil {
+	if _, err := s.admit(caller.TenantID, 1, a.at); err != nil {
 		return nil, err
 	}
 	if err := s.counters.Decide(ctx, &a.work); err != nil {
@@ -52,7 +52,7 @@ func (s *Service) Inspect(ctx context.Context, grant catalog.Grant, check *Check
 	if a.work.Result.Shed {
 		return nil, errShed
 	}
-	standing := &Standing{Plan: grant.PlanName, Owner: grant.Owner, Skipped: a.selection.Skipped, Degraded: a.work.Result.Degraded}
+	standing := &Standing{Plan: caller.PlanName, Owner: caller.Owner, Skipped: a.selection.Skipped, Degraded: a.work.Result.Degraded}
 	for i, verdict := range a.work.Result.Verdicts {
 		rule, applied := &a.selection.Claims[i].Rule, &a.selection.Applied[i]
 		standing.Rules = append(standing.Rules, RuleStanding{
@@ -77,8 +77,8 @@ func ResetTime(rule *limiter.Rule, verdict limiter.Verdict, now time.Time) time.
 
 // Reset forgets counters that a check would touch, and returns their rules' names. If only is not
 // empty, it names the rules to reset.
-func (s *Service) Reset(ctx context.Context, grant catalog.Grant, check *Check, only []string) ([]string, error) {
-	a, err := s.countersOf(grant, check)
+func (s *Service) Reset(ctx context.Context, caller catalog.Caller, check *Check, only []string) ([]string, error) {
+	a, err := s.countersOf(caller, check)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (s *Service) Reset(ctx context.Context, grant catalog.Grant, check *Check, 
 	if err != nil {
 		return nil, err
 	}
-	if err := s.counters.Reset(ctx, grant.Scope, counters); err != nil {
+	if err := s.counters.Reset(ctx, caller.Scope, counters); err != nil {
 		return nil, storeFault(err)
 	}
 	return names, storeFault(s.announceReset(ctx, a, counters))
@@ -109,12 +109,12 @@ func (a *attempt) toReset(only []string) (names []string, counters []limiter.ID,
 	return names, counters, nil
 }
 
-func (s *Service) countersOf(grant catalog.Grant, check *Check) (*attempt, error) {
-	a := &attempt{grant: grant, at: s.now()}
+func (s *Service) countersOf(caller catalog.Caller, check *Check) (*attempt, error) {
+	a := &attempt{caller: caller, at: s.now()}
 	if err := check.parse(&a.request); err != nil {
 		return nil, err
 	}
-	a.selection = grant.Plan.Counters(&a.request.Request, a.context())
-	a.work = limiter.Check{Scope: grant.Scope, Claims: a.selection.Claims, DryRun: true}
+	a.selection = caller.Plan.Counters(&a.request.Request, a.context())
+	a.work = limiter.Check{Scope: caller.Scope, Claims: a.selection.Claims, DryRun: true}
 	return a, nil
 }

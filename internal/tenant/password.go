@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/turnstile"
+	"github.com/headgate-quota/headgate/internal/heavywork"
 )
 
 const (
@@ -36,12 +36,12 @@ func validatePassword(field, password string) error {
 
 // hasher hashes in turns, so that logins cannot starve checks.
 // Passwords are normalised, since keyboards differ in how they write an accent.
-type hasher struct{ turns *turnstile.Turnstile }
+type hasher struct{ turns *heavywork.Queue }
 
-func newHasher() *hasher { return &hasher{turnstile.New("passwords are being checked")} }
+func newHasher() *hasher { return &hasher{heavywork.NewQueue("passwords are being checked")} }
 
 func (h *hasher) hash(ctx context.Context, password string) (hash string, err error) {
-	err = h.turns.Pass(ctx, func() (err error) {
+	err = h.turns.Run(ctx, func() (err error) {
 		hash, err = argon2id.CreateHash(norm.NFC.String(password), hashParams)
 		return err
 	})
@@ -50,7 +50,7 @@ func (h *hasher) hash(ctx context.Context, password string) (hash string, err er
 
 // matches takes an empty hash for an account that does not exist.
 func (h *hasher) matches(ctx context.Context, password, hash string) (match bool, err error) {
-	err = h.turns.Pass(ctx, func() (err error) {
+	err = h.turns.Run(ctx, func() (err error) {
 		if hash == "" {
 			hash = decoyHash()
 		}

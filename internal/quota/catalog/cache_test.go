@@ -164,17 +164,17 @@ func TestLoadThatEndsAfterAnEditLeavesNothingStale(t *testing.T) {
 	const headStart = 200 * time.Millisecond
 	for name, c := range map[string]struct {
 		edit func(ctx context.Context, store *Store, keyID string) error
-		live func(Grant, error) bool
+		live func(Caller, error) bool
 	}{
 		"key": {
 			func(ctx context.Context, store *Store, keyID string) error { return store.RevokeKey(ctx, "t", keyID) },
-			func(_ Grant, err error) bool { return err != nil && fault.KindOf(err) == fault.Unauthenticated },
+			func(_ Caller, err error) bool { return err != nil && fault.KindOf(err) == fault.Unauthenticated },
 		},
 		"plan": {
 			func(ctx context.Context, store *Store, _ string) error {
 				return putPlan(ctx, store, `{"on_store_failure": "deny", "rules": []}`)
 			},
-			func(grant Grant, err error) bool { return err == nil && grant.Plan.OnStoreFailure() == limiter.Deny },
+			func(caller Caller, err error) bool { return err == nil && caller.Plan.OnStoreFailure() == limiter.Deny },
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,21 @@
+package node
+
+import (
+	"context"
+
+	"github.com/headgate-quota/headgate/internal/usage/preview"
+)
+
+// openPreview follows the decision log's retention, since a recording holds end users' ids too.
+func (n *Node) openPreview(ctx context.Context) (err error) {
+	s := &n.services
+	s.Previews, err = preview.Open(ctx, preview.Config{
+		DB: s.DB, Catalog: s.Catalog, Retention: s.DecisionLog.Retention(), Bounds: preview.DefaultBounds, Now: s.Now, Logger: s.Logger,
+	})
+	if err != nil {
+		return err
+	}
+	n.listeners = append(n.listeners, s.Previews)
+	n.onClose(s.Previews.Close)
+	return nil
+}

@@ -1,0 +1,101 @@
+package catalog
+
+import (
+	"context"
+	"crypto/sha256"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/secret"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// Holder says whose key made a check.
+type Holder struct {
+	TenantID, KeyID, Owner, PlanName string
+}
+
+// Caller is all that a check needs to know about its key.
+type Caller struct {
+	*Account
+	Plan *plan.Plan
+	Load plan.Load
+}
+
+// Account is the part of a Caller that does not change with the plan's rules.
+type Account struct {
+	Holder
+	Scope       limiter.Scope
+	Terms       *plan.Terms
+	ReportsLoad bool
+}
+
+var (
+	errUnknownKey = fault.New(fault.Unauthenticated, "the API key is unknown")
+	errNotAKey    = fault.New(fault.Unauthenticated, "send an API key (hgk_…) as Authorization: Bearer; a sign-in or a management token does not work here")
+)
+
+// Authenticate finds who an API key's secret belongs to. It asks the database only about a secret that
+// it does not know, and then shares one throttled refresh with every other such caller.
+func (c *Cache) Authenticate(ctx context.Context, text string, now time.Time) (Caller, error) {
+	if !secret.APIKey.Fits(text) {
+		return Caller{}, errNotAKey
+	}
+	hash := secretHash(sha256.Sum256([]byte(text)))
+	found, ok := c.secrets.Load(hash)
+	if !ok {
+		if err := c.awaitRefresh(ctx); err != nil {
+			return Caller{}, err
+		}
+		if found, ok = c.secrets.Load(hash); !ok {
+			return Caller{}, errUnknownKey
+		}
+	}
+	known := found.(*cachedSecret)
+	if err := known.validate(now); err != nil {
+		return Caller{}, err
+	}
+	return known.key.caller()
+}
+
+func (s *cachedSecret) validate(now time.Time) error {
+	switch {
+	case s.key.revoked:
+		return fault.New(fault.Unauthenticated, "the API key was revoked")
+	case s.key.expiresAt != nil && !now.Before(*s.key.expiresAt):
+		return fault.New(fault.Unauthenticated, "the API key expired at %s", s.key.expiresAt.Format(time.RFC3339))
+	case s.endsAt != nil && !now.Before(*s.endsAt):
+		return fault.New(fault.Unauthenticated, "the API key was rotated, and this secret's grace period is over")
+	}
+	return nil
+}
+
+// CallerOf finds a key by its id, whether or not the key is still live.
+func (c *Cache) CallerOf(ctx context.Context, tenantID, keyID string) (Caller, error) {
+	var key *cachedKey
+	err := c.inTurn(ctx, func() error {
+		err := c.catchUp(ctx)
+		key = c.keys[keyID]
+		return err
+	})
+	if err != nil {
+		return Caller{}, err
+	}
+	if key == nil || key.TenantID != tenantID {
+		return Caller{}, fault.New(fault.NotFound, "there is no key %q", wire.Excerpt(keyID))
+	}
+	return key.caller()
+}
+
+func (k *cachedKey) caller() (Caller, error) {
+	if k.plan == nil {
+		return Caller{}, fault.New(fault.NotFound, "the key's plan, %q, was deleted", k.PlanName)
+	}
+	state := k.plan.Load()
+	if state.plan == nil {
+		return Caller{}, fault.New(fault.Unavailable, "this node cannot read plan %q, which a later release wrote; upgrade it", k.PlanName)
+	}
+	return Caller{Account: &k.Account, Plan: state.plan, Load: state.load}, nil
+}

@@ -1,0 +1,55 @@
+package quota
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// Demands is what a recorded request asks of a plan's counters: nothing, if it is on either list.
+func Demands(caller catalog.Caller, at time.Time, recorded *plan.Request) plan.Selection {
+	if caller.Plan.Denies(&recorded.Subject) || caller.Plan.Exempts(&recorded.Subject) {
+		return plan.Selection{}
+	}
+	return caller.Plan.Select(recorded, plan.Context{Scope: caller.Scope, Terms: caller.Terms, Load: caller.Load, Now: at})
+}
+
+// CheckRecorded decides a recorded request. With reserve, an allowed one has a ticket for Settle.
+func (b *Sandbox) CheckRecorded(ctx context.Context, caller catalog.Caller, at time.Time, recorded *plan.Request, reserve bool) (*Outcome, error) {
+	b.now = at
+	a := &attempt{
+		caller: caller, at: at, request: request{Request: *recorded, reserve: reserve},
+		denied: caller.Plan.Denies(&recorded.Subject), exempt: caller.Plan.Exempts(&recorded.Subject),
+		selection: Demands(caller, at, recorded),
+	}
+	a.work = limiter.Check{Scope: caller.Scope, Claims: a.selection.Claims}
+	if !a.denied {
+		if err := a.askForTicket(); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.service.counters.Decide(ctx, &a.work); err != nil {
+		return nil, err
+	}
+	_, err := b.service.conclude(a)
+	return &a.outcome, err
+}
+
+// Settle corrects a replayed reservation to the amounts of actual. One that has run out stands.
+func (b *Sandbox) Settle(ctx context.Context, caller catalog.Caller, at time.Time, ticket string, actual *plan.Request) error {
+	b.now = at
+	units := make(map[string]wire.Optional[wire.Count], len(actual.Units))
+	for name, amount := range actual.Units {
+		units[name] = wire.Some(wire.Count(amount))
+	}
+	amounts := Amounts{Cost: wire.Some(wire.Count(actual.Cost)), Units: wire.Some(units)}
+	if _, err := b.service.Settle(ctx, caller, &Settlement{Ticket: ticket, Amounts: amounts}); !errors.Is(err, errNoTicket) {
+		return err
+	}
+	return nil
+}

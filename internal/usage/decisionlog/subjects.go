@@ -1,0 +1,89 @@
+package decisionlog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/usage"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// SubjectRejections is how often one subject was rejected by one rule, through one key.
+type SubjectRejections struct {
+	Plan string `json:"plan" validate:"required"`
+	// Empty for the deny list.
+	Rule string `json:"rule" validate:"required"`
+	// The plan's deny list rejected the subject.
+	Denied bool `json:"denied,omitzero"`
+	// The API key's id.
+	Key   string `json:"key" validate:"required"`
+	Owner string `json:"owner" validate:"required"`
+	// What the rule counts by, such as "user=42 ip=203.0.113.7". Empty for a rule with one counter.
+	Subject string `json:"subject" validate:"required"`
+	// Set if the subject has a user.
+	User string `json:"user,omitzero"`
+	// Set if the subject has an address. For an IPv6 network, one address in it.
+	IP string `json:"ip,omitzero"`
+	// The subject was rejected at least this often.
+	Rejected int64 `json:"rejected" validate:"required" format:"int64"`
+	// And at most this often. The two differ by under 2% of all the rule's rejections.
+	RejectedAtMost int64 `json:"rejected_at_most" validate:"required" format:"int64"`
+} // @name SubjectRejections
+
+// Subjects are the most rejected subjects, the most rejected first.
+type Subjects struct {
+	Items []SubjectRejections `json:"items" validate:"required"`
+	// Every subject was counted exactly.
+	Exact bool `json:"exact" validate:"required"`
+	// How long subjects are kept at most. 0s when that is switched off.
+	Retention wire.Duration `json:"retention" validate:"required" swaggertype:"string" example:"1d"`
+} // @name RejectedSubjects
+
+// TopSubjects lists the most rejected subjects between two times, over all nodes and rules.
+func (s *Store) TopSubjects(ctx context.Context, tenantID string, filter usage.Filter, from, to time.Time, limit int) ([]SubjectRejections, error) {
+	subjects, err := s.SubjectsByRule(ctx, tenantID, filter, from, to, limit)
+	return subjects.Items[:min(len(subjects.Items), limit)], err
+}
+
+// SubjectsByRule lists up to limit subjects for each rule. It counts whole every minute, or every
+// rolled-up hour, that the span touches.
+func (s *Store) SubjectsByRule(ctx context.Context, tenantID string, filter usage.Filter, from, to time.Time, limit int) (Subjects, error) {
+	s.catchUp(ctx, tenantID)
+	subjects := Subjects{Items: []SubjectRejections{}, Exact: true, Retention: wire.Duration(s.retention)}
+	sums := tallySums{}
+	err := s.db.Read(ctx, func(tx *gorm.DB) error {
+		query := s.between(database.OfTenant(tx, talliesTable, tenantID), from.Truncate(time.Hour), to).
+			Where("(seconds = ? OR id >= ?)", seconds(time.Hour), firstID(from.Truncate(time.Minute)))
+		return sums.read(database.Matching(database.Matching(query, "plan", filter.Plan), "rule", filter.Rule).Order("id"))
+	})
+	for key, sum := range sums {
+		items := sum.list(key, filter)
+		slices.SortFunc(items, mostRejectedFirst)
+		subjects.Items = append(subjects.Items, items[:min(len(items), limit)]...)
+		subjects.Exact = subjects.Exact && sum.Floor == 0
+	}
+	slices.SortFunc(subjects.Items, mostRejectedFirst)
+	return subjects, err
+}
+
+func (t *tally) list(key tallyKey, filter usage.Filter) (items []SubjectRejections) {
+	for _, e := range t.Entries {
+		if cmp.Or(filter.Key, e.ID.Key) == e.ID.Key && cmp.Or(filter.Owner, e.Who.Owner) == e.Who.Owner {
+			items = append(items, SubjectRejections{
+				Plan: key.plan, Rule: key.rule, Denied: key.rule == "", Key: e.ID.Key, Owner: e.Who.Owner,
+				Subject: e.Who.Subject, User: e.Who.User, IP: e.Who.IP, Rejected: e.Count, RejectedAtMost: e.atMost(),
+			})
+		}
+	}
+	return items
+}
+
+func mostRejectedFirst(a, b SubjectRejections) int {
+	return cmp.Or(cmp.Compare(b.Rejected, a.Rejected),
+		cmp.Compare(a.Plan, b.Plan), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Key, b.Key))
+}

@@ -1,0 +1,4 @@
+package preview
+
+// StopLoops leaves all saving to Close.
+func (s *Store) StopLoops() { s.loops.Stop() }

@@ -1,0 +1,86 @@
+package preview
+
+import (
+	"context"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+const (
+	// rulesAtFullLength bounds a replay's work: a plan with more rules gets a shorter recording.
+	rulesAtFullLength = 8
+	ownersAtOnce      = 1000
+)
+
+// Preview replays a plan's recorded checks through it and through a draft.
+func (s *Store) Preview(ctx context.Context, tenantID, name string, request *Request) (*Report, error) {
+	current, draft, err := s.sides(ctx, tenantID, name, request)
+	if err != nil {
+		return nil, err
+	}
+	if s.config.Retention == 0 {
+		return emptyReport(recordingOff, "Checks are not recorded, because HEADGATE_SUBJECT_RETENTION is off."), nil
+	}
+	// This brings in the checks that the node has just answered. A failure is the next flush's to
+	// retry and report: what is saved already can still be replayed.
+	_ = s.flush(ctx, false)
+	rules := max(len(current.spec.Rules), len(draft.spec.Rules), rulesAtFullLength)
+	r, err := s.load(ctx, tenantID, name, s.config.Bounds.PlanKept*rulesAtFullLength/int64(rules))
+	if err != nil {
+		return nil, err
+	}
+	if r.checksAfter(0) == 0 {
+		return emptyReport(nothingRecorded, "No complete stretch of this plan's checks has been recorded yet."), nil
+	}
+	if current.accounts, err = s.accounts(ctx, tenantID, r); err != nil {
+		return nil, err
+	}
+	draft.accounts = current.accounts
+	return compare(ctx, r, current, draft)
+}
+
+func (s *Store) sides(ctx context.Context, tenantID, name string, request *Request) (current, draft *side, err error) {
+	saved, err := s.config.Catalog.Plan(ctx, tenantID, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if request.Plan == nil {
+		return nil, nil, fault.At("/plan", "plan is required")
+	}
+	if draft, err = newSide(request.Plan.Spec); err != nil {
+		return nil, nil, fault.Within(err, "/plan", "plan")
+	}
+	current, err = newSide(saved.Spec)
+	return current, draft, err
+}
+
+func emptyReport(status, note string) *Report {
+	return &Report{Status: status, Note: note, Rules: []RuleReport{}, Series: []Point{}, NewlyHit: []Subject{}}
+}
+
+// accounts gives each recorded owner counters of its own, and today's terms.
+func (s *Store) accounts(ctx context.Context, tenantID string, r *recording) (map[string]*catalog.Account, error) {
+	accounts := map[string]*catalog.Account{}
+	for i := range r.stretches {
+		for _, e := range r.stretches[i].events {
+			if accounts[e.owner] == nil {
+				accounts[e.owner] = &catalog.Account{Holder: catalog.Holder{Owner: e.owner}, Scope: limiter.NewScope(tenantID, e.owner)}
+			}
+		}
+	}
+	for page := (wire.Page{Limit: ownersAtOnce}); ; {
+		owners, err := s.config.Catalog.Owners(ctx, tenantID, "", page)
+		for _, owner := range owners.Items {
+			if account := accounts[string(owner.Owner)]; account != nil {
+				account.Terms = &owner.Terms
+			}
+		}
+		if err != nil || owners.NextCursor == nil {
+			return accounts, err
+		}
+		page.Cursor = *owners.NextCursor
+	}
+}

@@ -1,0 +1,134 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+const day = 24 * time.Hour
+
+// cycleLengths are the longest that each can be, with an hour for a change of clocks.
+var cycleLengths = map[limiter.Cycle]time.Duration{
+	limiter.Day: day + time.Hour, limiter.Week: 7*day + time.Hour, limiter.Month: 31*day + time.Hour, limiter.Year: 366*day + time.Hour,
+}
+
+// demand is what the recording asks of one rule, whatever the rule would answer.
+type demand struct {
+	spec *plan.RuleSpec
+	// refill is the longest that any of the rule's counters remembers a charge.
+	refill time.Duration
+	period time.Duration
+	peaks  map[limiter.ID]*peak
+}
+
+// peak follows one counter's sum over a sliding period.
+type peak struct {
+	owner, subject string
+	recent         []charge
+	sum, highest   int64
+}
+
+type charge struct{ at, cost int64 }
+
+// survey finds the demand on each rule of a side.
+func (s *side) survey(ctx context.Context, r *recording) (map[string]*demand, error) {
+	demands := map[string]*demand{}
+	for i := range s.spec.Rules {
+		spec := &s.spec.Rules[i]
+		demands[spec.Name] = &demand{spec: spec, refill: cycleLengths[limiter.Cycle(spec.Period)], peaks: map[limiter.ID]*peak{}}
+	}
+	for i := range r.stretches {
+		for _, e := range r.stretches[i].events {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			if e.is(flagSettlement) {
+				continue
+			}
+			selection := quota.Demands(s.callerOf(e), e.time(), cmp.Or(e.settled, &e.Request))
+			for j := range selection.Claims {
+				demands[selection.Applied[j].Name].add(e, &selection.Claims[j], &selection.Applied[j])
+			}
+		}
+	}
+	return demands, nil
+}
+
+func (d *demand) add(e *event, claim *limiter.Claim, applied *plan.Applied) {
+	d.refill, d.period = max(d.refill, refillOf(&claim.Rule)), periodOf(&claim.Rule)
+	// A subject with a limit of its own has no bearing on the rule's.
+	if claim.Rule.Limit != int64(*d.spec.Limit) || claim.Cost == 0 {
+		return
+	}
+	p := d.peaks[claim.Counter]
+	if p == nil {
+		p = &peak{owner: e.owner, subject: readable(applied.Subject())}
+		d.peaks[claim.Counter] = p
+	}
+	for len(p.recent) > 0 && p.recent[0].at <= e.at-d.period.Microseconds() {
+		p.sum, p.recent = p.sum-p.recent[0].cost, p.recent[1:]
+	}
+	p.sum, p.recent = p.sum+claim.Cost, append(p.recent, charge{e.at, claim.Cost})
+	p.highest = max(p.highest, p.sum)
+}
+
+func periodOf(rule *limiter.Rule) time.Duration {
+	return cmp.Or(cycleLengths[rule.Calendar.Cycle], rule.Period)
+}
+
+func refillOf(rule *limiter.Rule) time.Duration {
+	switch {
+	case rule.Limit == 0:
+		return 0
+	case rule.Algorithm == limiter.Bucket:
+		refill := float64(rule.Period) * float64(rule.Burst) / float64(rule.Limit)
+		return time.Duration(min(refill, float64(limiter.MaxPeriod))) + rule.MaxWait
+	case rule.Algorithm == limiter.WarmUp:
+		return rule.Warmup + rule.MaxWait
+	}
+	return periodOf(rule)
+}
+
+// obstacle says why the rule cannot be judged, or is empty.
+func (d *demand) obstacle(r *recording) string {
+	switch {
+	case d.spec.Algorithm == "concurrency":
+		return "It depends on how long each request runs, which is not recorded."
+	case d.spec.Adaptive != nil:
+		return "Its limit follows load reports, which are not recorded."
+	case 2*r.checksAfter(d.refill) >= r.checksAfter(0):
+		return ""
+	case d.spec.Algorithm == "calendar":
+		return fmt.Sprintf("Its quota runs for a %s, and the recording is too short to know how much was used.", d.spec.Period)
+	}
+	return fmt.Sprintf("Its counters take %v to refill, and most of the recorded checks have less than that recorded before them.",
+		wire.Duration(d.refill.Round(time.Millisecond)))
+}
+
+// suggestion is nil unless a whole period of the rule has been seen.
+func (d *demand) suggestion(r *recording) *Suggestion {
+	if len(d.peaks) == 0 || d.period > r.longest() {
+		return nil
+	}
+	peaks := slices.SortedFunc(maps.Values(d.peaks), func(a, b *peak) int {
+		return cmp.Or(cmp.Compare(b.highest, a.highest), cmp.Compare(a.owner, b.owner), cmp.Compare(a.subject, b.subject))
+	})
+	top, typical := peaks[0], peaks[len(peaks)/20]
+	return &Suggestion{
+		Limit: withHeadroom(top.highest), Peak: top.highest, Owner: top.owner, Subject: top.subject, Subjects: len(peaks),
+		TypicalPeak: typical.highest, TypicalLimit: withHeadroom(typical.highest),
+	}
+}
+
+func withHeadroom(peak int64) int64 {
+	return min((min(peak, limiter.MaxAmount)*13+9)/10, limiter.MaxAmount)
+}

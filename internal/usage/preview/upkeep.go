@@ -1,0 +1,101 @@
+package preview
+
+import (
+	"context"
+	"math"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+)
+
+// oldest is the first moment that may be replayed. A block that ends later has no check past its retention.
+func (s *Store) oldest() int64 {
+	if s.config.Retention == 0 {
+		return math.MaxInt64
+	}
+	return s.config.Now().Add(-s.config.Retention).UnixMicro() + blockSpan
+}
+
+// expire works on all tenants, in small transactions. Any number of nodes may do so at once.
+func (s *Store) expire(ctx context.Context) error {
+	oldest := s.oldest()
+	// First, so that a longer retention later on cannot take the deleted time for silence.
+	err := s.config.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := tx.Exec("DELETE FROM recorders WHERE saved_until < ?", oldest).Error; err != nil {
+			return err
+		}
+		return tx.Exec("UPDATE recorders SET since = ? WHERE since < ?", oldest, oldest).Error
+	})
+	for more := true; more && err == nil; {
+		err = s.config.DB.Write(ctx, func(tx *gorm.DB) error {
+			some := tx.Table(table).Select("tenant_id, id").Where("ends_at < ?", oldest).Limit(rowsAtOnce)
+			result := tx.Table(table).Where("(tenant_id, id) IN (?)", some).Delete(nil)
+			more = result.RowsAffected == rowsAtOnce
+			return result.Error
+		})
+	}
+	return err
+}
+
+// trimOvergrown takes a few tenants a turn, so that saving is not held up.
+func (s *Store) trimOvergrown(ctx context.Context) error {
+	turns := 16
+	for tenantID := range s.overgrown {
+		if err := s.config.DB.Write(ctx, func(tx *gorm.DB) error { return s.trim(tx, tenantID) }); err != nil {
+			return err
+		}
+		delete(s.overgrown, tenantID)
+		if turns--; turns == 0 {
+			break
+		}
+	}
+	return nil
+}
+
+// trim first drops the blocks within another node's gap, lest they push out ones that can be replayed.
+func (s *Store) trim(tx *gorm.DB, tenantID string) error {
+	var gaps []row
+	if err := database.OfTenant(tx, table, tenantID).Not(isBlock).Where("starts_at > 0").Find(&gaps).Error; err != nil {
+		return err
+	}
+	for _, gap := range gaps {
+		err := rowsOf(tx, tenantID, gap.Plan).Where(isBlock).
+			Where("ends_at BETWEEN ? AND ? AND starts_at >= ?", gap.StartsAt, gap.EndsAt, gap.StartsAt).Delete(nil).Error
+		if err != nil {
+			return err
+		}
+	}
+	var plans []string
+	err := database.OfTenant(tx, table, tenantID).Group("plan").Having("SUM(weight) > ?", s.config.Bounds.PlanKept).Pluck("plan", &plans).Error
+	for i := 0; i < len(plans) && err == nil; i++ {
+		err = s.keepNewest(tx, tenantID, plans[i], s.config.Bounds.PlanKept)
+	}
+	if err != nil {
+		return err
+	}
+	return s.keepNewest(tx, tenantID, everyPlan, s.config.Bounds.TenantKept)
+}
+
+func rowsOf(tx *gorm.DB, tenantID, plan string) *gorm.DB {
+	rows := database.OfTenant(tx, table, tenantID)
+	if plan == everyPlan {
+		return rows
+	}
+	return rows.Where("plan = ?", plan)
+}
+
+// keepNewest leaves a gap in place of what it deletes, since the remaining blocks may reach into that time.
+func (s *Store) keepNewest(tx *gorm.DB, tenantID, plan string, weight int64) error {
+	running := rowsOf(tx, tenantID, plan).Where(isBlock).Select("ends_at, SUM(weight) OVER (ORDER BY ends_at DESC) AS total")
+	var cut int64
+	err := tx.Table("(?) AS running", running).Where("total > ?", weight).Select("COALESCE(MAX(ends_at), 0)").Scan(&cut).Error
+	if err != nil || cut == 0 {
+		return err
+	}
+	if err := rowsOf(tx, tenantID, plan).Where("ends_at <= ?", cut).Delete(nil).Error; err != nil {
+		return err
+	}
+	gap := s.numbered(gapRow(tenantID, plan, interval{0, cut}))
+	return tx.Create(&gap).Error
+}
