@@ -29,6 +29,9 @@ type RuleSpec struct {
 	Count  *Match  `json:"count,omitzero"`
 	// One counter for each combination of these: user, ip, method, endpoint, attr.NAME.
 	By []string `json:"by,omitzero" example:"user"`
+	// Default owner: each owner has its own counters. With tenant, they are shared by all keys whose plans
+	// have a rule of this name and shape, and owners' deals do not apply.
+	Scope string `json:"scope,omitzero" enums:"owner,tenant"`
 	// How many bits of an IPv6 address make one subject. Default 64.
 	IPv6Prefix *wire.Count `json:"ipv6_prefix,omitzero" swaggertype:"integer"`
 	// Default token_bucket.
