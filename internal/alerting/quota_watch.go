@@ -89,7 +89,7 @@ func (*quotaWatcher) Settled(*quota.Adjustment) {}
 
 func (c *Condition) reachedBy(o *quota.Outcome, i int) bool {
 	rule := &o.Claims[i].Rule
-	return rule.Algorithm == limiter.CalendarWindow && rule.Limit > 0 &&
+	return rule.Traits().Durable && rule.Limit > 0 &&
 		float64(o.Verdicts[i].Used)/float64(rule.Limit) >= c.Threshold &&
 		admits(c.Key, o.KeyID) && admits(c.Plan, o.PlanName) && admits(c.Rule, o.Applied[i].Name)
 }

@@ -7,7 +7,7 @@ import (
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
 
 	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -48,7 +48,7 @@ func mergeCost(check *quota.Check, descriptor *common.RateLimitDescriptor) error
 		return fault.New(fault.Invalid, "is_negative_hits is not supported: a refund needs a reservation and /v1/settle")
 	case hits == nil:
 		return nil
-	case hits.Value > limiter.MaxAmount:
+	case hits.Value > algorithm.MaxAmount:
 		return fault.New(fault.Invalid, "hits_addend must be from 0 to 10^12")
 	case check.Cost.Set && check.Cost.Value != wire.Count(hits.Value):
 		return conflict("hits_addend")

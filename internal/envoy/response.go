@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota"
 )
 
@@ -55,11 +55,11 @@ func statusOf(decision *quota.Decision, code rls.RateLimitResponse_Code) *descri
 	}
 }
 
-var unitOfCycle = map[limiter.Cycle]rls.RateLimitResponse_RateLimit_Unit{
-	limiter.Day:   rls.RateLimitResponse_RateLimit_DAY,
-	limiter.Week:  rls.RateLimitResponse_RateLimit_WEEK,
-	limiter.Month: rls.RateLimitResponse_RateLimit_MONTH,
-	limiter.Year:  rls.RateLimitResponse_RateLimit_YEAR,
+var unitOfCycle = map[algorithm.Cycle]rls.RateLimitResponse_RateLimit_Unit{
+	algorithm.Day:   rls.RateLimitResponse_RateLimit_DAY,
+	algorithm.Week:  rls.RateLimitResponse_RateLimit_WEEK,
+	algorithm.Month: rls.RateLimitResponse_RateLimit_MONTH,
+	algorithm.Year:  rls.RateLimitResponse_RateLimit_YEAR,
 }
 
 var unitsLongestFirst = []struct {
@@ -73,9 +73,9 @@ var unitsLongestFirst = []struct {
 }
 
 // limitOf gives a concurrency rule, which has no period, no unit.
-func limitOf(name string, rule *limiter.Rule) *rls.RateLimitResponse_RateLimit {
+func limitOf(name string, rule *algorithm.Rule) *rls.RateLimitResponse_RateLimit {
 	limit := &rls.RateLimitResponse_RateLimit{Name: name, RequestsPerUnit: clamp(float64(rule.Limit))}
-	if rule.Algorithm == limiter.CalendarWindow {
+	if rule.Calendar.Cycle != "" {
 		limit.Unit = unitOfCycle[rule.Calendar.Cycle]
 		return limit
 	}

@@ -140,7 +140,7 @@ func (a *api) forwardedCaller(ctx context.Context, header http.Header) (catalog.
 // place passes at once or is rejected.
 func (a *api) checkAndWait(ctx context.Context, caller catalog.Caller, check *quota.Check) (*quota.Decision, error) {
 	check.MaxWait = wire.Some[wire.Duration](0)
-	if a.waiters.enter(caller.TenantID) {
+	if caller.Plan.CanWait() && a.waiters.enter(caller.TenantID) {
 		defer a.waiters.leave(caller.TenantID)
 		check.MaxWait.Value = wire.Duration(longestWait)
 	}

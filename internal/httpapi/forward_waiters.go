@@ -1,35 +1,42 @@
 package httpapi
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
-// waitingRoom bounds the forwarded requests that are sitting out a wait. A tenant gets a place only
-// while it holds fewer than are free: alone it can take half, and the next tenant half of the rest.
-type waitingRoom struct {
-	mu   sync.Mutex
-	free uint
-	held map[string]uint // by tenant id
+// waiters bounds the forwarded requests that are sitting out a wait. A tenant gets a place only while it
+// holds fewer than are free: alone it can take half, and the next tenant half of the rest. It has no lock,
+// which would let one tenant's requests hold up another's.
+type waiters struct {
+	free atomic.Int64
+	held sync.Map // tenant id → *atomic.Int64
 }
 
-func newWaitingRoom(places uint) *waitingRoom {
-	return &waitingRoom{free: places, held: map[string]uint{}}
+func newWaiters(places uint) *waiters {
+	w := &waiters{}
+	w.free.Store(int64(places))
+	return w
 }
 
-func (r *waitingRoom) enter(tenantID string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.held[tenantID] >= r.free {
-		return false
+func (w *waiters) heldBy(tenantID string) *atomic.Int64 {
+	held, ok := w.held.Load(tenantID)
+	if !ok {
+		held, _ = w.held.LoadOrStore(tenantID, new(atomic.Int64))
 	}
-	r.free--
-	r.held[tenantID]++
-	return true
+	return held.(*atomic.Int64)
 }
 
-func (r *waitingRoom) leave(tenantID string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.free++
-	if r.held[tenantID]--; r.held[tenantID] == 0 {
-		delete(r.held, tenantID)
+// enter takes a place first and looks afterwards, so that requests which race never get too many.
+func (w *waiters) enter(tenantID string) bool {
+	if held, free := w.heldBy(tenantID).Add(1)-1, w.free.Add(-1)+1; held < free {
+		return true
 	}
+	w.leave(tenantID)
+	return false
+}
+
+func (w *waiters) leave(tenantID string) {
+	w.heldBy(tenantID).Add(-1)
+	w.free.Add(1)
 }

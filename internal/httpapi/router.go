@@ -49,14 +49,14 @@ type Services struct {
 type api struct {
 	Services
 	simulations *heavywork.Queue
-	waiters     *waitingRoom
+	waiters     *waiters
 }
 
 func init() { gin.SetMode(gin.ReleaseMode) }
 
 // New returns the handler of every route.
 func New(services Services) (*gin.Engine, error) {
-	a := &api{Services: services, simulations: heavywork.NewQueue("simulations are running"), waiters: newWaitingRoom(services.GatewayWaiters)}
+	a := &api{Services: services, simulations: heavywork.NewQueue("simulations are running"), waiters: newWaiters(services.GatewayWaiters)}
 	router := gin.New()
 	// An owner's name may hold an escaped slash.
 	router.UseEscapedPath, router.HandleMethodNotAllowed = true, true

@@ -1,43 +1,48 @@
-// Package limiter decides checks against counters, atomically, in process or in Redis.
+// Package limiter is the vocabulary in which checks are put to a counter store. It does no work itself:
 //
-// Each algorithm exists twice, as a Go file here and a Lua file under lua/, and the differential test
-// holds the two to the same answers. Both count in whole microseconds and, warm-up's curve aside, in
-// integers alone, so rounding never costs or gives a token.
+//   - algorithm has the arithmetic of each kind of limit, in Go and in Lua;
+//   - memstore keeps counters in the process, and redisstore in Redis, through redisconn;
+//   - local wraps a Redis store in what a node can answer without asking it.
 package limiter
 
 import (
-	"context"
-	"errors"
 	"time"
+
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
-// ErrUnavailable reports that the counter store did not answer.
-var ErrUnavailable = errors.New("the counter store is unavailable")
+// Check is a set of claims that are all charged or all left alone. A Store fills in Result or Err.
+type Check struct {
+	Owner Owner
+	// Claims must name distinct counters.
+	Claims []Claim
+	DryRun bool
+	// Ticket is stored if the check is charged. It must be set if a claim's algorithm TakesTicket.
+	Ticket      *Ticket
+	Idempotency *Idempotency
+	OnFailure   FailurePolicy
+	// SkipRedis applies OnFailure without calling Redis, because this request has waited for it in vain once already.
+	SkipRedis bool
 
-// Store keeps counters. A rejection is an answer, not an error.
-type Store interface {
-	// Decide fills in each check's Result, in order. Each check is one atomic step.
-	Decide(ctx context.Context, checks ...*Check) error
-	// Receipt returns what a ticket holds, or nil if it was settled, has expired or never was.
-	Receipt(ctx context.Context, ticket Ticket) (*Receipt, error)
-	// Settle ends a ticket and makes the corrections. It reports false, and does nothing, if the
-	// ticket has ended already.
-	Settle(ctx context.Context, ticket Ticket, corrections []Correction) (bool, error)
-	// Renew starts the TTL of a ticket's slots again. It reports false, and does nothing, if any of
-	// them has ended.
-	Renew(ctx context.Context, ticket Ticket, slots []Claim) (bool, error)
-	// Reset forgets counters.
-	Reset(ctx context.Context, scope Scope, counters []ID) error
-	// Healthy reports whether the store answered when last asked. It does not block.
-	Healthy() bool
-	Stats() Stats
-	Close() error
+	Result Result
+	// Err says why the check has no Result. A rejection is a Result.
+	Err error
+}
+
+// Claim is what one check asks of one counter. It is stored in tickets, as JSON.
+type Claim struct {
+	Counter ID             `json:"counter"`
+	Scope   Scope          `json:"scope,omitzero"`
+	Rule    algorithm.Rule `json:"rule"`
+	// Cost 0 is decided as cost 1 and charges nothing.
+	Cost int64 `json:"cost"`
+	Role Role  `json:"role,omitzero"`
 }
 
 // Role is the part that a claim plays in its check.
 type Role uint8
 
-// The roles. Their numbers are shared with the script.
+// The roles.
 const (
 	// Enforce can reject or delay the check.
 	Enforce Role = iota
@@ -47,29 +52,26 @@ const (
 	Fill
 )
 
-// Claim is what one check asks of one counter.
-type Claim struct {
-	Counter ID   `json:"counter"`
-	Rule    Rule `json:"rule"`
-	// Cost 0 is decided as cost 1 and charges nothing.
-	Cost int64 `json:"cost"`
-	Role Role  `json:"role,omitzero"`
+// Never stands for the need and the delay of a claim that is too large ever to pass.
+const Never = -1
+
+// Need is how much room the counter must have for the claim to pass: 0 if it passes anyway, or Never.
+func (c *Claim) Need() int64 {
+	switch need := max(c.Cost, 1); {
+	case c.Role == Fill:
+		return 0
+	case need <= c.Rule.MaxCost():
+		return need
+	}
+	return Never
 }
 
-// Check is a set of claims that are all charged or all left alone.
-type Check struct {
-	Scope Scope
-	// Claims must name distinct counters.
-	Claims []Claim
-	DryRun bool
-	// Hold must be set if a claim takes a concurrency slot.
-	Hold      *Hold
-	Once      *Once
-	OnFailure FailurePolicy
-	// Alone has OnFailure decide at once, for a check that has waited for Redis in vain already.
-	Alone bool
-
-	Result Result
+// Ceiling is the usage beyond which the claim is not charged.
+func (c *Claim) Ceiling() int64 {
+	if c.Role == Fill {
+		return c.Rule.Capacity()
+	}
+	return algorithm.MaxUsed
 }
 
 // FailurePolicy says how a check is decided while Redis does not answer.
@@ -81,21 +83,28 @@ const (
 	Share FailurePolicy = iota
 	// Allow passes every cost that could ever pass.
 	Allow
-	// Deny refuses every check that a rule is enforced on.
+	// Deny leaves a check that has an enforced claim with the error ErrUnavailable.
 	Deny
 )
 
-// Hold asks for a ticket, should the check be allowed.
-type Hold struct {
+// Ticket records what an allowed check was charged, so that it can be corrected and its slots freed.
+type Ticket struct {
 	ID ID
-	// TTL is how long the ticket can be settled.
+	// TTL is how long it can be settled.
 	TTL time.Duration
-	// Memo comes back in the Receipt.
+	// Memo is the caller's own, and is kept with the ticket.
 	Memo []byte
+	// MayChargeTenant warns that settling may charge a TenantScope counter which the check did not claim.
+	MayChargeTenant bool
+	// Charges is filled in by Store.Ticket, with one entry for each claim of the check.
+	Charges []algorithm.Charge
 }
 
-// Once makes an allowed check repeatable without a second charge.
-type Once struct {
+// NotCharged is the Amount in a ticket for a shadow claim that did not pass.
+const NotCharged = -1
+
+// Idempotency makes an allowed check repeatable, for TTL, without a second charge.
+type Idempotency struct {
 	ID  ID
 	TTL time.Duration
 	// Memo comes back as Result.Replay.
@@ -107,15 +116,10 @@ type Result struct {
 	Allowed bool
 	// Verdicts has one entry for each claim or, in a replay, for each claim of the first check.
 	Verdicts []Verdict
-	// Replay is the Memo of the earlier check with the same Once.ID, whose answer this is.
+	// Replay is not nil if this is the answer to an earlier check with the same Idempotency.ID.
 	Replay []byte
 	// Degraded says that this node decided alone, because Redis did not answer.
 	Degraded bool
-	// Unavailable says that the check was refused by the Deny policy, and Shed that too many were
-	// waiting for Redis to ask it. Either way there are no verdicts.
-	Unavailable, Shed bool
-
-	decided bool
 }
 
 // Verdict is how one counter stands after a check.
@@ -131,33 +135,12 @@ type Verdict struct {
 	Delay time.Duration
 }
 
-// Ticket identifies the Hold of an allowed check.
-type Ticket struct {
-	Scope Scope
-	ID    ID
-}
-
-// Receipt is the stored side of a ticket.
-type Receipt struct {
-	Memo []byte
-	// Charges has one entry for each claim of the check.
-	Charges []Charge
-}
-
-// Charge is what a check took from one counter.
-type Charge struct {
-	// Amount is NotCharged for a shadow claim that failed.
-	Amount int64
-	// Mark tells the algorithm where the charge went, so that a refund goes nowhere else.
-	Mark int64
-}
-
-// NotCharged is the Amount of a claim that had no part in its check's charge.
-const NotCharged = -1
-
-// Correction changes an earlier charge. Claim.Cost is the difference: a refund if negative.
-// Refunding a concurrency claim frees its slot.
-type Correction struct {
-	Claim Claim
-	Mark  int64
+// NewVerdict interprets a counter's figures. Its times are in microseconds.
+func NewVerdict(delay, maxWait, used, reset int64) Verdict {
+	verdict := Verdict{Allowed: delay != Never && delay <= maxWait, Never: delay == Never, Used: used}
+	if delay > maxWait {
+		delay -= maxWait
+	}
+	verdict.Delay, verdict.Reset = time.Duration(max(delay, 0))*time.Microsecond, time.Duration(reset)*time.Microsecond
+	return verdict
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/background"
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/memstore"
 )
 
 const (
@@ -22,12 +22,12 @@ type MemorySettings struct {
 	MaxCounters int `default:"2000000" help:"Most counters and tickets kept in process, without Redis. Past it, the shortest-lived are dropped."`
 }
 
-func (n *Node) openMemory() (*limiter.Memory, error) {
+func (n *Node) openMemory() (*memstore.Store, error) {
 	if n.config.MaxCounters < 1 {
 		return nil, wrong("MAX_COUNTERS", fmt.Errorf("must be at least 1, not %d", n.config.MaxCounters))
 	}
 	path := filepath.Join(n.config.DataDir, countersFile)
-	memory := limiter.NewMemory(limiter.MemoryConfig{
+	memory := memstore.New(memstore.Config{
 		Now: n.config.Now, MaxEntries: n.config.MaxCounters, Logger: n.config.Logger.With("setting", "HEADGATE_MAX_COUNTERS"),
 	})
 	if err := memory.Load(path); err != nil {
@@ -40,15 +40,15 @@ func (n *Node) openMemory() (*limiter.Memory, error) {
 
 func remedy(loadFailure error) string {
 	switch {
-	case errors.Is(loadFailure, limiter.ErrLaterFile):
+	case errors.Is(loadFailure, memstore.ErrLaterFile):
 		return "run that version"
-	case errors.Is(loadFailure, limiter.ErrDamagedFile):
+	case errors.Is(loadFailure, memstore.ErrDamagedFile):
 		return "restore it from a backup"
 	}
 	return "make it readable"
 }
 
-func (n *Node) keepSaving(memory *limiter.Memory, path string) {
+func (n *Node) keepSaving(memory *memstore.Store, path string) {
 	saver, failing := background.NewGroup(), false
 	saver.Every(saveInterval, func(context.Context) {
 		err := memory.Save(path)

@@ -12,7 +12,8 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/httpapi"
 	"github.com/headgate-quota/headgate/internal/kafka"
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/local"
+	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
@@ -41,8 +42,9 @@ type Node struct {
 	listeners []quota.Listener
 	onSignUp  func(tx *gorm.DB, tenantID string) error
 	stream    *kafka.Stream
-	// redis is nil if counters are in process.
-	redis *limiter.Redis
+	// redis and fallback are nil if counters are in process.
+	redis    *redisstore.Store
+	fallback *local.Fallback
 	// closers run last to first.
 	closers []func() error
 }

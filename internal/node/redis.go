@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/redisconn"
+	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 	"github.com/headgate-quota/headgate/internal/quota/checkpoint"
 )
 
@@ -28,17 +29,16 @@ func (s *RedisSettings) validateRedis() error {
 	return oneOf("REDIS_MODE", s.RedisMode, "single", "sentinel", "cluster")
 }
 
-func (n *Node) openRedis() (_ *limiter.Redis, err error) {
-	config := limiter.RedisConfig{
-		URL: n.config.RedisURL, Mode: n.config.RedisMode, Timeout: n.config.RedisTimeout, Now: n.config.Now,
-		Logger: n.config.Logger.With("setting", "HEADGATE_REDIS_URL"),
+func (n *Node) openRedis() (_ *redisstore.Store, err error) {
+	config := redisconn.Config{
+		URL: n.config.RedisURL, Mode: n.config.RedisMode, Timeout: n.config.RedisTimeout, Logger: n.config.Logger.With("setting", "HEADGATE_REDIS_URL"),
 	}
 	if n.config.RedisCAFile != "" {
 		if config.Authorities, err = readAuthorities("REDIS_CA_FILE", n.config.RedisCAFile); err != nil {
 			return nil, err
 		}
 	}
-	shared, err := limiter.OpenRedis(config)
+	shared, err := redisstore.New(redisstore.Config{Config: config, Now: n.config.Now})
 	if err != nil {
 		return nil, wrong("REDIS_URL", err)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/headgate-quota/headgate/internal/database"
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/local"
 )
 
 // lockDataDir refuses a second process, which would count on its own and so double every limit.
@@ -49,7 +49,7 @@ func (n *Node) openCounters(ctx context.Context) (err error) {
 	if n.config.RedisURL == "" {
 		n.services.Counters, err = n.openMemory()
 	} else {
-		n.services.Counters, err = n.openTiered(ctx)
+		n.services.Counters, err = n.openShared(ctx)
 	}
 	if err == nil {
 		n.onClose(n.services.Counters.Close)
@@ -57,7 +57,7 @@ func (n *Node) openCounters(ctx context.Context) (err error) {
 	return err
 }
 
-func (n *Node) openTiered(ctx context.Context) (*limiter.Tiered, error) {
+func (n *Node) openShared(ctx context.Context) (*local.Fallback, error) {
 	// Nodes that share a database are one deployment, whoever else uses their Redis.
 	deployment, err := n.services.DB.Remember(ctx, "deployment", rand.Text())
 	if err != nil {
@@ -66,7 +66,7 @@ func (n *Node) openTiered(ctx context.Context) (*limiter.Tiered, error) {
 	if n.redis, err = n.openRedis(); err != nil {
 		return nil, err
 	}
-	tiered := limiter.NewTiered(n.redis)
-	tiered.Join(ctx, deployment)
-	return tiered, nil
+	n.redis.Start()
+	n.fallback = local.Wrap(ctx, n.redis, deployment, n.config.Now)
+	return n.fallback, nil
 }

@@ -2,6 +2,7 @@ package quota
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
@@ -25,13 +26,13 @@ func (s *Service) requireRoom(ctx context.Context, use *ceiling.Tenant, a *attem
 	}
 	trial := a.work
 	trial.DryRun = true
-	err := s.counters.Decide(ctx, &trial)
+	s.counters.Decide(ctx, &trial)
 	// Without Redis nobody can tell which counters are new, and none is made there.
-	a.work.Alone = trial.Result.Degraded
-	if err != nil || a.work.Alone || !trial.Result.Allowed || trial.Result.Replay != nil {
-		return storeFault(err)
+	a.work.SkipRedis = trial.Result.Degraded || errors.Is(trial.Err, limiter.ErrUnavailable)
+	if a.work.SkipRedis || !trial.Result.Allowed || trial.Result.Replay != nil {
+		return nil
 	}
-	makes := trial.Hold != nil || trial.Once != nil
+	makes := trial.Ticket != nil || trial.Idempotency != nil
 	for i, verdict := range trial.Result.Verdicts {
 		makes = makes || verdict.Used == 0 && trial.Claims[i].Cost > 0
 	}
@@ -51,15 +52,15 @@ func noteMade(use *ceiling.Tenant, work *limiter.Check) {
 			use.Made(verdict.Reset)
 		}
 	}
-	if work.Hold != nil {
-		use.Made(work.Hold.TTL)
+	if work.Ticket != nil {
+		use.Made(work.Ticket.TTL)
 	}
-	if work.Once != nil {
-		use.Made(work.Once.TTL)
+	if work.Idempotency != nil {
+		use.Made(work.Idempotency.TTL)
 	}
 }
 
-func (s *Service) noteSettled(tenantID string, record *held) {
+func (s *Service) noteSettled(tenantID string, record *liveTicket) {
 	if s.ceilings != nil {
 		s.ceilings.Tenant(tenantID).Removed(record.Life)
 	}

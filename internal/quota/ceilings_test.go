@@ -46,7 +46,7 @@ func TestFullTenantsCheckDoesNotAskRedisAgainAfterAFailedTrial(t *testing.T) {
 
 	var spec plan.Spec
 	require.NoError(t, plan.Decode([]byte(`{"rules": [{"name": "r", "limit": 5, "period": "1h"}]}`), &spec))
-	caller := catalog.Caller{Account: &catalog.Account{Scope: limiter.NewScope("tenant", "owner")}}
+	caller := catalog.Caller{Account: &catalog.Account{Counters: limiter.NewOwner("tenant", "owner")}}
 	caller.Plan, err = plan.Compile(spec)
 	require.NoError(t, err)
 

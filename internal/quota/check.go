@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
@@ -106,7 +106,7 @@ func validateSize(field, value string) error {
 
 // validUnits validates the cost too, and leaves out the units that are absent.
 func (a *Amounts) validUnits() (map[string]int64, error) {
-	inRange := func(amount wire.Count) bool { return amount >= 0 && amount <= limiter.MaxAmount }
+	inRange := func(amount wire.Count) bool { return amount >= 0 && amount <= algorithm.MaxAmount }
 	switch {
 	case !inRange(a.Cost.Value):
 		return nil, fault.At("/cost", "cost must be from 0 to 10^12")

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 )
 
@@ -59,7 +60,7 @@ type Decision struct {
 	Replayed bool `json:"replayed,omitzero"`
 
 	// policy is the limit of Rule.
-	policy *limiter.Rule
+	policy *algorithm.Rule
 } // @name Decision
 
 // RuleDecision is how one rule stands after a check.
@@ -91,8 +92,8 @@ func (a *attempt) decide() *Decision {
 	switch {
 	case a.denied:
 		d.Reason = Denied
-	case result.Unavailable:
-		d.Reason = StoreUnavailable
+	case a.storeUnavailable():
+		d.Reason, d.Degraded = StoreUnavailable, true
 	case d.Allowed:
 		d.allow(a.selection.Claims, result.Verdicts)
 		d.Ticket, d.SlotTTLMs = a.ticket, a.slotTTLMs()

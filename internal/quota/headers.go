@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
 // AddHeaders writes the rate-limit headers of the top-level rule, for every transport that has
@@ -35,18 +35,18 @@ func (d *Decision) AddHeaders(header http.Header, now time.Time) {
 }
 
 // Policy is the limit of the top-level rule, or nil if there is none.
-func (d *Decision) Policy() *limiter.Rule { return d.policy }
+func (d *Decision) Policy() *algorithm.Rule { return d.policy }
 
-var cycleLengths = map[limiter.Cycle]time.Duration{limiter.Day: 24 * time.Hour, limiter.Week: 7 * 24 * time.Hour}
+var cycleLengths = map[algorithm.Cycle]time.Duration{algorithm.Day: 24 * time.Hour, algorithm.Week: 7 * 24 * time.Hour}
 
 // policyParameters must give the window in whole seconds, so any other period has its limit scaled.
-func policyParameters(rule *limiter.Rule) string {
+func policyParameters(rule *algorithm.Rule) string {
 	quota, period := rule.Limit, rule.Period
-	if rule.Algorithm == limiter.CalendarWindow {
+	if rule.Calendar.Cycle != "" {
 		period = cycleLengths[rule.Calendar.Cycle]
 	}
 	switch {
-	case rule.Algorithm == limiter.Concurrency:
+	case rule.Traits().TakesTicket:
 		return ";q=" + itoa(quota) + `;qu="concurrent-requests"`
 	case period == 0:
 		return ";q=" + itoa(quota)

@@ -31,9 +31,9 @@ func (a *attempt) askForReplay() error {
 	if err != nil {
 		return err
 	}
-	a.fingerprint = a.caller.Scope.ID(r.User, r.IP.String(), r.Method, fmt.Sprintf("%#v", r.Endpoint), string(amounts))
+	a.fingerprint = a.caller.Counters.ID(r.User, r.IP.String(), r.Method, fmt.Sprintf("%#v", r.Endpoint), string(amounts))
 	memo, err := json.Marshal(replayMemo{a.fingerprint, a.caller.PlanName, a.selection, a.ticket})
-	a.work.Once = &limiter.Once{ID: a.caller.Scope.ID("idempotency key", r.idempotencyKey), TTL: idempotencyLife, Memo: memo}
+	a.work.Idempotency = &limiter.Idempotency{ID: a.caller.Counters.ID("idempotency key", r.idempotencyKey), TTL: idempotencyLife, Memo: memo}
 	return err
 }
 

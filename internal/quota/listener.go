@@ -2,7 +2,6 @@ package quota
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
@@ -76,7 +75,7 @@ func (s *Service) announce(a *attempt, decision *Decision) {
 	}
 }
 
-func (s *Service) announceSettled(record *held, settlement *Settlement, units map[string]int64) {
+func (s *Service) announceSettled(record *liveTicket, settlement *Settlement, units map[string]int64) {
 	reservation := record.Reservation
 	if reservation == nil {
 		return
@@ -100,12 +99,10 @@ func (s *Service) announceSettled(record *held, settlement *Settlement, units ma
 	}
 }
 
-func (s *Service) announceReset(ctx context.Context, a *attempt, counters []limiter.ID) error {
-	spared := func(claim limiter.Claim) bool { return !slices.Contains(counters, claim.Counter) }
-	claims := slices.DeleteFunc(slices.Clone(a.selection.Claims), spared)
+func (s *Service) announceReset(ctx context.Context, holder *catalog.Holder, claims []limiter.Claim) error {
 	for _, listener := range s.listeners {
 		if keeper, ok := listener.(ResetListener); ok {
-			if err := keeper.Reset(ctx, &a.caller.Holder, claims); err != nil {
+			if err := keeper.Reset(ctx, holder, claims); err != nil {
 				return err
 			}
 		}

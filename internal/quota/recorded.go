@@ -16,7 +16,7 @@ func Demands(caller catalog.Caller, at time.Time, recorded *plan.Request) plan.S
 	if caller.Plan.Denies(&recorded.Subject) || caller.Plan.Exempts(&recorded.Subject) {
 		return plan.Selection{}
 	}
-	return caller.Plan.Select(recorded, plan.Context{Scope: caller.Scope, Terms: caller.Terms, Load: caller.Load, Now: at})
+	return caller.Plan.Select(recorded, plan.Context{Owner: caller.Counters, Terms: caller.Terms, Load: caller.Load, Now: at})
 }
 
 // CheckRecorded decides a recorded request. With reserve, an allowed one has a ticket for Settle.
@@ -27,20 +27,18 @@ func (b *Sandbox) CheckRecorded(ctx context.Context, caller catalog.Caller, at t
 		denied: caller.Plan.Denies(&recorded.Subject), exempt: caller.Plan.Exempts(&recorded.Subject),
 		selection: Demands(caller, at, recorded),
 	}
-	a.work = limiter.Check{Scope: caller.Scope, Claims: a.selection.Claims}
+	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Claims}
 	if !a.denied {
 		if err := a.askForTicket(); err != nil {
 			return nil, err
 		}
 	}
-	if err := b.service.counters.Decide(ctx, &a.work); err != nil {
-		return nil, err
-	}
+	b.service.counters.Decide(ctx, &a.work)
 	_, err := b.service.conclude(a)
 	return &a.outcome, err
 }
 
-// Settle corrects a replayed reservation to the amounts of actual. One that has run out stands.
+// Settle corrects a recorded reservation to the amounts of actual. One that has run out stands.
 func (b *Sandbox) Settle(ctx context.Context, caller catalog.Caller, at time.Time, ticket string, actual *plan.Request) error {
 	b.now = at
 	units := make(map[string]wire.Optional[wire.Count], len(actual.Units))

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
-	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
@@ -56,9 +55,7 @@ func (s *Service) Check(ctx context.Context, caller catalog.Caller, check *Check
 		return nil, err
 	}
 	if a.needsStore() {
-		if err := s.counters.Decide(ctx, &a.work); err != nil {
-			return nil, storeFault(err)
-		}
+		s.counters.Decide(ctx, &a.work)
 	}
 	noteMade(use, &a.work)
 	return s.conclude(a)
@@ -86,9 +83,7 @@ func (s *Service) Batch(ctx context.Context, caller catalog.Caller, checks []Che
 			work = append(work, &attempts[i].work)
 		}
 	}
-	if err := s.counters.Decide(ctx, work...); err != nil {
-		return storeFault(err)
-	}
+	s.counters.Decide(ctx, work...)
 	for i, a := range attempts {
 		if answers[i].Err == nil {
 			noteMade(use, &a.work)
@@ -117,7 +112,7 @@ func prepare(caller catalog.Caller, check *Check, now time.Time) (*attempt, erro
 	if a.exempt = caller.Plan.Exempts(&a.request.Subject); !a.exempt {
 		a.selection = caller.Plan.Select(&a.request.Request, a.context())
 	}
-	a.work = limiter.Check{Scope: caller.Scope, Claims: a.selection.Claims, DryRun: a.request.dryRun, OnFailure: caller.Plan.OnStoreFailure()}
+	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Claims, DryRun: a.request.dryRun, OnFailure: caller.Plan.OnStoreFailure()}
 	if a.request.dryRun {
 		return a, nil
 	}
@@ -128,17 +123,17 @@ func prepare(caller catalog.Caller, check *Check, now time.Time) (*attempt, erro
 }
 
 func (a *attempt) context() plan.Context {
-	return plan.Context{Scope: a.caller.Scope, Terms: a.caller.Terms, Load: a.caller.Load, Now: a.at}
+	return plan.Context{Owner: a.caller.Counters, Terms: a.caller.Terms, Load: a.caller.Load, Now: a.at}
 }
 
 func (a *attempt) needsStore() bool {
-	return len(a.work.Claims) > 0 || a.work.Hold != nil || a.work.Once != nil
+	return len(a.work.Claims) > 0 || a.work.Ticket != nil || a.work.Idempotency != nil
 }
 
 func (s *Service) conclude(a *attempt) (*Decision, error) {
 	switch {
-	case a.work.Result.Shed:
-		return nil, errShed
+	case a.work.Err != nil && !a.storeUnavailable():
+		return nil, a.work.Err
 	case a.work.Result.Replay != nil:
 		return a.replay()
 	}
@@ -147,14 +142,5 @@ func (s *Service) conclude(a *attempt) (*Decision, error) {
 	return decision, nil
 }
 
-var errShed = fault.New(fault.Overloaded, "too many of this tenant's checks are waiting for the counter store; try again")
-
-func storeFault(err error) error {
-	switch {
-	case errors.Is(err, limiter.ErrOverloaded):
-		return errShed
-	case errors.Is(err, limiter.ErrUnavailable):
-		return fault.New(fault.Unavailable, "the counter store is unavailable; try again")
-	}
-	return err
-}
+// storeUnavailable is a decision and no error: the store gives up only on a plan that asks to be denied then.
+func (a *attempt) storeUnavailable() bool { return errors.Is(a.work.Err, limiter.ErrUnavailable) }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
 
@@ -21,10 +22,10 @@ type Settlement struct {
 	Amounts
 } // @name Settlement
 
-// held is a live ticket's record.
-type held struct {
-	holdMemo
-	charges []limiter.Charge
+// liveTicket is what the store has for a ticket that has not ended.
+type liveTicket struct {
+	ticketMemo
+	charges []algorithm.Charge
 }
 
 // Settle frees a ticket's slots and corrects its reservation. It reports false if the ticket had
@@ -34,14 +35,14 @@ func (s *Service) Settle(ctx context.Context, caller catalog.Caller, settlement 
 	if err != nil {
 		return false, err
 	}
-	t, err := parseTicket(caller.Scope, settlement.Ticket)
+	t, err := parseTicket(caller.Counters, settlement.Ticket)
 	if err != nil {
 		return false, err
 	}
 	if !t.reserved && (settlement.Cost.Set || len(units) > 0) {
 		return false, fault.At("", `cost and units need a ticket from a check with "reserve": true; this one only holds a slot`)
 	}
-	record, err := s.lookUp(ctx, t)
+	record, err := s.lookUp(ctx, caller.Counters, t.id)
 	switch {
 	case err != nil:
 		return false, err
@@ -50,43 +51,50 @@ func (s *Service) Settle(ctx context.Context, caller catalog.Caller, settlement 
 	case record == nil:
 		return false, nil
 	}
-	var corrections []limiter.Correction
+	work := limiter.Settlement{Owner: caller.Counters, Ticket: t.id}
 	for i := range record.Claims {
-		if correction := record.correct(&record.Claims[i], settlement, units); correction.Claim.Cost != 0 {
-			corrections = append(corrections, correction)
+		// A Cluster keeps the tenant's part of a ticket apart, and ends it only if it has a correction.
+		if correction := record.correct(&record.Claims[i], settlement, units); correction.Claim.Cost != 0 || correction.Claim.Scope == limiter.TenantScope {
+			work.Corrections = append(work.Corrections, correction)
 		}
 	}
-	settled, err := s.counters.Settle(ctx, t.Ticket, corrections)
-	if settled {
+	finish := func() {
 		s.noteSettled(caller.TenantID, record)
 		s.announceSettled(record, settlement, units)
 	}
-	return settled, storeFault(err)
-}
-
-func (s *Service) lookUp(ctx context.Context, t ticket) (*held, error) {
-	receipt, err := s.counters.Receipt(ctx, t.Ticket)
-	if err != nil || receipt == nil {
-		return nil, storeFault(err)
+	if record.Reservation != nil {
+		work.Late = finish // usage must follow the counters even if the reply is lost
 	}
-	record := &held{charges: receipt.Charges}
-	return record, json.Unmarshal(receipt.Memo, &record.holdMemo)
+	settled, err := s.counters.Settle(ctx, work)
+	if settled {
+		finish()
+	}
+	return settled, err
 }
 
-func (h *held) chargeOf(claim *heldClaim) limiter.Charge {
+func (s *Service) lookUp(ctx context.Context, owner limiter.Owner, id limiter.ID) (*liveTicket, error) {
+	stored, err := s.counters.Ticket(ctx, owner, id)
+	if stored == nil {
+		return nil, err
+	}
+	record := &liveTicket{charges: stored.Charges}
+	return record, json.Unmarshal(stored.Memo, &record.ticketMemo)
+}
+
+func (t *liveTicket) chargeOf(claim *ticketClaim) algorithm.Charge {
 	if claim.Charge == unclaimed {
-		return limiter.Charge{}
+		return algorithm.Charge{}
 	}
-	return h.charges[claim.Charge]
+	return t.charges[claim.Charge]
 }
 
 // correct works out the difference for one claim. A counter that was nearly full may have taken less
 // than the claim's cost, and then gets back no more than it took.
-func (h *held) correct(claim *heldClaim, settlement *Settlement, units map[string]int64) limiter.Correction {
-	charge := h.chargeOf(claim)
+func (t *liveTicket) correct(claim *ticketClaim, settlement *Settlement, units map[string]int64) limiter.Correction {
+	charge := t.chargeOf(claim)
 	actual, given := int64(settlement.Cost.Value), settlement.Cost.Set
 	switch {
-	case claim.Rule.Algorithm == limiter.Concurrency:
+	case claim.Rule.Traits().TakesTicket:
 		actual, given = 0, true
 	case claim.Unit != "":
 		actual, given = units[claim.Unit]
@@ -105,33 +113,33 @@ func (h *held) correct(claim *heldClaim, settlement *Settlement, units map[strin
 
 // Renew starts the TTL of a ticket's slots again, and returns the shortest.
 func (s *Service) Renew(ctx context.Context, caller catalog.Caller, renewal Renewal) (time.Duration, error) {
-	t, err := parseTicket(caller.Scope, renewal.Ticket)
+	t, err := parseTicket(caller.Counters, renewal.Ticket)
 	if err != nil {
 		return 0, err
 	}
-	record, err := s.lookUp(ctx, t)
+	record, err := s.lookUp(ctx, caller.Counters, t.id)
 	if err != nil {
 		return 0, err
 	}
 	slots, shortest := record.slots()
 	renewed := false
 	if len(slots) > 0 {
-		renewed, err = s.counters.Renew(ctx, t.Ticket, slots)
+		renewed, err = s.counters.Renew(ctx, caller.Counters, t.id, slots)
 	}
 	if err == nil && !renewed {
 		return 0, fault.New(fault.NotFound, "the ticket holds no slot: it was settled, its slots have ended, or it never had one")
 	}
-	return shortest, storeFault(err)
+	return shortest, err
 }
 
 // slots takes a nil record too.
-func (h *held) slots() (slots []limiter.Claim, shortest time.Duration) {
-	if h == nil {
+func (t *liveTicket) slots() (slots []limiter.Claim, shortest time.Duration) {
+	if t == nil {
 		return nil, 0
 	}
-	shortest = limiter.MaxPeriod
-	for i := range h.Claims {
-		if claim := &h.Claims[i]; takesSlot(claim.Claim) && h.chargeOf(claim).Amount > 0 {
+	shortest = algorithm.MaxPeriod
+	for i := range t.Claims {
+		if claim := &t.Claims[i]; takesSlot(claim.Claim) && t.chargeOf(claim).Amount > 0 {
 			slots, shortest = append(slots, claim.Claim), min(shortest, claim.Rule.TTL)
 		}
 	}

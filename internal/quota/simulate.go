@@ -7,6 +7,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/memstore"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -41,7 +42,7 @@ type Sandbox struct {
 func NewSandbox() *Sandbox {
 	box := &Sandbox{}
 	clock := func() time.Time { return box.now }
-	box.service = NewService(limiter.NewMemory(limiter.MemoryConfig{Now: clock}), nil, clock)
+	box.service = NewService(memstore.New(memstore.Config{Now: clock}), nil, clock)
 	return box
 }
 
@@ -84,6 +85,6 @@ func (s *Simulation) caller() (catalog.Caller, error) {
 		return catalog.Caller{}, fault.New(fault.TooLarge, "checks has %d entries; a simulation may have at most 10,000", len(s.Checks))
 	}
 	compiled, err := plan.Compile(s.Plan.Spec)
-	account := &catalog.Account{Holder: catalog.Holder{Owner: name, PlanName: name}, Scope: limiter.NewScope("", name)}
+	account := &catalog.Account{Holder: catalog.Holder{Owner: name, PlanName: name}, Counters: limiter.NewOwner("", name)}
 	return catalog.Caller{Account: account, Plan: compiled}, fault.Within(err, "/plan", "plan")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
@@ -46,11 +47,8 @@ func (s *Service) Inspect(ctx context.Context, caller catalog.Caller, check *Che
 	if _, err := s.admit(caller.TenantID, 1, a.at); err != nil {
 		return nil, err
 	}
-	if err := s.counters.Decide(ctx, &a.work); err != nil {
-		return nil, storeFault(err)
-	}
-	if a.work.Result.Shed {
-		return nil, errShed
+	if s.counters.Decide(ctx, &a.work); a.work.Err != nil {
+		return nil, a.work.Err
 	}
 	standing := &Standing{Plan: caller.PlanName, Owner: caller.Owner, Skipped: a.selection.Skipped, Degraded: a.work.Result.Degraded}
 	for i, verdict := range a.work.Result.Verdicts {
@@ -64,9 +62,9 @@ func (s *Service) Inspect(ctx context.Context, caller catalog.Caller, check *Che
 }
 
 // ResetTime is when a counter that was read at now is whole again.
-func ResetTime(rule *limiter.Rule, verdict limiter.Verdict, now time.Time) time.Time {
+func ResetTime(rule *algorithm.Rule, verdict limiter.Verdict, now time.Time) time.Time {
 	switch {
-	case rule.Algorithm != limiter.CalendarWindow:
+	case rule.Calendar.Cycle == "":
 		return now.Add(verdict.Reset + time.Millisecond - 1).Truncate(time.Millisecond).UTC()
 	case verdict.Used == 0:
 		return rule.Calendar.End(now).UTC()
@@ -82,23 +80,25 @@ func (s *Service) Reset(ctx context.Context, caller catalog.Caller, check *Check
 	if err != nil {
 		return nil, err
 	}
-	names, counters, err := a.toReset(only)
+	names, claims, err := a.toReset(only)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.counters.Reset(ctx, caller.Scope, counters); err != nil {
-		return nil, storeFault(err)
+	if err := s.counters.Reset(ctx, caller.Counters, claims); err != nil {
+		return nil, err
 	}
-	return names, storeFault(s.announceReset(ctx, a, counters))
+	return names, s.announceReset(ctx, &caller.Holder, claims)
 }
 
-// toReset spares the counters that everybody shares when the check is about somebody, unless they
-// are asked for by name: freeing one user must not hand the whole owner a new month.
-func (a *attempt) toReset(only []string) (names []string, counters []limiter.ID, err error) {
+// toReset spares a counter that is wider than what was asked about, unless its rule is named: freeing one
+// user must not hand the whole owner a new month, nor freeing one owner the whole tenant.
+func (a *attempt) toReset(only []string) (names []string, claims []limiter.Claim, err error) {
 	somebody := a.request.User != "" || a.request.IP.IsValid() || len(a.request.Attrs) > 0
 	for i, applied := range a.selection.Applied {
-		if slices.Contains(only, applied.Name) || len(only) == 0 && (applied.Subject() != "" || !somebody) {
-			names, counters = append(names, applied.Name), append(counters, a.selection.Claims[i].Counter)
+		claim := a.selection.Claims[i]
+		wider := applied.Subject() == "" && (somebody || claim.Scope == limiter.TenantScope)
+		if slices.Contains(only, applied.Name) || len(only) == 0 && !wider {
+			names, claims = append(names, applied.Name), append(claims, claim)
 		}
 	}
 	for _, name := range only {
@@ -106,7 +106,7 @@ func (a *attempt) toReset(only []string) (names []string, counters []limiter.ID,
 			return nil, nil, fault.New(fault.Invalid, "rule %q does not apply to this check, so nothing was reset", wire.Excerpt(name))
 		}
 	}
-	return names, counters, nil
+	return names, claims, nil
 }
 
 func (s *Service) countersOf(caller catalog.Caller, check *Check) (*attempt, error) {
@@ -115,6 +115,6 @@ func (s *Service) countersOf(caller catalog.Caller, check *Check) (*attempt, err
 		return nil, err
 	}
 	a.selection = caller.Plan.Counters(&a.request.Request, a.context())
-	a.work = limiter.Check{Scope: caller.Scope, Claims: a.selection.Claims, DryRun: true}
+	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Claims, DryRun: true}
 	return a, nil
 }

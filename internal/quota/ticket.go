@@ -25,25 +25,25 @@ var errNoTicket = fault.New(fault.NotFound, "there is no such ticket for this ke
 // ticket says enough about itself that a second settle can be told from a stranger's, although
 // settling leaves nothing behind in the store.
 type ticket struct {
-	limiter.Ticket
+	id       limiter.ID
 	issued   time.Time
 	reserved bool
 }
 
-func newTicket(scope limiter.Scope, now time.Time, reserved bool) (limiter.ID, string) {
+func newTicket(owner limiter.Owner, now time.Time, reserved bool) (limiter.ID, string) {
 	body := make([]byte, ticketRandomSize, ticketBodySize+ticketSealSize)
 	_, _ = rand.Read(body) // never fails
 	body = append(binary.BigEndian.AppendUint64(body, uint64(now.Unix())), 0)
 	if reserved {
 		body[ticketBodySize-1] = 1
 	}
-	id := ticketID(scope, body)
+	id := ticketID(owner, body)
 	return id, ticketPrefix + base64.RawURLEncoding.EncodeToString(append(body, id[:ticketSealSize]...))
 }
 
-func ticketID(scope limiter.Scope, body []byte) limiter.ID { return scope.ID("ticket", string(body)) }
+func ticketID(owner limiter.Owner, body []byte) limiter.ID { return owner.ID("ticket", string(body)) }
 
-func parseTicket(scope limiter.Scope, text string) (ticket, error) {
+func parseTicket(owner limiter.Owner, text string) (ticket, error) {
 	if text = strings.TrimSpace(text); text == "" {
 		return ticket{}, fault.At("/ticket", "ticket is required")
 	}
@@ -53,12 +53,12 @@ func parseTicket(scope limiter.Scope, text string) (ticket, error) {
 		return ticket{}, errNoTicket
 	}
 	body, seal := decoded[:ticketBodySize], decoded[ticketBodySize:]
-	id := ticketID(scope, body)
+	id := ticketID(owner, body)
 	if !bytes.Equal(seal, id[:ticketSealSize]) {
 		return ticket{}, errNoTicket
 	}
 	return ticket{
-		Ticket:   limiter.Ticket{Scope: scope, ID: id},
+		id:       id,
 		issued:   time.Unix(int64(binary.BigEndian.Uint64(body[ticketRandomSize:])), 0),
 		reserved: body[ticketBodySize-1] == 1,
 	}, nil

@@ -13,9 +13,9 @@ import (
 )
 
 func FuzzTicket(f *testing.F) {
-	scope, issued := limiter.NewScope("tenant", "owner"), time.Unix(1_800_000_000, 0)
+	scope, issued := limiter.NewOwner("tenant", "owner"), time.Unix(1_800_000_000, 0)
 	id, genuine := newTicket(scope, issued, true)
-	_, strangers := newTicket(limiter.NewScope("tenant", "other"), issued, true)
+	_, strangers := newTicket(limiter.NewOwner("tenant", "other"), issued, true)
 	for _, seed := range []string{genuine, " " + genuine + "\n", genuine[:20], genuine + "A", strangers, strings.ToUpper(genuine), "", "hgt_", "hgt_===="} {
 		f.Add(seed)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
 // throttle is a token bucket on attempts.
@@ -28,12 +29,12 @@ var (
 )
 
 // No tenant has this id.
-var throttleScope = limiter.NewScope("", "sign-in")
+var throttleOwner = limiter.NewOwner("", "sign-in")
 
 func (t throttle) of(subject ...string) limiter.Claim {
 	return limiter.Claim{
-		Counter: throttleScope.ID(append([]string{t.name}, subject...)...),
-		Rule:    limiter.Rule{Algorithm: limiter.Bucket, Limit: t.limit, Burst: t.limit, Period: t.period},
+		Counter: throttleOwner.ID(append([]string{t.name}, subject...)...),
+		Rule:    algorithm.Rule{Algorithm: algorithm.Bucket, Limit: t.limit, Burst: t.limit, Period: t.period},
 		Cost:    1,
 	}
 }
@@ -47,10 +48,9 @@ func network(address netip.Addr) string {
 // attempt charges the claims up front, so that parallel guesses cannot slip through. Calling forgive
 // takes the charge back.
 func (s *Service) attempt(ctx context.Context, claims ...limiter.Claim) (forgive func(), err error) {
-	hold := &limiter.Hold{ID: throttleScope.ID("attempt", rand.Text()), TTL: time.Minute}
-	check := &limiter.Check{Scope: throttleScope, Claims: claims, Hold: hold}
-	if err := s.Counters.Decide(ctx, check); err != nil {
-		return nil, err
+	check := &limiter.Check{Owner: throttleOwner, Claims: claims, Ticket: &limiter.Ticket{ID: throttleOwner.ID("attempt", rand.Text()), TTL: time.Minute}}
+	if s.Counters.Decide(ctx, check); check.Err != nil {
+		return nil, check.Err
 	}
 	if !check.Result.Allowed {
 		refusal := fault.New(fault.Throttled, "too many attempts; wait and try again")
@@ -59,19 +59,10 @@ func (s *Service) attempt(ctx context.Context, claims ...limiter.Claim) (forgive
 		}
 		return nil, refusal
 	}
-	return func() { s.refund(ctx, limiter.Ticket{Scope: throttleScope, ID: hold.ID}, claims) }, nil
-}
-
-// refund ignores an outage, which leaves one attempt counted.
-func (s *Service) refund(ctx context.Context, ticket limiter.Ticket, claims []limiter.Claim) {
-	receipt, _ := s.Counters.Receipt(ctx, ticket)
-	if receipt == nil {
-		return
-	}
-	corrections := make([]limiter.Correction, len(claims))
-	for i, claim := range claims {
-		claim.Cost = -claim.Cost
-		corrections[i] = limiter.Correction{Claim: claim, Mark: receipt.Charges[i].Mark}
-	}
-	_, _ = s.Counters.Settle(ctx, ticket, corrections)
+	return func() {
+		// An outage leaves one attempt counted, which does no harm.
+		if ticket, _ := s.Counters.Ticket(ctx, throttleOwner, check.Ticket.ID); ticket != nil {
+			_, _ = s.Counters.Settle(ctx, limiter.Settlement{Owner: throttleOwner, Ticket: ticket.ID, Corrections: limiter.Refunds(claims, ticket)})
+		}
+	}, nil
 }

@@ -138,8 +138,8 @@ func (c *Cache) putKey(row *loadedKey, secrets []secretRow) {
 	tenantID := name.Value().TenantID
 	key := &cachedKey{
 		Account: Account{
-			Holder: Holder{TenantID: tenantID, KeyID: row.ID, Owner: row.Owner, PlanName: name.Value().Name},
-			Scope:  limiter.NewScope(tenantID, row.Owner), ReportsLoad: row.ReportsLoad,
+			Holder:   Holder{TenantID: tenantID, KeyID: row.ID, Owner: row.Owner, PlanName: name.Value().Name},
+			Counters: limiter.NewOwner(tenantID, row.Owner), ReportsLoad: row.ReportsLoad,
 		},
 		plan: c.plans[name.Value()], expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
 	}

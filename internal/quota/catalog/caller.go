@@ -17,6 +17,14 @@ type Holder struct {
 	TenantID, KeyID, Owner, PlanName string
 }
 
+// OwnerOf is whose counter a claim is on. It is empty for one that all owners share.
+func (h *Holder) OwnerOf(claim *limiter.Claim) string {
+	if claim.Scope == limiter.TenantScope {
+		return ""
+	}
+	return h.Owner
+}
+
 // Caller is all that a check needs to know about its key.
 type Caller struct {
 	*Account
@@ -27,7 +35,8 @@ type Caller struct {
 // Account is the part of a Caller that does not change with the plan's rules.
 type Account struct {
 	Holder
-	Scope       limiter.Scope
+	// Counters names the owner's counters.
+	Counters    limiter.Owner
 	Terms       *plan.Terms
 	ReportsLoad bool
 }

@@ -22,7 +22,7 @@ type counter struct {
 }
 
 func counterOf(holder *catalog.Holder, claim *limiter.Claim) counter {
-	return counter{tenantID: holder.TenantID, owner: holder.Owner, id: claim.Counter}
+	return counter{tenantID: holder.TenantID, owner: holder.OwnerOf(claim), id: claim.Counter}
 }
 
 // changes holds the counters that are due to be read, each with how many times.

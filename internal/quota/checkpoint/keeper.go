@@ -16,6 +16,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
@@ -30,13 +31,13 @@ const (
 // Keeper hears which calendar counters change on this node, and checkpoints them.
 type Keeper struct {
 	db     *database.DB
-	redis  *limiter.Redis
+	redis  *redisstore.Store
 	now    func() time.Time
 	logger *slog.Logger
 	loops  *background.Group
 
 	changed changes
-	watch   *limiter.LossWatch
+	watch   *redisstore.LossWatch
 	// inUse says that there are checkpoints, and so something to watch Redis for.
 	inUse atomic.Bool
 	// restoreDue asks for every checkpoint to be reconciled.
@@ -46,7 +47,7 @@ type Keeper struct {
 }
 
 // Open starts the work in the background.
-func Open(db *database.DB, redis *limiter.Redis, now func() time.Time, logger *slog.Logger) *Keeper {
+func Open(db *database.DB, redis *redisstore.Store, now func() time.Time, logger *slog.Logger) *Keeper {
 	k := &Keeper{db: db, redis: redis, now: now, logger: logger, loops: background.NewGroup(), watch: redis.NewLossWatch()}
 	k.loops.NowAndEvery(saveInterval, k.lookForCheckpoints)
 	k.loops.Every(saveInterval, k.saveAndReport)
@@ -63,7 +64,7 @@ func (k *Keeper) Decided(outcome *quota.Outcome) {
 		return
 	}
 	for i := range outcome.Claims {
-		if claim := &outcome.Claims[i]; claim.Rule.Algorithm == limiter.CalendarWindow {
+		if claim := &outcome.Claims[i]; claim.Rule.Traits().Durable {
 			k.changed.add(counterOf(outcome.Holder, claim), readingsAfter(claim, outcome.Decision))
 		}
 	}
@@ -84,7 +85,7 @@ func readingsAfter(claim *limiter.Claim, decision *quota.Decision) int {
 // Settled implements quota.Listener.
 func (k *Keeper) Settled(adjustment *quota.Adjustment) {
 	for i := range adjustment.Claims {
-		if claim := &adjustment.Claims[i]; claim.Rule.Algorithm == limiter.CalendarWindow {
+		if claim := &adjustment.Claims[i]; claim.Rule.Traits().Durable {
 			k.changed.add(counterOf(&adjustment.Holder, claim), 1)
 		}
 	}
@@ -94,7 +95,7 @@ func (k *Keeper) Settled(adjustment *quota.Adjustment) {
 func (k *Keeper) Reset(ctx context.Context, holder *catalog.Holder, claims []limiter.Claim) error {
 	var failures []error
 	for i := range claims {
-		if claim := &claims[i]; claim.Rule.Algorithm == limiter.CalendarWindow {
+		if claim := &claims[i]; claim.Rule.Traits().Durable {
 			reset := counterOf(holder, claim)
 			failures = append(failures, k.clear(ctx, reset, claim.Rule.Calendar.End(k.now())))
 			k.changed.add(reset, 1)
@@ -109,7 +110,7 @@ func (k *Keeper) clear(ctx context.Context, reset counter, ends time.Time) error
 		return err
 	}
 	rows[0].EndsAt = ends.UnixMicro()
-	cleared, err := k.redis.Clear(rows[0].scope(), []limiter.Checkpoint{rows[0].checkpoint()})
+	cleared, err := k.redis.Clear(rows[0].scope(), []redisstore.Checkpoint{rows[0].checkpoint()})
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 )
 
 // ownersAtOnce lets the batcher put the counters of many small owners in one call.
@@ -37,8 +38,8 @@ func (k *Keeper) reconcile(ctx context.Context, rows []row) (failed []counter, e
 	return failed, unread
 }
 
-func byScope(rows []row) map[limiter.Scope][]row {
-	grouped := map[limiter.Scope][]row{}
+func byScope(rows []row) map[limiter.Owner][]row {
+	grouped := map[limiter.Owner][]row{}
 	for _, r := range rows {
 		scope := r.scope()
 		grouped[scope] = append(grouped[scope], r)
@@ -46,8 +47,8 @@ func byScope(rows []row) map[limiter.Scope][]row {
 	return grouped
 }
 
-func (k *Keeper) newerReadings(scope limiter.Scope, rows []row) (newer []row, err error) {
-	saved := make([]limiter.Checkpoint, len(rows))
+func (k *Keeper) newerReadings(scope limiter.Owner, rows []row) (newer []row, err error) {
+	saved := make([]redisstore.Checkpoint, len(rows))
 	for i := range rows {
 		saved[i] = rows[i].checkpoint()
 	}

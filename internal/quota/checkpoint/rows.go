@@ -9,6 +9,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 )
 
 const (
@@ -29,13 +30,13 @@ func (r *row) counter() counter {
 	return c
 }
 
-func (r *row) scope() limiter.Scope { return limiter.NewScope(r.TenantID, r.Owner) }
+func (r *row) scope() limiter.Owner { return limiter.NewOwner(r.TenantID, r.Owner) }
 
-func (r *row) checkpoint() limiter.Checkpoint {
-	return limiter.Checkpoint{Counter: r.counter().id, Used: r.Used, Ends: r.EndsAt, Version: r.Version}
+func (r *row) checkpoint() redisstore.Checkpoint {
+	return redisstore.Checkpoint{Counter: r.counter().id, Used: r.Used, Ends: r.EndsAt, Version: r.Version}
 }
 
-func (r *row) with(reading limiter.Checkpoint) row {
+func (r *row) with(reading redisstore.Checkpoint) row {
 	return row{TenantID: r.TenantID, Owner: r.Owner, Counter: r.Counter, Used: reading.Used, EndsAt: reading.Ends, Version: reading.Version}
 }
 

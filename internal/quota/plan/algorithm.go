@@ -6,50 +6,27 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-// algorithm ties a name in a plan to the limiter's arithmetic.
-type algorithm struct {
-	name string
-	kind limiter.Algorithm
-	// The fields that it needs beside limit, and those that it may have. Any other is an error.
-	needs, takes []string
-	// paces says that burst defaults to 1 and that any cost may pass on one token.
-	paces bool
-}
-
-var algorithms = []*algorithm{
-	{name: "token_bucket", kind: limiter.Bucket, needs: []string{"period"}, takes: []string{"unit", "burst", "max_wait", "borrow", "sync"}},
-	{name: "leaky_bucket", kind: limiter.Bucket, needs: []string{"period", "max_wait"}, takes: []string{"unit", "burst"}, paces: true},
-	{name: "warm_up", kind: limiter.WarmUp, needs: []string{"period", "warmup", "max_wait"}, takes: []string{"unit"}},
-	{name: "fixed_window", kind: limiter.FixedWindow, needs: []string{"period"}, takes: []string{"unit", "sync"}},
-	{name: "sliding_window", kind: limiter.SlidingWindow, needs: []string{"period"}, takes: []string{"unit", "cells"}},
-	{name: "sliding_log", kind: limiter.SlidingLog, needs: []string{"period"}, takes: []string{"unit"}},
-	{name: "calendar", kind: limiter.CalendarWindow, needs: []string{"period"}, takes: []string{"unit", "timezone", "anchor_day", "sync"}},
-	{name: "concurrency", kind: limiter.Concurrency, takes: []string{"ttl"}},
-}
-
 const (
-	defaultCells = 10
-	defaultTTL   = wire.Duration(30 * time.Second)
-	shortest     = wire.Duration(minPeriod)
-	longest      = wire.Duration(limiter.MaxPeriod)
+	shortest = wire.Duration(minPeriod)
+	longest  = wire.Duration(algorithm.MaxPeriod)
 )
 
-func algorithmNamed(name string) (*algorithm, error) {
+func algorithmNamed(name string) (*algorithm.Algorithm, error) {
 	var names []string
-	for _, a := range algorithms {
-		if name == "" || a.name == name {
+	for _, a := range algorithm.All {
+		if name == "" || a.Name == name {
 			return a, nil
 		}
-		names = append(names, a.name)
+		names = append(names, a.Name)
 	}
 	return nil, invalid("algorithm", "must be one of %s, not %q", strings.Join(names, ", "), wire.Excerpt(name))
 }
 
-func (a *algorithm) validateFields(spec *RuleSpec) error {
+func validateFields(a *algorithm.Algorithm, spec *RuleSpec) error {
 	for _, f := range []struct {
 		name  string
 		given bool
@@ -59,17 +36,17 @@ func (a *algorithm) validateFields(spec *RuleSpec) error {
 		{"timezone", spec.Timezone != ""}, {"anchor_day", spec.AnchorDay != nil}, {"ttl", spec.TTL != nil},
 		{"unit", spec.Unit != ""}, {"sync", spec.Sync == "leased"},
 	} {
-		switch needed := slices.Contains(a.needs, f.name); {
+		switch needed := slices.Contains(a.Needs, f.name); {
 		case needed && !f.given:
-			return invalid(f.name, "is required for %s", a.name)
-		case f.given && !needed && !slices.Contains(a.takes, f.name):
-			return invalid(f.name, "is not used by %s", a.name)
+			return invalid(f.name, "is required for %s", a.Name)
+		case f.given && !needed && !slices.Contains(a.Takes, f.name):
+			return invalid(f.name, "is not used by %s", a.Name)
 		}
 	}
 	return cmp.Or(
 		between("max_wait", spec.MaxWait, 0, longest),
 		between("warmup", spec.Warmup, wire.Duration(time.Millisecond), longest),
-		between("cells", spec.Cells, 1, limiter.MaxCells),
+		between("cells", spec.Cells, 1, algorithm.MaxCells),
 		between("anchor_day", spec.AnchorDay, 1, 31),
 		between("ttl", spec.TTL, shortest, longest),
 	)
@@ -79,25 +56,22 @@ func (r *rule) compileLimits(spec *RuleSpec) (err error) {
 	if r.algorithm, err = algorithmNamed(spec.Algorithm); err != nil {
 		return err
 	}
-	if err = r.algorithm.validateFields(spec); err != nil {
+	if err = validateFields(r.algorithm, spec); err != nil {
 		return err
 	}
-	r.limits = limiter.Rule{
-		Algorithm: r.algorithm.kind,
-		Borrow:    valueOr(spec.Borrow, r.algorithm.paces),
-		MaxWait:   time.Duration(valueOr(spec.MaxWait, 0)),
+	defaults := &r.algorithm.Defaults
+	r.limits = algorithm.Rule{
+		Algorithm: r.algorithm.Kind,
 		Leased:    spec.Sync == "leased",
-		Warmup:    time.Duration(valueOr(spec.Warmup, 0)),
+		Borrow:    valueOr(spec.Borrow, defaults.Borrow),
+		Cells:     int64(valueOr(spec.Cells, wire.Count(defaults.Cells))),
+		MaxWait:   time.Duration(valueOr(spec.MaxWait, wire.Duration(defaults.MaxWait))),
+		Warmup:    time.Duration(valueOr(spec.Warmup, wire.Duration(defaults.Warmup))),
+		TTL:       time.Duration(valueOr(spec.TTL, wire.Duration(defaults.TTL))),
 	}
-	switch r.algorithm.kind {
-	case limiter.CalendarWindow:
+	if r.algorithm.Durable {
 		r.limits.Calendar, err = parseCalendar(spec)
-	case limiter.Concurrency:
-		r.limits.TTL = time.Duration(valueOr(spec.TTL, defaultTTL))
-	case limiter.SlidingWindow:
-		r.limits.Cells = int64(valueOr(spec.Cells, defaultCells))
-		fallthrough
-	default:
+	} else if spec.Period != "" {
 		r.limits.Period, err = parsePeriod(spec.Period)
 	}
 	own := Allowance{Limit: spec.Limit, Burst: spec.Burst}
@@ -117,14 +91,14 @@ func parsePeriod(text wire.Text) (time.Duration, error) {
 	return time.Duration(period), between("period", &period, shortest, longest)
 }
 
-func parseCalendar(spec *RuleSpec) (limiter.Calendar, error) {
-	calendar := limiter.Calendar{
-		Cycle: limiter.Cycle(spec.Period), Zone: spec.Timezone, AnchorDay: int(valueOr(spec.AnchorDay, 0)),
+func parseCalendar(spec *RuleSpec) (algorithm.Calendar, error) {
+	calendar := algorithm.Calendar{
+		Cycle: algorithm.Cycle(spec.Period), Zone: spec.Timezone, AnchorDay: int(valueOr(spec.AnchorDay, 0)),
 	}
 	if err := oneOf("period", string(spec.Period), "day", "week", "month", "year"); err != nil {
 		return calendar, err
 	}
-	if spec.AnchorDay != nil && calendar.Cycle != limiter.Month {
+	if spec.AnchorDay != nil && calendar.Cycle != algorithm.Month {
 		return calendar, invalid("anchor_day", "is used only with the period month")
 	}
 	// The host's own zone could differ from node to node.

@@ -3,11 +3,11 @@ package plan
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -40,8 +40,8 @@ func (a Allowance) validate() error {
 	lowestBurst := min(valueOr(a.Limit, 0), 1)
 	return cmp.Or(
 		required("limit", a.Limit),
-		between("limit", a.Limit, 0, limiter.MaxAmount),
-		between("burst", a.Burst, lowestBurst, limiter.MaxAmount),
+		between("limit", a.Limit, 0, algorithm.MaxAmount),
+		between("burst", a.Burst, lowestBurst, algorithm.MaxAmount),
 	)
 }
 
@@ -53,45 +53,41 @@ func (r *rule) validateAllowance(a Allowance) error {
 	if err := a.validate(); err != nil {
 		return err
 	}
-	switch kind := r.algorithm.kind; {
-	case a.Burst != nil && kind != limiter.Bucket:
-		return invalid("burst", "is not used by %s", r.algorithm.name)
-	case kind == limiter.SlidingLog && *a.Limit > maxLogLimit:
-		return invalid("limit", "must be at most 10,000 for sliding_log; sliding_window has no such bound")
-	case kind == limiter.WarmUp && *a.Limit > 0:
-		cold := time.Duration(math.Ceil(3 * float64(r.limits.Period) / float64(*a.Limit)))
-		if r.limits.MaxWait < cold {
-			return invalid("max_wait", "must be at least one cold interval (%v at a limit of %d), or the rule might never warm",
-				wire.Duration((cold + time.Millisecond - 1).Truncate(time.Millisecond)), *a.Limit)
+	if a.Burst != nil && !r.takesBurst() {
+		return invalid("burst", "is not used by %s", r.algorithm.Name)
+	}
+	limits := r.limits
+	if limits.Limit = int64(*a.Limit); r.algorithm.Validate != nil {
+		if field, problem := r.algorithm.Validate(&limits); field != "" {
+			return invalid(field, "%s", problem)
 		}
 	}
 	return nil
 }
 
+func (r *rule) takesBurst() bool { return slices.Contains(r.algorithm.Takes, "burst") }
+
 // limitsUnder also takes an owner's allowance, which was not written with this algorithm in mind.
-func (r *rule) limitsUnder(a Allowance) limiter.Rule {
+func (r *rule) limitsUnder(a Allowance) algorithm.Rule {
 	limits := r.limits
-	limits.Limit = int64(*a.Limit)
-	switch {
-	case r.algorithm.kind == limiter.SlidingLog:
-		limits.Limit = min(limits.Limit, maxLogLimit)
-	case r.algorithm.paces:
-		limits.Burst = int64(valueOr(a.Burst, 1))
-	case r.algorithm.kind == limiter.Bucket:
-		limits.Burst = int64(valueOr(a.Burst, *a.Limit))
+	if limits.Limit = min(int64(*a.Limit), cmp.Or(r.algorithm.MaxLimit, algorithm.MaxAmount)); r.takesBurst() {
+		limits.Burst = int64(valueOr(a.Burst, cmp.Or(wire.Count(r.algorithm.Defaults.Burst), *a.Limit)))
 	}
 	return limits
 }
 
 // limitsFor picks a matching override, else the owner's own limit, else the rule's.
-func (r *rule) limitsFor(subject binding, terms *Terms, now time.Time) limiter.Rule {
+func (r *rule) limitsFor(subject binding, terms *Terms, now time.Time) algorithm.Rule {
 	limits := r.limits
+	if r.scope == limiter.TenantScope {
+		terms = nil // no one owner's terms may move a counter that all of them share
+	}
 	if i, ok := r.overrideMatches.first(subject, func(i int) bool { return r.overrides[i].holdsAt(now) }); ok {
 		limits = r.limitsUnder(r.overrides[i])
 	} else if terms != nil && terms.Limits[r.name].holdsAt(now) {
 		limits = r.limitsUnder(terms.Limits[r.name])
 	}
-	if terms != nil && terms.AnchorDay != nil && limits.Calendar.Cycle == limiter.Month {
+	if terms != nil && terms.AnchorDay != nil && limits.Calendar.Cycle == algorithm.Month {
 		limits.Calendar.AnchorDay = int(*terms.AnchorDay)
 	}
 	return limits

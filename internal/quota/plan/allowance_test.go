@@ -6,10 +6,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
-func limitsOf(t *testing.T, p *Plan, c check, terms *Terms, now time.Time) limiter.Rule {
+func limitsOf(t *testing.T, p *Plan, c check, terms *Terms, now time.Time) algorithm.Rule {
 	t.Helper()
 	return onlyClaim(t, p.Select(c.request(), Context{Terms: terms, Now: now})).Rule
 }
@@ -52,10 +52,10 @@ func TestOwnersDealSitsBetweenTheRuleAndItsOverrides(t *testing.T) {
 
 func TestOwnersTermsAreFittedToTheAlgorithm(t *testing.T) {
 	terms := decoded[Terms](t, `{"anchor_day": 31, "limits": {"r": {"limit": 50000, "burst": 7}}}`)
-	under := func(algorithm, fields string) limiter.Rule {
+	under := func(algorithm, fields string) algorithm.Rule {
 		return limitsOf(t, planOf(t, algorithmWith(algorithm, fields)), check{}, terms, start)
 	}
-	assert.Equal(t, limiter.Rule{Algorithm: limiter.SlidingLog, Limit: 10_000, Period: time.Second}, under("sliding_log", `, "period": "1s"`))
+	assert.Equal(t, algorithm.Rule{Algorithm: algorithm.SlidingLog, Limit: 10_000, Period: time.Second}, under("sliding_log", `, "period": "1s"`))
 	assert.EqualValues(t, 7, under("leaky_bucket", `, "period": "1s", "max_wait": "0s"`).Burst)
 	assert.Equal(t, 31, under("calendar", `, "period": "month", "anchor_day": 5`).Calendar.AnchorDay)
 	assert.Zero(t, under("calendar", `, "period": "week"`).Calendar.AnchorDay)

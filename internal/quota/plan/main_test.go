@@ -14,7 +14,7 @@ import (
 
 var (
 	start       = time.Date(2026, time.December, 1, 0, 0, 0, 0, time.UTC)
-	testContext = Context{Scope: limiter.NewScope("tenant", "owner"), Now: start}
+	testContext = Context{Owner: limiter.NewOwner("tenant", "owner"), Now: start}
 )
 
 // TestMain makes every run try the same cases. To search further: -rapid.seed=0 -rapid.checks=100000.

@@ -21,6 +21,11 @@ var failurePolicies = map[string]limiter.FailurePolicy{"allow": limiter.Allow, "
 // OnStoreFailure says how the plan's checks are decided while Redis is down.
 func (p *Plan) OnStoreFailure() limiter.FailurePolicy { return p.onFailure }
 
+// CanWait reports whether any rule may allow a check with a wait.
+func (p *Plan) CanWait() bool {
+	return slices.ContainsFunc(p.rules, func(r *rule) bool { return r.limits.MaxWait > 0 })
+}
+
 // Compile validates a spec. A failure is a fault that names the rule and the field.
 func Compile(spec Spec) (*Plan, error) {
 	if err := spec.validateOutline(); err != nil {

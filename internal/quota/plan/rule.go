@@ -6,12 +6,14 @@ import (
 	"slices"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
 // rule is a compiled RuleSpec.
 type rule struct {
 	name, unit, message string
 	shadow              bool
+	scope               limiter.Scope
 	// identity is all that shapes the rule's counters, and none of its limits.
 	identity string
 
@@ -19,8 +21,8 @@ type rule struct {
 	except       *matchList
 	by           []field
 
-	algorithm       *algorithm
-	limits          limiter.Rule
+	algorithm       *algorithm.Algorithm
+	limits          algorithm.Rule
 	overrides       []Allowance
 	overrideMatches *matchList
 	adaptive        *adaptive
@@ -28,6 +30,9 @@ type rule struct {
 
 func compileRule(spec *RuleSpec) (*rule, error) {
 	r := &rule{name: spec.Name, unit: spec.Unit, message: spec.Message, shadow: spec.Mode == "shadow"}
+	if spec.Scope == "tenant" {
+		r.scope = limiter.TenantScope
+	}
 	for _, step := range []func(*RuleSpec) error{
 		validateLabels, r.compileLimits, r.compileSelection, r.compileBy, r.compileOverrides, r.compileAdaptive,
 	} {
@@ -36,7 +41,7 @@ func compileRule(spec *RuleSpec) (*rule, error) {
 		}
 	}
 	// Sorted, so that reordering `by` keeps usage. Stored counters depend on this exact text.
-	r.identity = fmt.Sprintf("%s %s %d %s %d %q %q", r.name, r.algorithm.name, r.limits.Period.Microseconds(),
+	r.identity = fmt.Sprintf("%s %s %d %s %d %q %q", r.name, r.algorithm.Name, r.limits.Period.Microseconds(),
 		r.limits.Calendar.Cycle, r.limits.Cells, slices.Sorted(slices.Values(spec.By)), r.unit)
 	return r, nil
 }
@@ -50,7 +55,8 @@ func validateLabels(spec *RuleSpec) error {
 	case len(spec.Message) > maxMessageSize:
 		return invalid("message", "must be at most 1,024 bytes")
 	}
-	return cmp.Or(oneOf("mode", spec.Mode, "enforce", "shadow"), oneOf("sync", spec.Sync, "exact", "leased"))
+	return cmp.Or(oneOf("mode", spec.Mode, "enforce", "shadow"), oneOf("sync", spec.Sync, "exact", "leased"),
+		oneOf("scope", spec.Scope, "owner", "tenant"))
 }
 
 func (r *rule) compileSelection(spec *RuleSpec) (err error) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -19,7 +20,7 @@ type Request struct {
 
 // Context is whose check it is, and when.
 type Context struct {
-	Scope limiter.Scope
+	Owner limiter.Owner
 	// Terms and Load may be nil.
 	Terms *Terms
 	Load  Load
@@ -84,14 +85,14 @@ func (p *Plan) selectRules(request *Request, context Context, anyUnit bool) Sele
 		if !limited && !counted {
 			continue
 		}
-		counter, named := r.counterOf(subject, context.Scope)
+		counter, named := r.counterOf(subject, &context.Owner)
 		cost, measured := r.costOf(request, counted)
 		if !named || !measured && !anyUnit {
 			s.Skipped = append(s.Skipped, r.name)
 			continue
 		}
-		claim := limiter.Claim{Counter: counter, Cost: cost, Role: r.role(limited), Rule: r.limitsFor(subject, context.Terms, context.Now)}
-		claim.Rule.MaxWait = min(claim.Rule.MaxWait, request.MaxWait.Or(limiter.MaxPeriod))
+		claim := limiter.Claim{Counter: counter, Scope: r.scope, Cost: cost, Role: r.role(limited), Rule: r.limitsFor(subject, context.Terms, context.Now)}
+		claim.Rule.MaxWait = min(claim.Rule.MaxWait, request.MaxWait.Or(algorithm.MaxPeriod))
 		applied := Applied{Name: r.name, Unit: r.unit, Message: r.message, Shadow: r.shadow, Uncounted: !counted, rule: r, subject: subject}
 		if share := r.share(context.Load, context.Now); share < 1 {
 			applied.Lowered = max(cost, 1) <= claim.Rule.MaxCost()
@@ -128,7 +129,7 @@ func (r *rule) role(limited bool) limiter.Role {
 	return limiter.Enforce
 }
 
-func (r *rule) counterOf(subject binding, scope limiter.Scope) (limiter.ID, bool) {
+func (r *rule) counterOf(subject binding, owner *limiter.Owner) (limiter.ID, bool) {
 	parts := append(make([]string, 0, 6), r.identity)
 	for _, f := range r.by {
 		value := subject.value(f)
@@ -137,7 +138,7 @@ func (r *rule) counterOf(subject binding, scope limiter.Scope) (limiter.ID, bool
 		}
 		parts = append(parts, value)
 	}
-	return scope.ID(parts...), true
+	return owner.In(r.scope).ID(parts...), true
 }
 
 func (r *rule) costOf(request *Request, counted bool) (cost int64, ok bool) {
@@ -147,7 +148,7 @@ func (r *rule) costOf(request *Request, counted bool) (cost int64, ok bool) {
 	case r.unit != "":
 		cost, ok = request.Units[r.unit]
 		return cost, ok
-	case r.algorithm.kind == limiter.Concurrency:
+	case r.algorithm.TakesTicket:
 		return min(request.Cost, 1), true
 	}
 	return request.Cost, true

@@ -15,7 +15,6 @@ import (
 const (
 	MaxRules       = 64
 	MaxOverrides   = 10_000
-	maxLogLimit    = 10_000
 	maxMessageSize = 1024
 	minPeriod      = 10 * time.Millisecond
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -132,16 +132,16 @@ func TestSizeOfAPlan(t *testing.T) {
 
 func TestDefaultsOfEachAlgorithm(t *testing.T) {
 	const second = time.Second
-	for text, want := range map[string]limiter.Rule{
-		oneRule(`"limit": 10, "period": "1s"`):                              {Algorithm: limiter.Bucket, Period: second, Burst: 10},
-		algorithmWith("leaky_bucket", `, "period": "1s", "max_wait": "0s"`): {Algorithm: limiter.Bucket, Period: second, Burst: 1, Borrow: true},
-		algorithmWith("fixed_window", `, "period": "1s"`):                   {Algorithm: limiter.FixedWindow, Period: second},
-		algorithmWith("sliding_window", `, "period": "1s"`):                 {Algorithm: limiter.SlidingWindow, Period: second, Cells: 10},
-		algorithmWith("sliding_log", `, "period": "1s"`):                    {Algorithm: limiter.SlidingLog, Period: second},
-		algorithmWith("calendar", `, "period": "week"`):                     {Algorithm: limiter.CalendarWindow, Calendar: limiter.Calendar{Cycle: limiter.Week}},
-		algorithmWith("concurrency", ``):                                    {Algorithm: limiter.Concurrency, TTL: 30 * second},
+	for text, want := range map[string]algorithm.Rule{
+		oneRule(`"limit": 10, "period": "1s"`):                              {Algorithm: algorithm.Bucket, Period: second, Burst: 10},
+		algorithmWith("leaky_bucket", `, "period": "1s", "max_wait": "0s"`): {Algorithm: algorithm.Bucket, Period: second, Burst: 1, Borrow: true},
+		algorithmWith("fixed_window", `, "period": "1s"`):                   {Algorithm: algorithm.FixedWindow, Period: second},
+		algorithmWith("sliding_window", `, "period": "1s"`):                 {Algorithm: algorithm.SlidingWindow, Period: second, Cells: 10},
+		algorithmWith("sliding_log", `, "period": "1s"`):                    {Algorithm: algorithm.SlidingLog, Period: second},
+		algorithmWith("calendar", `, "period": "week"`):                     {Algorithm: algorithm.CalendarWindow, Calendar: algorithm.Calendar{Cycle: algorithm.Week}},
+		algorithmWith("concurrency", ``):                                    {Algorithm: algorithm.Concurrency, TTL: 30 * second},
 		algorithmWith("warm_up", `, "period": "1s", "warmup": "1s", "max_wait": "300ms"`): {
-			Algorithm: limiter.WarmUp, Period: second, Warmup: second, MaxWait: 300 * time.Millisecond,
+			Algorithm: algorithm.WarmUp, Period: second, Warmup: second, MaxWait: 300 * time.Millisecond,
 		},
 	} {
 		want.Limit = 10
@@ -160,7 +160,7 @@ func FuzzPeriod(f *testing.F) {
 			require.Equal(t, duration, again, "what a plan reads back, it accepts")
 		}
 		if period, err := parsePeriod(wire.Text(text)); err == nil {
-			require.True(t, minPeriod <= period && period <= limiter.MaxPeriod, period)
+			require.True(t, minPeriod <= period && period <= algorithm.MaxPeriod, period)
 		} else {
 			require.Equal(t, fault.Invalid, fault.KindOf(err))
 		}

@@ -101,7 +101,7 @@ func (r *rig) sweep() { require.NoError(r.t, r.Sweep(r.t.Context())) }
 
 func (r *rig) outcome(tenantID, user string, allowed bool) *quota.Outcome {
 	request := &plan.Request{Subject: plan.Subject{User: user}, Cost: 1}
-	selection := r.plan.Select(request, plan.Context{Scope: limiter.NewScope(tenantID, "o"), Now: r.clock.Now()})
+	selection := r.plan.Select(request, plan.Context{Owner: limiter.NewOwner(tenantID, "o"), Now: r.clock.Now()})
 	decision := &quota.Decision{Allowed: allowed, Rule: "r", Rules: []quota.RuleDecision{{Name: "r", Allowed: allowed}}}
 	if !allowed {
 		decision.Reason = quota.RateLimited

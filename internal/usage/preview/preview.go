@@ -67,7 +67,7 @@ func (s *Store) accounts(ctx context.Context, tenantID string, r *recording) (ma
 	for i := range r.stretches {
 		for _, e := range r.stretches[i].events {
 			if accounts[e.owner] == nil {
-				accounts[e.owner] = &catalog.Account{Holder: catalog.Holder{Owner: e.owner}, Scope: limiter.NewScope(tenantID, e.owner)}
+				accounts[e.owner] = &catalog.Account{Holder: catalog.Holder{Owner: e.owner}, Counters: limiter.NewOwner(tenantID, e.owner)}
 			}
 		}
 	}

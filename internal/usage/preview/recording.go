@@ -12,7 +12,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
-	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
 // presumedDead is how long after its last word a node is taken to be still answering checks.
@@ -170,7 +170,7 @@ func (r *recording) link(settlement *event, candidates []*event) {
 		return
 	}
 	// A stored difference is not trusted to stay in range.
-	add := func(a, b int64) int64 { return min(max(a+b, 0), limiter.MaxAmount) }
+	add := func(a, b int64) int64 { return min(max(a+b, 0), algorithm.MaxAmount) }
 	check := candidates[0]
 	actual := check.Request
 	actual.Cost, actual.Units = add(check.Cost, settlement.Cost), map[string]int64{}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -17,8 +18,8 @@ import (
 const day = 24 * time.Hour
 
 // cycleLengths are the longest that each can be, with an hour for a change of clocks.
-var cycleLengths = map[limiter.Cycle]time.Duration{
-	limiter.Day: day + time.Hour, limiter.Week: 7*day + time.Hour, limiter.Month: 31*day + time.Hour, limiter.Year: 366*day + time.Hour,
+var cycleLengths = map[algorithm.Cycle]time.Duration{
+	algorithm.Day: day + time.Hour, algorithm.Week: 7*day + time.Hour, algorithm.Month: 31*day + time.Hour, algorithm.Year: 366*day + time.Hour,
 }
 
 // demand is what the recording asks of one rule, whatever the rule would answer.
@@ -44,7 +45,7 @@ func (s *side) survey(ctx context.Context, r *recording) (map[string]*demand, er
 	demands := map[string]*demand{}
 	for i := range s.spec.Rules {
 		spec := &s.spec.Rules[i]
-		demands[spec.Name] = &demand{spec: spec, refill: cycleLengths[limiter.Cycle(spec.Period)], peaks: map[limiter.ID]*peak{}}
+		demands[spec.Name] = &demand{spec: spec, refill: cycleLengths[algorithm.Cycle(spec.Period)], peaks: map[limiter.ID]*peak{}}
 	}
 	for i := range r.stretches {
 		for _, e := range r.stretches[i].events {
@@ -81,18 +82,18 @@ func (d *demand) add(e *event, claim *limiter.Claim, applied *plan.Applied) {
 	p.highest = max(p.highest, p.sum)
 }
 
-func periodOf(rule *limiter.Rule) time.Duration {
+func periodOf(rule *algorithm.Rule) time.Duration {
 	return cmp.Or(cycleLengths[rule.Calendar.Cycle], rule.Period)
 }
 
-func refillOf(rule *limiter.Rule) time.Duration {
+func refillOf(rule *algorithm.Rule) time.Duration {
 	switch {
 	case rule.Limit == 0:
 		return 0
-	case rule.Algorithm == limiter.Bucket:
+	case rule.Algorithm == algorithm.Bucket:
 		refill := float64(rule.Period) * float64(rule.Burst) / float64(rule.Limit)
-		return time.Duration(min(refill, float64(limiter.MaxPeriod))) + rule.MaxWait
-	case rule.Algorithm == limiter.WarmUp:
+		return time.Duration(min(refill, float64(algorithm.MaxPeriod))) + rule.MaxWait
+	case rule.Algorithm == algorithm.WarmUp:
 		return rule.Warmup + rule.MaxWait
 	}
 	return periodOf(rule)
@@ -130,5 +131,5 @@ func (d *demand) suggestion(r *recording) *Suggestion {
 }
 
 func withHeadroom(peak int64) int64 {
-	return min((min(peak, limiter.MaxAmount)*13+9)/10, limiter.MaxAmount)
+	return min((min(peak, algorithm.MaxAmount)*13+9)/10, algorithm.MaxAmount)
 }

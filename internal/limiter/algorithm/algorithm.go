@@ -1,0 +1,77 @@
+// Package algorithm has the arithmetic of each kind of limit.
+//
+// An algorithm is a Go file, which counts in the process, a Lua file beside it, which counts in Redis,
+// and a line in the table below. A differential test holds the two files to the same answers. Both
+// count in whole microseconds and, but for warm-up's curve, in integers, so rounding never costs or
+// gives a token.
+package algorithm
+
+import "time"
+
+// All is the table of algorithms. The first is a plan's default.
+var All = []*Algorithm{
+	&tokenBucket,
+	&leakyBucket,
+	&warmUp,
+	&fixedWindow,
+	&slidingWindow,
+	&slidingLog,
+	&calendar,
+	&concurrency,
+}
+
+// Kind is the number under which tickets and the saved-counters file store an algorithm, so it can never
+// change. That file uses 8 and 9 for other things: a new algorithm takes the next free number from 10.
+type Kind uint8
+
+// Algorithm is all that the rest of Headgate knows about an algorithm. Name, Kind, Lua and NewCounter
+// are required.
+type Algorithm struct {
+	// Name is how a plan asks for it. Algorithms that differ only in their fields and defaults share a Kind.
+	Name string
+	Kind Kind
+	// Needs lists the fields that a plan's rule must have beside limit, and Takes those that it may have.
+	// Taking "sync" lets the rule be leased.
+	Needs, Takes []string
+	// Defaults has the values of the fields that a plan leaves out. A Burst of 0 stands for the limit.
+	Defaults Rule
+	// MaxLimit caps an owner's deal, which unlike a plan is never shown to Validate. 0 is MaxAmount.
+	MaxLimit int64
+	// Validate returns a field of the rule that is wrong, and the rest of a sentence that says why.
+	Validate func(*Rule) (field, problem string)
+
+	// Durable counters hold what a customer is billed for, over the cycles of Rule.Calendar. They are
+	// copied to the database, charged after an outage, watched by quota alerts, and evicted last.
+	Durable bool
+	// TakesTicket says that a check takes one slot whatever its cost, and holds it until its ticket is
+	// settled. The counter must be a SlotCounter.
+	TakesTicket bool
+
+	// Lua is the text of the Lua file. redisstore/script/main.lua says what it must define.
+	Lua string
+	// LuaSettings gives that file the two numbers `first` and `second`, for settings of its own.
+	LuaSettings func(rule *Rule, now time.Time) (first, second int64)
+	// ExtraKeys is for a counter that can cost Redis more than one key does. It gives the worst case, in keys.
+	ExtraKeys func(*Rule) int
+	// NewCounter returns an unused counter.
+	NewCounter func(*Rule) Counter
+
+	// The Rule methods of the same names call these, and say what leaving one out means.
+	capacity func(*Rule) int64
+	borrows  func(*Rule) bool
+	memory   func(*Rule) time.Duration
+	refill   func(rule *Rule, used int64, elapsed time.Duration) (left int64, whole time.Duration)
+}
+
+var byKind [256]Algorithm
+
+func init() {
+	for _, a := range All {
+		if byKind[a.Kind].Name == "" {
+			byKind[a.Kind] = *a
+		}
+	}
+}
+
+// Traits describes the algorithm. It is blank for a number that this release does not know.
+func (k Kind) Traits() *Algorithm { return &byKind[k] }

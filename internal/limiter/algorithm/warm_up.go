@@ -1,0 +1,110 @@
+package algorithm
+
+import (
+	_ "embed"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// WarmUp is the Kind of a rate that starts slow.
+const WarmUp Kind = 2
+
+//go:embed warm_up.lua
+var warmUpLua string
+
+var warmUp = Algorithm{
+	Name: "warm_up", Kind: WarmUp, Needs: []string{"period", "warmup", "max_wait"}, Takes: []string{"unit"}, Validate: validateWarmUp,
+	Lua: warmUpLua, NewCounter: func(*Rule) Counter { return &pacer{} },
+	LuaSettings: func(rule *Rule, _ time.Time) (warmup, _ int64) { return rule.Warmup.Microseconds(), 0 },
+	capacity:    func(*Rule) int64 { return 1 },
+	borrows:     func(*Rule) bool { return true },
+	memory:      func(rule *Rule) time.Duration { return rule.Warmup + rule.MaxWait },
+}
+
+func validateWarmUp(rule *Rule) (field, problem string) {
+	cold := time.Duration(math.Ceil(3 * float64(rule.Period) / float64(max(rule.Limit, 1))))
+	if rule.Limit == 0 || rule.MaxWait >= cold {
+		return "", ""
+	}
+	return "max_wait", fmt.Sprintf("must be at least one cold interval (%v at a limit of %d), or the rule might never warm",
+		wire.Duration((cold + time.Millisecond - 1).Truncate(time.Millisecond)), rule.Limit)
+}
+
+// pacer spaces checks, three times slower when cold. Over the first half of the warm-up's worth of
+// tokens the interval falls in a straight line to the steady one; idle time undoes that one for one.
+// Each check waits out the cost of the one before it.
+//
+// The curve needs floats. The operations are in the script's order, and the float64 conversions
+// keep the compiler from fusing them, so the two agree to the bit.
+type pacer struct {
+	Lifetime
+	// backlog is the time from the last write until the next check may go.
+	backlog float64
+	// warmth is the use so far, as time at the steady rate, up to the rule's Warmup.
+	warmth float64
+	// limit is the one that backlog was worked out at.
+	limit float64
+}
+
+func (w *pacer) level(now int64, rule *Rule) (backlog, warmth float64) {
+	backlog, warmth = w.backlog, min(w.warmth, float64(rule.Warmup.Microseconds()))
+	if limit := float64(rule.Limit); limit > w.limit {
+		backlog = backlog * w.limit / limit
+	}
+	idle := float64(now-w.At) - backlog
+	if idle < 0 {
+		return -idle, warmth
+	}
+	return 0, max(warmth-idle, 0)
+}
+
+// roundUp ignores a nanosecond of float error, which must not turn into a microsecond's wait.
+func roundUp(micros float64) int64 { return int64(math.Ceil(min(micros, Forever) - 0.001)) }
+
+func steadyTime(amount int64, rule *Rule) float64 {
+	return float64(amount) * float64(rule.Period.Microseconds()) / float64(rule.Limit)
+}
+
+func (w *pacer) Delay(now int64, rule *Rule, _ int64) int64 {
+	backlog, _ := w.level(now, rule)
+	return roundUp(backlog)
+}
+
+func (w *pacer) Report(now int64, rule *Rule) (used, reset int64) {
+	reset = w.Delay(now, rule, 1)
+	return min(reset, 1), reset
+}
+
+func (w *pacer) Charge(now int64, rule *Rule, cost Cost) Charge {
+	backlog, warmth := w.level(now, rule)
+	amount := cost.onTopOf(min(roundUp(backlog), 1))
+	if amount == 0 {
+		return Charge{}
+	}
+	warmup, steady := float64(rule.Warmup.Microseconds()), steadyTime(amount, rule)
+	before := max(float64(warmup/2)-warmth, 0)
+	after := max(before-steady, 0)
+	backlog = backlog + steady + 2*(float64(before*before)-float64(after*after))/warmup
+	w.write(now, rule, backlog, min(warmth+steady, warmup))
+	return Charge{Amount: amount, Mark: now + roundUp(backlog)}
+}
+
+func (w *pacer) Refund(now int64, rule *Rule, back Charge, _ [16]byte) {
+	if rule.Limit == 0 {
+		return // nothing was charged, and there is no interval to divide by
+	}
+	backlog, warmth := w.level(now, rule)
+	owed := min(steadyTime(back.Amount, rule), float64(max(back.Mark-now, 0)))
+	w.write(now, rule, max(backlog-owed, 0), warmth)
+}
+
+func (w *pacer) write(now int64, rule *Rule, backlog, warmth float64) {
+	w.backlog, w.warmth, w.limit = backlog, warmth, float64(rule.Limit)
+	// Charges too small to round up must still be kept, so that those of one instant add up.
+	w.At, w.Expires = now, now+max(roundUp(backlog+warmth), 1)
+}
+
+func (w *pacer) Fields(c *Codec) { c.floats(&w.backlog, &w.warmth, &w.limit) }

@@ -1,0 +1,83 @@
+package redisstore
+
+import (
+	"fmt"
+
+	"github.com/headgate-quota/headgate/internal/limiter"
+)
+
+// The outcomes of a check, which the script shares. 0 is a rejection.
+const (
+	outcomeFault    = -1
+	outcomeAllowed  = 1
+	outcomeReplayed = 2
+)
+
+var errDamaged = fmt.Errorf("%w: a counter was damaged, and has been dropped", limiter.ErrUnavailable)
+
+// checkOperation is a check as script/check.lua takes it.
+type checkOperation limiter.Check
+
+func (op *checkOperation) home() *limiter.Owner { return &op.Owner }
+func (op *checkOperation) fail(err error)       { op.Result, op.Err = limiter.Result{}, err }
+
+func (op *checkOperation) weight() int {
+	keys := len(op.Claims)
+	for i := range op.Claims {
+		if rule := &op.Claims[i].Rule; rule.Traits().ExtraKeys != nil {
+			keys += min(rule.Traits().ExtraKeys(rule), maxJobKeys)
+		}
+	}
+	if op.Ticket != nil || op.Idempotency != nil {
+		keys += 2
+	}
+	return max(keys, 1)
+}
+
+func (op *checkOperation) encode(c *call) {
+	if op.DryRun || op.Ticket != nil || op.Idempotency != nil {
+		c.start(opCheckWithOptions, len(op.Claims))
+		op.encodeOptions(c)
+	} else {
+		c.start(opCheck, len(op.Claims))
+	}
+	for i := range op.Claims {
+		c.claim(&op.Owner, &op.Claims[i])
+	}
+}
+
+func (op *checkOperation) encodeOptions(c *call) {
+	c.index(int(flag(op.DryRun)))
+	if ticket := op.Ticket; ticket != nil {
+		c.record(op.Owner, ticket.ID, ticket.TTL, ticket.Memo)
+	} else {
+		c.index(0)
+	}
+	if key := op.Idempotency; key != nil {
+		c.record(op.Owner, key.ID, key.TTL, key.Memo)
+	} else {
+		c.index(0)
+	}
+}
+
+func (op *checkOperation) decode(r *reply) {
+	outcome := r.number()
+	result := limiter.Result{Allowed: outcome >= outcomeAllowed, Verdicts: make([]limiter.Verdict, 0, len(op.Claims))}
+	switch outcome {
+	case outcomeFault:
+		op.fail(errDamaged)
+		return
+	case outcomeReplayed:
+		_, result.Replay = r.record(func(from *reply) {
+			maxWait, delay := from.number(), from.number()
+			result.Verdicts = append(result.Verdicts, limiter.NewVerdict(delay, maxWait, from.number(), from.number()))
+		})
+	default:
+		delays := r.next(len(op.Claims))
+		for i := range op.Claims {
+			maxWait := op.Claims[i].Rule.MaxWait.Microseconds()
+			result.Verdicts = append(result.Verdicts, limiter.NewVerdict(delays.number(), maxWait, r.number(), r.number()))
+		}
+	}
+	op.Result, op.Err = result, r.err
+}

@@ -1,0 +1,73 @@
+-- Reading, settling and renewing tickets: the twin of memstore/tickets.go.
+
+local READ_TICKET, SETTLE, RENEW = 3, 4, 5
+local CORRECTION_SIZE = CLAIM_SIZE + 8
+
+-- A damaged counter starts afresh here, so that it cannot keep a ticket from being settled.
+local function read_correction()
+  local key, rule, difference = read_claim()
+  local mark
+  mark, position = unpack_from('<d', input, position)
+  if not pcall(rule.charge, key, 0) then
+    heal(key, rule)
+  end
+  return key, rule, difference, mark
+end
+
+-- Makes an operation that does nothing if its ticket has ended. Its request is optional.
+local function on_live_ticket(operation)
+  return function(count)
+    local key, request = read_index(), read_request()
+    local after = position + count * CORRECTION_SIZE
+    local record, live = record_at(key, TICKET_ITEM_SIZE)
+    answer(live and operation(count, key, record, request) and 1 or 0)
+    position = after
+  end
+end
+
+operations[READ_TICKET] = function()
+  local record = record_at(read_index(), TICKET_ITEM_SIZE)
+  reply[#reply + 1] = record or nil
+  answer(record and 1 or 0)
+end
+
+-- With a request, the ticket's charges stay behind, with the request's memo in place of the ticket's. That
+-- is how a node whose reply was lost finds out that its settle ran.
+operations[SETTLE] = on_live_ticket(function(count, ticket, record, proof)
+  for _ = 1, count do
+    local key, rule, difference, mark = read_correction()
+    if difference > 0 then
+      rule.charge(key, difference, KEYS[ticket])
+    else
+      -- The corrections before this one stand, so the ticket must end whatever happens here.
+      local refunded, failure = pcall(rule.refund, key, -difference, mark, KEYS[ticket])
+      if not refunded then
+        raise_if_outage(failure)
+        heal(key, rule)
+      end
+    end
+  end
+  if proof then
+    local charges = string.sub(record, 9, 16 + unpack_from('<d', record, 9) * TICKET_ITEM_SIZE)
+    store_record(ticket, pack('<d', SETTLED) .. charges .. proof.memo, proof.expires)
+  else
+    forget(ticket)
+  end
+  return true
+end)
+
+-- The request says how long the ticket must now last at least.
+operations[RENEW] = on_live_ticket(function(count, ticket, record, life)
+  for i = 1, count do
+    claim_key[i], claim_rule[i] = read_correction()
+    if not claim_rule[i].holds(claim_key[i], KEYS[ticket]) then
+      return false
+    end
+  end
+  for i = 1, count do
+    claim_rule[i].charge(claim_key[i], 1, KEYS[ticket])
+  end
+  local expires = math.max(life.expires, (unpack_from('<d', record)))
+  store_record(ticket, pack('<d', expires) .. string.sub(record, 9), expires)
+  return true
+end)

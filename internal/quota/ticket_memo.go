@@ -1,0 +1,97 @@
+package quota
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+)
+
+const reservationLife = time.Hour
+
+// ticketMemo is stored with a ticket. It has the rules as they were, so that an edit of the plan
+// meanwhile cannot misdirect a refund.
+type ticketMemo struct {
+	Claims      []ticketClaim `json:"claims"`
+	Life        time.Duration `json:"life"`
+	Reservation *reservation  `json:"reservation,omitzero"`
+}
+
+// reservation is what usage has counted for a check that may yet be corrected.
+type reservation struct {
+	Holder catalog.Holder   `json:"holder"`
+	At     time.Time        `json:"at"`
+	Cost   int64            `json:"cost"`
+	Units  map[string]int64 `json:"units,omitzero"`
+}
+
+type ticketClaim struct {
+	limiter.Claim
+	Name string `json:"name"`
+	Unit string `json:"unit,omitzero"`
+	// Charge is the claim's place in the ticket's Charges, or unclaimed.
+	Charge int `json:"charge"`
+}
+
+// unclaimed marks a rule that was skipped for want of its unit. Settling may still bring the amount.
+const unclaimed = -1
+
+func takesSlot(claim limiter.Claim) bool {
+	return claim.Rule.Traits().TakesTicket && claim.Cost > 0
+}
+
+func (a *attempt) askForTicket() error {
+	reserve := a.request.reserve
+	if !reserve && !slices.ContainsFunc(a.selection.Claims, takesSlot) {
+		return nil
+	}
+	var memo ticketMemo
+	for i, claim := range a.selection.Claims {
+		if applied := &a.selection.Applied[i]; takesSlot(claim) || reserve && !applied.Uncounted {
+			memo.Claims = append(memo.Claims, ticketClaim{Claim: claim, Name: applied.Name, Unit: applied.Unit, Charge: i})
+		}
+	}
+	for i := range memo.Claims {
+		memo.Life = max(memo.Life, memo.Claims[i].Rule.TTL)
+	}
+	if reserve {
+		memo.Life = max(memo.Life, reservationLife)
+	}
+	if reserve && !a.exempt {
+		memo.Reservation = &reservation{Holder: a.caller.Holder, At: a.at, Cost: a.request.Cost, Units: a.request.Units}
+		memo.Claims = append(memo.Claims, a.lackingUnits()...)
+	}
+	asked := &limiter.Ticket{TTL: memo.Life}
+	asked.MayChargeTenant = slices.ContainsFunc(memo.Claims, func(c ticketClaim) bool { return c.Scope == limiter.TenantScope })
+	asked.ID, a.ticket = newTicket(a.caller.Counters, a.at, reserve)
+	text, err := json.Marshal(memo)
+	asked.Memo, a.work.Ticket = text, asked
+	return err
+}
+
+func (a *attempt) lackingUnits() (claims []ticketClaim) {
+	if len(a.selection.Skipped) == 0 {
+		return nil
+	}
+	all := a.caller.Plan.Counters(&a.request.Request, a.context())
+	for i, applied := range all.Applied {
+		if slices.Contains(a.selection.Skipped, applied.Name) {
+			claims = append(claims, ticketClaim{Claim: all.Claims[i], Name: applied.Name, Unit: applied.Unit, Charge: unclaimed})
+		}
+	}
+	return claims
+}
+
+func (a *attempt) slotTTLMs() (shortest int64) {
+	if a.ticket == "" {
+		return 0
+	}
+	for _, claim := range a.selection.Claims {
+		if ttl := Milliseconds(claim.Rule.TTL); takesSlot(claim) && (shortest == 0 || ttl < shortest) {
+			shortest = ttl
+		}
+	}
+	return shortest
+}
