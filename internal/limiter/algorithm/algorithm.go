@@ -47,9 +47,12 @@ type Algorithm struct {
 	// settled. The counter must be a SlotCounter.
 	TakesTicket bool
 
-	// Lua is the text of the Lua file. redisstore/script/main.lua says what it must define.
+	// Lua is the text of the Lua file. redisstore/script/rules.lua says what it must define.
 	Lua string
-	// LuaSettings gives that file the two numbers `first` and `second`, for settings of its own.
+	// InPlace says that the Lua file writes to Redis by itself, as it must for a list or a set. Such a
+	// write cannot be taken back, so a check with this algorithm asks all its counters before it charges any.
+	InPlace bool
+	// LuaSettings gives that file the two numbers rule.first and rule.second, for settings of its own.
 	LuaSettings func(rule *Rule, now time.Time) (first, second int64)
 	// ExtraKeys is for a counter that can cost Redis more than one key does. It gives the worst case, in keys.
 	ExtraKeys func(*Rule) int

@@ -14,11 +14,11 @@ var bucketLua string
 var tokenBucket = Algorithm{
 	Name: "token_bucket", Kind: Bucket, Needs: []string{"period"}, Takes: []string{"unit", "burst", "max_wait", "borrow", "sync"},
 	Lua: bucketLua, NewCounter: func(*Rule) Counter { return &bucket{} },
-	LuaSettings: func(rule *Rule, _ time.Time) (borrows, _ int64) {
+	LuaSettings: func(rule *Rule, _ time.Time) (borrows, capacity int64) {
 		if rule.Borrow {
 			borrows = 1
 		}
-		return borrows, 0
+		return borrows, rule.Capacity()
 	},
 	capacity: func(rule *Rule) int64 { return rule.Burst },
 	borrows:  func(rule *Rule) bool { return rule.Borrow },

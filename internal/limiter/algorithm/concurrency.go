@@ -16,7 +16,7 @@ var concurrencyLua string
 
 var concurrency = Algorithm{
 	Name: "concurrency", Kind: Concurrency, Takes: []string{"ttl"}, Defaults: Rule{TTL: 30 * time.Second}, TakesTicket: true,
-	Lua: concurrencyLua, NewCounter: func(*Rule) Counter { return &slots{endOf: map[[16]byte]int64{}} },
+	Lua: concurrencyLua, InPlace: true, NewCounter: func(*Rule) Counter { return &slots{endOf: map[[16]byte]int64{}} },
 	LuaSettings: func(rule *Rule, _ time.Time) (ttl, _ int64) { return rule.TTL.Microseconds(), 0 },
 }
 

@@ -1,41 +1,32 @@
 -- Concurrency: the twin of concurrency.go. It is a Redis sorted set of tickets, scored by the end of their
--- slot and changed in place.
-local ttl = first
+-- slot and changed in place. rule.first is a slot's TTL.
 
-local function end_at(key, rank)
-  return tonumber(call('ZRANGE', KEYS[key], rank, rank, 'WITHSCORES')[2])
+local function end_at(name, rank)
+  return tonumber(call('ZRANGE', name, rank, rank, 'WITHSCORES')[2])
 end
 
--- Ended slots are dropped once in a call. From then on, values[key] is the number in flight.
-local function in_flight(key)
-  if type(values[key]) ~= 'number' then
-    call('ZREMRANGEBYSCORE', KEYS[key], '-inf', format('%d', clock))
-    values[key] = call('ZCARD', KEYS[key])
+function step(rule, key, need, cost, _, ticket)
+  local name, used = KEYS[key], values[key]
+  -- Ended slots are dropped once in a call. From then on, values[key] is the number in flight.
+  if type(used) ~= 'number' then
+    call('ZREMRANGEBYSCORE', name, '-inf', string.format('%d', clock))
+    used = call('ZCARD', name)
   end
-  return values[key]
-end
-
-function rule.delay(key)
-  local excess = in_flight(key) - limit
-  return excess >= 0 and end_at(key, excess) - clock or 0
-end
-
--- A ticket that has a slot already gets a new one in its place.
-function rule.charge(key, cost, ticket)
-  local used = in_flight(key)
-  if cost == 0 or used >= ceiling then
-    return used, used > 0 and end_at(key, -1) - clock or 0, 0, 0
+  local delay = need > 0 and used >= rule.limit and end_at(name, used - rule.limit) - clock or 0
+  local takes = cost > 0 and delay == 0 and used < rule.ceiling
+  if takes then
+    used = used + call('ZADD', name, string.format('%d', clock + rule.first), ticket)
+  elseif cost < 0 then
+    used = used - call('ZREM', name, ticket)
   end
-  values[key] = used + call('ZADD', KEYS[key], format('%d', clock + ttl), ticket)
-  local last_end = end_at(key, -1)
-  call('PEXPIRE', KEYS[key], ttl_until(last_end))
-  return values[key], last_end - clock, 1, 0
+  local last_end = used > 0 and end_at(name, -1) or clock
+  if takes then
+    call('PEXPIRE', name, string.format('%d', (last_end - ttl_origin) / 1000))
+  end
+  values[key] = used
+  return delay, used, last_end - clock, takes and 1 or 0, 0
 end
 
-function rule.refund(key, _, _, ticket)
-  values[key] = in_flight(key) - call('ZREM', KEYS[key], ticket)
-end
-
-function rule.holds(key, ticket)
-  return in_flight(key) > 0 and call('ZSCORE', KEYS[key], ticket)
+function holds(key, ticket)
+  return call('ZSCORE', KEYS[key], ticket)
 end

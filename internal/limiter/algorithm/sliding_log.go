@@ -22,7 +22,7 @@ var slidingLog = Algorithm{
 		}
 		return "", ""
 	},
-	Lua: slidingLogLua, NewCounter: func(*Rule) Counter { return &chargeLog{} },
+	Lua: slidingLogLua, InPlace: true, NewCounter: func(*Rule) Counter { return &chargeLog{} },
 	// A check may have to search the whole log. Reading 64 entries costs about as much as one key.
 	ExtraKeys: func(rule *Rule) int { return int(rule.Limit / 64) },
 }

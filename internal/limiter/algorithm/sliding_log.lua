@@ -2,7 +2,7 @@
 -- 10,000 entries for each check would swamp replication. The first element is a header; the rest are
 -- charges in order of time, one for each instant.
 local HEADER, HEADER_SIZE, ENTRY, PAGE, LONG_PAGE = '<I7I7I6', 20, '<I7I6', 16, 256
-local min, max = math.min, math.max
+local min, max, DAMAGED = math.min, math.max, 'the stored value is damaged'
 
 local function entry_at(c, index)
   return unpack_from(ENTRY, call('LINDEX', c.key, index))
@@ -52,13 +52,13 @@ local function write(c)
   end
   c.at = c.now
   write_header(c)
-  call('PEXPIRE', c.key, ttl_until(c.expires))
+  call('PEXPIRE', c.key, string.format('%d', (c.expires - ttl_origin) / 1000))
 end
 
 local function prune(c)
   local ended = 0
   for at, amount in charges(c) do
-    if at + period > c.now then
+    if at + c.period > c.now then
       break
     end
     ended, c.used = ended + 1, c.used - amount
@@ -86,11 +86,11 @@ local function find(c, wanted)
 end
 
 -- The header is read, and ended charges are dropped, once in a call. From then on, values[key] is a table.
-local function open(key)
+local function open(key, period)
   if type(values[key]) == 'table' then
     return values[key]
   end
-  local c = { key = KEYS[key], now = clock, at = clock, expires = clock, used = 0 }
+  local c = { key = KEYS[key], period = period, now = clock, at = clock, expires = clock, used = 0 }
   local header = call('LINDEX', c.key, 0)
   if header then
     c.at, c.expires, c.used = unpack_from(HEADER, header)
@@ -98,7 +98,7 @@ local function open(key)
     c.now = max(c.at, clock)
     if c.expires > clock then
       prune(c)
-      if c.expires == c.now + period then
+      if c.expires == c.now + c.period then
         entry_at(c, -1) -- a charge will read it, and by then it is too late to fail
       end
     else
@@ -111,39 +111,32 @@ local function open(key)
 end
 
 -- Searches from the nearer end, so that it reads at most `limit` charges even after the limit was lowered.
-function rule.delay(key, need)
-  local c = open(key)
-  local room = limit - need
+local function time_until_room(c, room)
   local excess = c.used - room
   if excess <= 0 then
     return 0
   elseif room < excess then
-    return newest_beyond(c, room) + period - c.now
+    return newest_beyond(c, room) + c.period - c.now
   end
   for at, amount in charges(c) do
     excess = excess - amount
     if excess <= 0 then
-      return at + period - c.now
+      return at + c.period - c.now
     end
   end
   error(DAMAGED)
 end
 
-function rule.audit(key)
-  local c, sum = open(key), 0
+function audit(rule, key)
+  local c, sum = open(key, rule.period), 0
   for _, amount in charges(c) do
     sum = sum + amount
   end
   assert(sum == c.used, DAMAGED)
 end
 
-function rule.charge(key, cost)
-  local c = open(key)
-  local amount = min(cost, ceiling - c.used)
-  if amount <= 0 then
-    return c.used, c.expires - c.now, 0, 0
-  end
-  local expires = c.now + period
+local function charge(c, amount)
+  local expires = c.now + c.period
   if c.used == 0 then
     call('RPUSH', c.key, '', pack(ENTRY, c.now, amount))
   elseif c.expires == expires then
@@ -154,11 +147,9 @@ function rule.charge(key, cost)
   end
   c.used, c.expires = c.used + amount, expires
   write(c)
-  return c.used, period, amount, c.now
 end
 
-function rule.refund(key, amount, mark)
-  local c = open(key)
+local function refund(c, amount, mark)
   local index, charged = find(c, mark)
   if not index then
     return
@@ -170,7 +161,19 @@ function rule.refund(key, amount, mark)
   end
   c.used = c.used - min(amount, charged)
   if c.used > 0 then
-    c.expires = entry_at(c, -1) + period
+    c.expires = entry_at(c, -1) + c.period
   end
   write(c)
+end
+
+function step(rule, key, need, cost, mark)
+  local c = open(key, rule.period)
+  local delay = need > 0 and time_until_room(c, rule.limit - need) or 0
+  local amount = delay == 0 and max(min(cost, rule.ceiling - c.used), 0) or 0
+  if amount > 0 then
+    charge(c, amount)
+  elseif cost < 0 then
+    refund(c, -cost, mark)
+  end
+  return delay, c.used, c.expires - c.now, amount, c.now
 end

@@ -1,69 +1,52 @@
--- Sliding window: the twin of sliding_window.go. Its cells are numbered from the epoch.
-local cells = first
-local COUNTS = string.rep('I6', cells)
-local TIMES, TIMES_SIZE = '<I7I7', 14
+-- Sliding window: the twin of sliding_window.go. It has rule.first cells, which are numbered from the epoch.
 
 -- These two split off whole periods first, because a time multiplied by the number of cells is too
 -- large for a double.
-local function cell_at(t)
+local function cell_at(t, cells, period)
   local rest = t % period * cells
   return (t - t % period) / period * cells + (rest - rest % period) / period
 end
 
-local function cell_start(cell)
+local function cell_start(cell, cells, period)
   local rest = cell % cells * period
   return (cell - cell % cells) / cells * period + (rest + -rest % cells) / cells
 end
 
--- Returns the time, the expiry, the counts from the oldest cell to the present one, and their sum.
-local function read(key)
-  local now, at, expires = load(key, TIMES, TIMES_SIZE + 6 * cells)
-  local counts = values[key] and { unpack_from('<' .. COUNTS, values[key], TIMES_SIZE + 1) } or {}
-  local gone, used = cell_at(now) - cell_at(at), 0
+function step(rule, key, need, cost, mark)
+  local cells, period = rule.first, rule.period
+  local layout = '<I7I7' .. string.rep('I6', cells)
+  local stored = values[key] and { unpack_from(layout, values[key]) }
+  if not stored or not still_counts(key, 14 + 6 * cells, stored[1], stored[2]) then
+    stored = { clock, clock }
+  end
+  local now, expires = math.max(stored[1], clock), stored[2]
+  local cell = cell_at(now, cells, period)
+  -- counts runs from the oldest cell to the present one.
+  local counts, used, gone = {}, 0, cell - cell_at(stored[1], cells, period)
   for i = 1, cells do
-    local count = i + gone <= cells and counts[i + gone] or 0
+    local count = i + gone <= cells and stored[2 + i + gone] or 0
     counts[i], used = count, used + count
   end
-  counts[cells + 1] = nil -- unpack_from ends with a position
-  return now, expires, counts, used
-end
 
--- Returns the new expiry: when the newest cell that is in use leaves the window.
-local function write(key, now, counts)
-  local last = cells
-  while counts[last] == 0 do
-    last = last - 1
-  end
-  local expires = math.max(now, cell_start(cell_at(now) + last))
-  values[key], expiries[key] = expires > now and pack(TIMES .. COUNTS, now, expires, unpack(counts)), expires
-  return expires
-end
-
-function rule.delay(key, need)
-  local now, _, counts, used = read(key)
-  local dropped = 0
-  while used + need > limit do
+  local kept, dropped = used, 0
+  while need > 0 and kept + need > rule.limit do
     dropped = dropped + 1
-    used = used - counts[dropped]
+    kept = kept - counts[dropped]
   end
-  return dropped > 0 and cell_start(cell_at(now) + dropped) - now or 0
-end
+  if dropped > 0 then
+    return cell_start(cell + dropped, cells, period) - now, used, expires - now, 0
+  end
 
-function rule.charge(key, cost)
-  local now, expires, counts, used = read(key)
-  cost = math.min(cost, ceiling - used)
-  if cost <= 0 then
-    return used, expires - now, 0, 0
+  local i = cost < 0 and mark - cell + cells or cells
+  local amount = cost < 0 and math.max(cost, -(counts[i] or 0)) or math.max(math.min(cost, rule.ceiling - used), 0)
+  if amount ~= 0 or cost < 0 then
+    counts[i] = counts[i] and counts[i] + amount
+    local last = cells
+    while counts[last] == 0 do
+      last = last - 1
+    end
+    expires = math.max(now, cell_start(cell + last, cells, period))
+    values[key], expiries[key] = expires > now and pack(layout, now, expires, unpack(counts, 1, cells)), expires
   end
-  counts[cells] = counts[cells] + cost
-  return used + cost, write(key, now, counts) - now, cost, cell_at(now)
-end
-
-function rule.refund(key, amount, mark)
-  local now, _, counts = read(key)
-  local i = mark - cell_at(now) + cells
-  if counts[i] then
-    counts[i] = math.max(counts[i] - amount, 0)
-  end
-  write(key, now, counts)
+  return 0, used + amount, expires - now, amount, cell
 end

@@ -81,7 +81,7 @@ func (w *pacer) Report(now int64, rule *Rule) (used, reset int64) {
 func (w *pacer) Charge(now int64, rule *Rule, cost Cost) Charge {
 	backlog, warmth := w.level(now, rule)
 	amount := cost.onTopOf(min(roundUp(backlog), 1))
-	if amount == 0 {
+	if amount == 0 || rule.Limit == 0 {
 		return Charge{}
 	}
 	warmup, steady := float64(rule.Warmup.Microseconds()), steadyTime(amount, rule)

@@ -64,7 +64,7 @@ func (w *window) Charge(now int64, rule *Rule, cost Cost) Charge {
 }
 
 func (w *window) Refund(now int64, _ *Rule, back Charge, _ [16]byte) {
-	if back.Mark == w.Expires {
+	if back.Mark == w.Expires && w.used > 0 {
 		w.At, w.used = now, max(w.used-back.Amount, 0)
 	}
 }

@@ -33,7 +33,7 @@ func (s *Store) Settle(_ context.Context, settlement limiter.Settlement) (bool, 
 	}
 	t.remove(id)
 	for i := range claims {
-		if c := t.open(&claims[i]); c.claim.Cost > 0 {
+		if c := t.open(&claims[i]); c.claim.Cost >= 0 {
 			t.charge(c, id)
 		} else {
 			c.Refund(c.now, &c.claim.Rule, algorithm.Charge{Amount: -c.claim.Cost, Mark: settlement.Corrections[i].Mark}, id)

@@ -52,7 +52,7 @@ type call struct {
 	now        time.Time
 	keys       []string
 	keyIndex   map[limiter.ID]int
-	settings   []byte
+	rules      []byte
 	ruleIndex  map[ruleInRole]int
 	operations []byte
 	memos      []any
@@ -63,15 +63,14 @@ type ruleInRole struct {
 	role limiter.Role
 }
 
-// newCall takes a fixedNow of 0 to have the script ask Redis for the time.
-func newCall(now time.Time, fixedNow, deadline int64, jobs []*job) *call {
+func newCall(now time.Time, jobs []*job) *call {
 	keys := 0
 	for _, j := range jobs {
 		keys += j.keys
 	}
 	c := &call{
 		now: now, keys: make([]string, 0, keys), keyIndex: make(map[limiter.ID]int, keys), ruleIndex: map[ruleInRole]int{},
-		settings: appendNumbers(make([]byte, 0, 256), fixedNow, deadline), operations: make([]byte, 0, 24*keys),
+		rules: make([]byte, 0, 256), operations: make([]byte, 0, 24*keys),
 	}
 	for _, j := range jobs {
 		for _, op := range j.operations {
@@ -81,7 +80,12 @@ func newCall(now time.Time, fixedNow, deadline int64, jobs []*job) *call {
 	return c
 }
 
-func (c *call) arguments() []any { return append([]any{c.settings, c.operations}, c.memos...) }
+// arguments takes a fixedNow of 0 to have the script ask Redis for the time.
+func (c *call) arguments(fixedNow, deadline int64) []any {
+	input := appendNumbers(make([]byte, 0, 18+len(c.rules)+len(c.operations)), fixedNow, deadline)
+	input = binary.LittleEndian.AppendUint16(input, uint16(len(c.ruleIndex)))
+	return append([]any{append(append(input, c.rules...), c.operations...)}, c.memos...)
+}
 
 func (c *call) start(code byte, items int) {
 	c.operations = append(c.operations, code)
@@ -129,8 +133,8 @@ func (c *call) appendRule(claim *limiter.Claim) {
 	if settings := rule.Traits().LuaSettings; settings != nil {
 		first, second = settings(rule, c.now)
 	}
-	c.settings = appendNumbers(append(c.settings, byte(rule.Algorithm), flag(claim.Role == limiter.Enforce)),
-		rule.MaxWait.Microseconds(), rule.Limit, rule.Capacity(), claim.Ceiling(), rule.Period.Microseconds(), first, second)
+	c.rules = appendNumbers(append(c.rules, byte(rule.Algorithm), flag(claim.Role == limiter.Enforce)),
+		rule.MaxWait.Microseconds(), rule.Limit, claim.Ceiling(), rule.Period.Microseconds(), first, second)
 }
 
 func flag(set bool) byte {

@@ -35,9 +35,14 @@ func (op *checkOperation) weight() int {
 }
 
 func (op *checkOperation) encode(c *call) {
-	if op.DryRun || op.Ticket != nil || op.Idempotency != nil {
+	askFirst := false
+	for i := range op.Claims {
+		askFirst = askFirst || op.Claims[i].Rule.Traits().InPlace
+	}
+	if askFirst || op.DryRun || op.Ticket != nil || op.Idempotency != nil {
 		c.start(opCheckWithOptions, len(op.Claims))
-		op.encodeOptions(c)
+		c.operations = append(c.operations, flag(op.DryRun), flag(askFirst))
+		op.encodeRecords(c)
 	} else {
 		c.start(opCheck, len(op.Claims))
 	}
@@ -46,8 +51,7 @@ func (op *checkOperation) encode(c *call) {
 	}
 }
 
-func (op *checkOperation) encodeOptions(c *call) {
-	c.index(int(flag(op.DryRun)))
+func (op *checkOperation) encodeRecords(c *call) {
 	if ticket := op.Ticket; ticket != nil {
 		c.record(op.Owner, ticket.ID, ticket.TTL, ticket.Memo)
 	} else {
@@ -73,10 +77,13 @@ func (op *checkOperation) decode(r *reply) {
 			result.Verdicts = append(result.Verdicts, limiter.NewVerdict(delay, maxWait, from.number(), from.number()))
 		})
 	default:
-		delays := r.next(len(op.Claims))
 		for i := range op.Claims {
-			maxWait := op.Claims[i].Rule.MaxWait.Microseconds()
-			result.Verdicts = append(result.Verdicts, limiter.NewVerdict(delays.number(), maxWait, r.number(), r.number()))
+			// Most delays are 0, and each number costs Redis time, so a usage u that has one is sent as -1-u.
+			used, reset, delay := r.number(), r.number(), int64(0)
+			if used < 0 {
+				used, delay = -1-used, r.number()
+			}
+			result.Verdicts = append(result.Verdicts, limiter.NewVerdict(delay, op.Claims[i].Rule.MaxWait.Microseconds(), used, reset))
 		}
 	}
 	op.Result, op.Err = result, r.err

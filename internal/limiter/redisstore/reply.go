@@ -12,16 +12,22 @@ var errBadReply = errors.New("the script's reply is malformed")
 
 // reply reads a script's answer: packed numbers, then stored records. Reading past the end sets err.
 type reply struct {
-	numbers []byte
-	records []string
-	err     error
+	numbers, records []byte
+	err              error
 }
 
-func newReply(parts []string) *reply {
-	if len(parts) == 0 {
-		return &reply{err: errBadReply}
+func newReply(text string) *reply {
+	r := &reply{numbers: []byte(text)}
+	size := r.number() * numberSize
+	r.numbers, r.records = r.cut(r.numbers, size)
+	return r
+}
+
+func (r *reply) cut(data []byte, size int64) (first, rest []byte) {
+	if size < 0 || size > int64(len(data)) {
+		size, r.err = 0, errBadReply
 	}
-	return &reply{numbers: []byte(parts[0]), records: parts[1:]}
+	return data[:size:size], data[size:]
 }
 
 func (r *reply) number() int64 {
@@ -34,21 +40,11 @@ func (r *reply) number() int64 {
 	return int64(n)
 }
 
-// next splits off some numbers, to be read side by side with those that follow them.
-func (r *reply) next(count int) (part reply) {
-	size := min(count*numberSize, len(r.numbers))
-	part.numbers, r.numbers = r.numbers[:size], r.numbers[size:]
-	return part
-}
-
 // record decodes the next stored record, calling item for the numbers of each claim in it.
 func (r *reply) record(item func(from *reply)) (expires int64, memo []byte) {
-	if len(r.records) == 0 {
-		r.err = errBadReply
-		return 0, nil
-	}
-	record := newReply(r.records[:1])
-	r.records, expires = r.records[1:], record.number()
+	record := &reply{}
+	record.numbers, r.records = r.cut(r.records, r.number())
+	expires = record.number()
 	for count := record.number(); count > 0 && record.err == nil; count-- {
 		item(record)
 	}

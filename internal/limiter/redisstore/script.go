@@ -15,10 +15,8 @@ var scriptFiles embed.FS
 
 var (
 	includeLine  = regexp.MustCompile(`(?m)^ *-- include (\S+)$`)
-	scriptSource = includeLine.ReplaceAllStringFunc(included("main.lua"), func(line string) string {
-		return included(includeLine.FindStringSubmatch(line)[1])
-	})
-	script = redis.NewScript(scriptSource)
+	scriptSource = included("main.lua")
+	script       = redis.NewScript(scriptSource)
 )
 
 // included is the text of one of the script's files or, for "algorithms", a branch for each algorithm.
@@ -35,5 +33,7 @@ func included(name string) (text string) {
 	if err != nil {
 		panic(err)
 	}
-	return string(file)
+	return includeLine.ReplaceAllStringFunc(string(file), func(line string) string {
+		return included(includeLine.FindStringSubmatch(line)[1])
+	})
 }

@@ -132,8 +132,8 @@ func (s *shard) exchange(ctx context.Context, runs []scriptRun, load bool, sent,
 		fixedNow = now.UnixMicro()
 	}
 	if len(runs) == 1 && !runs[0].jobs[0].asking {
-		c := newCall(now, fixedNow, startBy, runs[0].jobs)
-		runs[0].command = script.Run(ctx, s.Client, c.keys, c.arguments()...)
+		c := newCall(now, runs[0].jobs)
+		runs[0].command = script.Run(ctx, s.Client, c.keys, c.arguments(fixedNow, startBy)...)
 		return
 	}
 	pipeline := s.Client.Pipeline()
@@ -144,18 +144,18 @@ func (s *shard) exchange(ctx context.Context, runs []scriptRun, load bool, sent,
 		if run.jobs[0].asking {
 			pipeline.Do(ctx, "ASKING")
 		}
-		c := newCall(now, fixedNow, startBy, run.jobs)
-		runs[i].command = script.EvalSha(ctx, pipeline, c.keys, c.arguments()...)
+		c := newCall(now, run.jobs)
+		runs[i].command = script.EvalSha(ctx, pipeline, c.keys, c.arguments(fixedNow, startBy)...)
 	}
 	_, _ = pipeline.Exec(ctx) // each command has its own error
 }
 
 func (s *shard) read(run scriptRun, sent, received time.Time) error {
-	parts, err := run.command.StringSlice()
+	text, err := run.command.Text()
 	if err != nil {
 		return err
 	}
-	answer := newReply(parts)
+	answer := newReply(text)
 	redisNow, inTime := answer.number(), answer.number()
 	if answer.err != nil {
 		return answer.err

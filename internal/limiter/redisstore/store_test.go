@@ -124,19 +124,21 @@ func TestWrongSettingsAreRefusedWithoutThePassword(t *testing.T) {
 
 func FuzzReply(f *testing.F) {
 	record := string(appendNumbers(nil, 0, 1, 0, 0, 1, 1)) + "memo"
-	f.Add(appendNumbers(nil, outcomeAllowed, 0, 1, 1, 0, 0), "")
-	f.Add(appendNumbers(nil, outcomeReplayed, 1), record)
-	f.Add(appendNumbers(nil, outcomeReplayed), record[:20])
-	f.Add(appendNumbers(nil, outcomeReplayed), string(appendNumbers(nil, 0, 1<<52)))
+	f.Add(appendNumbers(nil, outcomeAllowed, -2, 1, 1), "")
+	f.Add(appendNumbers(nil, outcomeReplayed, int64(len(record))), record)
+	f.Add(appendNumbers(nil, outcomeReplayed, 20), record[:20])
+	f.Add(appendNumbers(nil, outcomeReplayed, 16), string(appendNumbers(nil, 0, 1<<52)))
 	f.Add([]byte{1, 2, 3}, "")
 	f.Fuzz(func(t *testing.T, numbers []byte, blob string) {
-		answer, check := newReply([]string{string(numbers), blob}), &checkOperation{Claims: make([]limiter.Claim, 1)}
+		numbers = numbers[:len(numbers)/numberSize*numberSize]
+		text := string(appendNumbers(nil, int64(len(numbers)/numberSize))) + string(numbers) + blob
+		answer, check := newReply(text), &checkOperation{Claims: make([]limiter.Claim, 1)}
 		check.decode(answer)
 		assert.Equal(t, answer.err == nil && !errors.Is(check.Err, errDamaged), check.Err == nil, "only a whole answer decides a check")
 		assert.LessOrEqual(t, len(check.Result.Verdicts), 1+len(blob)/8, "a count is not taken on trust")
 
 		read := &ticketRead{}
-		read.decode(newReply([]string{string(numbers), blob}))
+		read.decode(newReply(text))
 		if read.ticket != nil {
 			assert.LessOrEqual(t, len(read.ticket.Charges), 1+len(blob)/8)
 		}

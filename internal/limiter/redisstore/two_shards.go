@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
 // In a Cluster, an owner's counters and those that the whole tenant shares can be on different servers,
@@ -15,8 +16,9 @@ import (
 // another check can be rejected for a charge that will not stand.
 //
 // Each part has a place for every claim. Those of the other part are blank, and script/elsewhere.lua
-// gives them this figure, so two answers or tickets can be merged by position.
-const elsewhere = -2
+// gives them this usage and charge, which no counter can have, so that two answers or tickets can be
+// merged by position.
+const elsewhere = algorithm.MaxUsed + 1
 
 var errHalfDecided = fmt.Errorf("%w: a check with the same idempotency key is still being decided", limiter.ErrOverloaded)
 

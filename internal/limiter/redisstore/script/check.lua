@@ -1,41 +1,51 @@
 -- A check: the twin of memstore/check.go.
 
--- A claim is a key, a rule, what must fit, and what to charge. A need of 0 always fits, and one of NEVER cannot.
-local CLAIM = '<HHdd'
-local claim_key, claim_rule, claim_cost = {}, {}, {}
+local numbers = { redis_clock, 1, 0, 0, 0, 0, 0, 0, 0 }
+-- How each claim's counter stood before the check: its key, its value and its expiry. The present check
+-- has filled it as far as `noted`.
+local before = { false, false, false, false, false, false, false, false, false }
+local noted = 0
 
--- Asks every counter first, and charges them only if all that are enforced agree. It answers with the
--- outcome, each claim's delay, and then each claim's usage and reset time. If `charges` is a list, it gets
--- each claim's amount and mark. Returns whether the check was charged.
-local function check(count, dry_run, ticket, charges)
-  local allowed, at, outcome_at = true, position, number_count + 1
-  numbers[outcome_at] = ALLOWED
-  for i = 1, count do
-    local key, index, need, cost, after = unpack_from(CLAIM, input, at)
-    local rule, delay = rules[index], need
-    if need > 0 then
-      delay = rule.delay(key, need)
+-- Decides the claims that start at `from`, and answers after numbers[n]: the outcome, and for each claim
+-- its usage and reset time. A claim with a delay has -1-usage instead, and the delay as a third number.
+-- Returns the place of the last number, where the claims end, and whether they were charged.
+--
+-- Most checks pass, so with `charging` each claim is charged as it comes. That changes only `values`. If
+-- an enforced claim then refuses, the counters are put back and read again.
+local function check(from, count, n, charging, ticket, charges)
+  local numbers, before, outcome_at, at, allowed = numbers, before, n + 1, from, true
+  n = outcome_at
+  numbers[n] = 1
+  for i = 3, 3 * count, 3 do
+    -- A need of 0 always fits, and one of -1 never does.
+    local key, index, need, cost, after = unpack_from('<HHdd', input, at)
+    local rule = rules[index]
+    before[i - 2], before[i - 1], before[i] = key, values[key], expiries[key] or false
+    noted, at = i, after
+    local delay, used, reset, amount, mark = rule.step(rule, key, need, charging and need >= 0 and cost or 0, 0, ticket)
+    if delay == 0 and need >= 0 then
+      numbers[n + 1] = used
+      n = n + 2
+      numbers[n] = reset
     else
-      rule.charge(key, 0) -- finds a damaged counter while nothing has been charged yet
+      numbers[n + 1], numbers[n + 2], numbers[n + 3], n = -1 - used, reset, need < 0 and -1 or delay, n + 3
+      if need < 0 or delay > rule.max_wait then
+        allowed, amount = allowed and not rule.enforced, -1
+      end
     end
-    if delay ~= 0 and (delay == NEVER or delay > rule.max_wait) then
-      allowed, cost = allowed and not rule.enforced, NOT_CHARGED
-    end
-    claim_key[i], claim_rule[i], claim_cost[i], numbers[outcome_at + i], at = key, rule, cost, delay, after
-  end
-
-  local charging, n = allowed and not dry_run, outcome_at + count
-  for i = 1, count do
-    local cost = claim_cost[i]
-    local used, reset, amount, mark = claim_rule[i].charge(claim_key[i], charging and cost > 0 and cost or 0, ticket)
-    numbers[n + 1] = used
-    numbers[n + 2] = reset
-    n = n + 2
     if charges then
-      charges[#charges + 1] = cost == NOT_CHARGED and NOT_CHARGED or amount
-      charges[#charges + 1] = mark
+      charges[#charges + 1] = amount
+      charges[#charges + 1] = amount > 0 and mark or 0
     end
   end
-  numbers[outcome_at], number_count, position = allowed and ALLOWED or REJECTED, n, at
-  return charging
+  if allowed then
+    return n, at, charging
+  elseif charging then
+    for i = 3, 3 * count, 3 do
+      values[before[i - 2]], expiries[before[i - 2]] = before[i - 1], before[i]
+    end
+    return check(from, count, outcome_at - 1, false)
+  end
+  numbers[outcome_at] = 0
+  return n, at, false
 end

@@ -14,7 +14,8 @@ end
 
 -- Deletes a counter if reading it shows it to be damaged.
 local function heal(key, rule)
-  local sound, failure = pcall(rule.audit or rule.charge, key, 0)
+  local extras = algorithms[rule.step]
+  local sound, failure = pcall(extras and extras.audit or rule.step, rule, key, 0, 0)
   if not sound then
     redis.log(redis.LOG_WARNING, 'Headgate drops the damaged counter ' .. KEYS[key] .. ': ' .. raise_if_outage(failure))
     forget(key)
@@ -23,24 +24,24 @@ end
 
 local function read_claim()
   local key, index, _, cost
-  key, index, _, cost, position = unpack_from(CLAIM, input, position)
+  key, index, _, cost, position = unpack_from('<HHdd', input, position)
   return key, rules[index], cost
 end
 
--- Answers a check that has failed, and moves past it. A check reads all its counters before it charges
--- any, so the sound ones are as they were. The other operations heal as they go, and never come here.
-function operations.abandon(failure, started_at, numbers_before)
-  raise_if_outage(failure)
-  local code, count
-  code, count, position = unpack_from('<BH', input, started_at)
+-- Answers a check that has failed, and moves past it. The other operations heal as they go, and never come here.
+function operations.abandon(code, count, failure)
+  local FAULT = -1
+  redis.log(redis.LOG_WARNING, 'Headgate could not decide a check: ' .. raise_if_outage(failure))
   if code == CHECK_WITH_OPTIONS then
     read_options()
   elseif code ~= CHECK then
     error(failure, 0)
   end
+  for i = 3, noted, 3 do
+    values[before[i - 2]], expiries[before[i - 2]] = before[i - 1], before[i]
+  end
   for _ = 1, count do
     heal(read_claim())
   end
-  number_count = numbers_before
   answer(FAULT)
 end

@@ -11,6 +11,11 @@ local function answer(number)
   numbers[number_count] = number
 end
 
+local function answer_with_record(record)
+  records[#records + 1] = record
+  answer(#record)
+end
+
 local function read_index()
   local index
   index, position = unpack_from('<H', input, position)
@@ -39,7 +44,7 @@ end
 
 local function store_record(key, record, expires)
   values[key] = record
-  call('SET', KEYS[key], record, 'PX', ttl_until(expires))
+  call('SET', KEYS[key], record, 'PX', string.format('%d', (expires - ttl_origin) / 1000))
 end
 
 -- Reads a request to store a record, or gives nil if there is none.
@@ -50,7 +55,7 @@ local function read_request()
   end
   local ttl, memo
   ttl, memo, position = unpack_from('<dH', input, position)
-  return { key = key, expires = clock + ttl, memo = ARGV[2 + memo] }
+  return { key = key, expires = clock + ttl, memo = ARGV[1 + memo] }
 end
 
 local function fulfil(request, count, items)
@@ -59,36 +64,47 @@ local function fulfil(request, count, items)
 end
 
 -- The figures of the check just answered: for each claim its max_wait, delay, usage and reset time.
-local function last_answer(count)
-  local items, delays, reports = {}, number_count - 3 * count, number_count - 2 * count
-  for i = 1, count do
-    items[4 * i - 3] = claim_rule[i].max_wait
-    items[4 * i - 2] = numbers[delays + i]
-    items[4 * i - 1] = numbers[reports + 2 * i - 1]
-    items[4 * i] = numbers[reports + 2 * i]
+local function figures_of(claims_at, count, outcome_at)
+  local items, n = {}, outcome_at + 1
+  for i = 0, count - 1 do
+    local _, index = unpack_from('<HH', input, claims_at + i * CLAIM_SIZE)
+    local used, reset, delay = numbers[n], numbers[n + 1], 0
+    if used < 0 then
+      used, delay, n = -1 - used, numbers[n + 2], n + 1
+    end
+    items[4 * i + 1], items[4 * i + 2], items[4 * i + 3], items[4 * i + 4], n = rules[index].max_wait, delay, used, reset, n + 2
   end
   return items
 end
 
--- A dry run, or a check with a ticket or an idempotency key, has these in front of its claims.
+-- Any check but the plainest has these in front of its claims.
 local function read_options()
-  local dry_run = read_index() == 1
+  local dry_run, ask_first
+  dry_run, ask_first, position = unpack_from('<BB', input, position)
   local ticket = read_request()
-  return dry_run, ticket, read_request()
+  return dry_run == 1, ask_first == 1, ticket, read_request()
 end
 
 operations[CHECK_WITH_OPTIONS] = function(count)
-  local dry_run, ticket, idempotency = read_options()
+  local dry_run, ask_first, ticket, idempotency = read_options()
+  local claims_at, n = position, number_count
   if idempotency and select(2, record_at(idempotency.key, ANSWER_ITEM_SIZE)) then
-    position, reply[#reply + 1] = position + count * CLAIM_SIZE, values[idempotency.key]
-    return answer(REPLAYED)
+    position = position + count * CLAIM_SIZE
+    answer(REPLAYED)
+    return answer_with_record(values[idempotency.key])
   end
-  local charges = ticket and {}
-  local charged = check(count, dry_run, ticket and KEYS[ticket.key], charges)
+  if dry_run or ask_first then
+    number_count, position = check(claims_at, count, n, false)
+    if dry_run or numbers[n + 1] == 0 then
+      return
+    end
+  end
+  local charges, charged = ticket and {}, nil
+  number_count, position, charged = check(claims_at, count, n, true, ticket and KEYS[ticket.key], charges)
   if charged and ticket then
     fulfil(ticket, count, charges)
   end
   if charged and idempotency then
-    fulfil(idempotency, count, last_answer(count))
+    fulfil(idempotency, count, figures_of(claims_at, count, n + 1))
   end
 end

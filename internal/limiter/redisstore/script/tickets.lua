@@ -8,7 +8,7 @@ local function read_correction()
   local key, rule, difference = read_claim()
   local mark
   mark, position = unpack_from('<d', input, position)
-  if not pcall(rule.charge, key, 0) then
+  if not pcall(rule.step, rule, key, 0, 0) then
     heal(key, rule)
   end
   return key, rule, difference, mark
@@ -27,8 +27,10 @@ end
 
 operations[READ_TICKET] = function()
   local record = record_at(read_index(), TICKET_ITEM_SIZE)
-  reply[#reply + 1] = record or nil
   answer(record and 1 or 0)
+  if record then
+    answer_with_record(record)
+  end
 end
 
 -- With a request, the ticket's charges stay behind, with the request's memo in place of the ticket's. That
@@ -36,15 +38,11 @@ end
 operations[SETTLE] = on_live_ticket(function(count, ticket, record, proof)
   for _ = 1, count do
     local key, rule, difference, mark = read_correction()
-    if difference > 0 then
-      rule.charge(key, difference, KEYS[ticket])
-    else
-      -- The corrections before this one stand, so the ticket must end whatever happens here.
-      local refunded, failure = pcall(rule.refund, key, -difference, mark, KEYS[ticket])
-      if not refunded then
-        raise_if_outage(failure)
-        heal(key, rule)
-      end
+    -- The corrections before this one stand, so the ticket must end whatever happens here.
+    local corrected, failure = pcall(rule.step, rule, key, 0, difference, mark, KEYS[ticket])
+    if not corrected then
+      raise_if_outage(failure)
+      heal(key, rule)
     end
   end
   if proof then
@@ -58,14 +56,16 @@ end)
 
 -- The request says how long the ticket must now last at least.
 operations[RENEW] = on_live_ticket(function(count, ticket, record, life)
+  local slots = {}
   for i = 1, count do
-    claim_key[i], claim_rule[i] = read_correction()
-    if not claim_rule[i].holds(claim_key[i], KEYS[ticket]) then
+    local key, rule = read_correction()
+    if not algorithms[rule.step].holds(key, KEYS[ticket]) then
       return false
     end
+    slots[i] = { key = key, rule = rule }
   end
-  for i = 1, count do
-    claim_rule[i].charge(claim_key[i], 1, KEYS[ticket])
+  for _, slot in ipairs(slots) do
+    slot.rule.step(slot.rule, slot.key, 0, 1, 0, KEYS[ticket])
   end
   local expires = math.max(life.expires, (unpack_from('<d', record)))
   store_record(ticket, pack('<d', expires) .. string.sub(record, 9), expires)

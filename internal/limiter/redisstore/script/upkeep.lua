@@ -14,12 +14,16 @@ local function with_checkpoints(apply)
   return function(count)
     for _ = 1, count do
       local key, rule, used = read_claim()
-      local saved, c = { used = used }, {}
+      local saved, c = { used = used }, { now = clock, expires = clock, used = 0, version = 0 }
       saved.expires, saved.version, position = unpack_from('<dd', input, position)
       heal(key, rule)
-      c.now, c.at, c.expires, c.used, c.version = rule.read(key)
+      if values[key] then
+        -- window.lua has the layout. The padding reads as version 0 for a counter that has none.
+        c.now, c.expires, c.used, c.version = unpack_from('<I7I7I6I7', values[key] .. string.rep('\0', 7))
+        c.now = math.max(c.now, clock)
+      end
       if apply(c, saved) then
-        values[key], expiries[key] = c.expires > c.now and rule.encode(c.now, c.expires, c.used, c.version), c.expires
+        values[key], expiries[key] = c.expires > c.now and pack('<I7I7I6I7', c.now, c.expires, c.used, c.version), c.expires
       end
       answer(c.used)
       answer(c.expires)
@@ -57,6 +61,6 @@ operations[HEARTBEAT] = function()
   local HOUR = 3600 * 1000000
   local key = read_index()
   local beats = (tonumber(values[key]) or 0) + 1
-  store_record(key, format('%d', beats), clock + HOUR)
+  store_record(key, string.format('%d', beats), clock + HOUR)
   answer(beats)
 end
