@@ -1,5 +1,5 @@
 # Puts an app behind a Headgate that was started with HEADGATE_GRPC_LISTEN=127.0.0.1:8081.
-# Set the three addresses and the key. See docs/gateways.md.
+# Set the three addresses and the key. See docs/guides/gateways.md.
 
 static_resources:
   listeners:

@@ -1,7 +1,7 @@
 # Puts an app behind Headgate. This is dynamic configuration, for the file provider of Traefik 3.7 or later:
 #   traefik --entryPoints.web.address=:8000 --providers.file.filename=headgate.yaml
 # Copy it to that name: Traefik takes a traefik.yaml in its working folder for its static configuration.
-# Set the two addresses and the key. See docs/gateways.md.
+# Set the two addresses and the key. See docs/guides/gateways.md.
 
 http:
   routers:

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const migrating = "docs/migrating.md"
+const migrating = "docs/guides/migrating.md"
 
 func TestNginxExamples(t *testing.T) {
 	page := examplesOf(t, migrating)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-const plans = "docs/plans.md"
+const plans = "docs/reference/plans.md"
 
 func TestFlashSaleRecipe(t *testing.T) {
 	key := examplesOf(t, plans).key("flash-sale")

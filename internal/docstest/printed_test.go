@@ -1,4 +1,5 @@
-// Package docstest_test holds the plans printed in the README and the docs against a real server.
+// Package docstest_test holds the plans printed in the README and the docs against a real server,
+// and checks the links between the pages.
 package docstest_test
 
 import (
@@ -89,13 +90,16 @@ func TestEveryPrintedPlanApplies(t *testing.T) {
 	assert.GreaterOrEqual(t, count, 16, "the search for plans misses some")
 }
 
+// pages lists the Markdown files, by their paths from the root of the repository.
 func pages(t *testing.T) []string {
 	t.Helper()
-	top, err := fs.Glob(os.DirFS(root), "README*.md")
-	require.NoError(t, err)
-	docs, err := fs.Glob(os.DirFS(root), "docs/*.md")
-	require.NoError(t, err)
-	return append(top, docs...)
+	var paths []string
+	for _, pattern := range []string{"*.md", "*/README.md", "docs/*.md", "docs/*/*.md"} {
+		found, err := fs.Glob(os.DirFS(root), pattern)
+		require.NoError(t, err)
+		paths = append(paths, found...)
+	}
+	return paths
 }
 
 func TestFindsPlansButNotAnswers(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-// event is a record's value, as docs/kafka.md describes it. Fields may be added, never changed.
+// event is a record's value, as docs/operations/kafka.md describes it. Fields may be added, never changed.
 type event struct {
 	ID     string    `json:"id"`
 	Time   time.Time `json:"time"`

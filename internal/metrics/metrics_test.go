@@ -62,7 +62,7 @@ func TestRedisFigures(t *testing.T) {
 func TestAlertRulesAndDocsNameRealMetrics(t *testing.T) {
 	t.Parallel()
 	served := strings.Join(slices.Collect(maps.Keys(apitest.Start(t, scraped).Metrics(t))), "\n")
-	for _, file := range []string{"../../deploy/prometheus-rules.yml", "../../docs/monitoring.md"} {
+	for _, file := range []string{"../../deploy/prometheus-rules.yml", "../../docs/operations/monitoring.md"} {
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
 		names := regexp.MustCompile(`headgate_\w+`).FindAllString(string(text), -1)
