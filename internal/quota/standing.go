@@ -35,6 +35,8 @@ type RuleStanding struct {
 	// When the counter is whole again; for a calendar, the end of its cycle.
 	ResetsAt time.Time `json:"resets_at" validate:"required" format:"date-time"`
 	Shadow   bool      `json:"shadow,omitzero"`
+	// Present if all owners share this counter, so that its figures are not this owner's alone.
+	Scope string `json:"scope,omitzero" enums:"tenant"`
 } // @name RuleStanding
 
 // Inspect reads the counters that a check would touch, and charges nothing.
