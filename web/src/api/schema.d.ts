@@ -2215,6 +2215,12 @@ export interface components {
              */
             period?: string;
             /**
+             * @description Default owner: each owner has its own counters. With tenant, they are shared by all keys whose plans
+             *     have a rule of this name and shape, and owners' deals do not apply.
+             * @enum {string}
+             */
+            scope?: "owner" | "tenant";
+            /**
              * @description A leased rule spends slices of a hot counter in process. For token_bucket, fixed_window and calendar.
              * @enum {string}
              */
@@ -2256,6 +2262,11 @@ export interface components {
              * @description When the counter is whole again; for a calendar, the end of its cycle.
              */
             resets_at: string;
+            /**
+             * @description Present if all owners share this counter, so that its figures are not this owner's alone.
+             * @enum {string}
+             */
+            scope?: "tenant";
             shadow?: boolean;
             /** @description Whose counter it is, such as "user=42". Left out for a rule with one counter. */
             subject?: string;

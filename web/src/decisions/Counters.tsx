@@ -1,5 +1,6 @@
 import { api, call, type Schemas, useQuery } from '../api';
 import { formatNumber } from '../lib/format';
+import { spansOwners } from '../plans/model/draft';
 import { Badge, Meter, Notice, Table, Time } from '../ui';
 import './decisions.css';
 
@@ -11,11 +12,18 @@ export function useStanding(id: string, check: Schemas['Check'], inputs: unknown
   return useQuery(load, [id, check, inputs], { poll: 3000, keepPrevious: true });
 }
 
-function RuleAndSubject({ name, subject, shadow }: Counter) {
+/** Whose use a counter holds, such as "ip=192.0.2.1 · Shared by all owners". */
+export function whoseText(counter: Counter, wholeOwner: string): string {
+  if (!spansOwners(counter)) return counter.subject ?? wholeOwner;
+  return [counter.subject, 'Shared by all owners'].filter(Boolean).join(' · ');
+}
+
+function RuleAndSubject(counter: Counter) {
+  const { name, shadow } = counter;
   return (
     <>
       <strong>{name}</strong> {shadow && <Badge>Shadow</Badge>}
-      <div class="muted small wrap-anywhere">{subject ?? 'Whole owner'}</div>
+      <div class="muted small wrap-anywhere">{whoseText(counter, 'Whole owner')}</div>
     </>
   );
 }

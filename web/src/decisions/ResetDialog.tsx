@@ -4,6 +4,7 @@ import { formatNumber } from '../lib/format';
 import { invalid } from '../lib/typed';
 import { toggled } from '../lib/values';
 import { Checkbox, FormDialog, toast } from '../ui';
+import { whoseText } from './Counters';
 
 interface ResetDialogProps {
   keyId: string;
@@ -14,7 +15,7 @@ interface ResetDialogProps {
 }
 
 export function ResetDialog({ keyId, check, rules, onChange, onClose }: ResetDialogProps) {
-  // Freeing one user must not hand their whole company a new month, so shared counters start unticked.
+  // Freeing one user must not hand their company, or all owners, a new month, so only a subject's counters start ticked.
   const [chosen, setChosen] = useState(rules.filter((rule) => rule.subject).map((rule) => rule.name));
   const save = useMutation(async () => {
     if (chosen.length === 0) throw invalid('/rule', 'Tick at least one counter.');
@@ -28,17 +29,18 @@ export function ResetDialog({ keyId, check, rules, onChange, onClose }: ResetDia
     <FormDialog title="Reset counters" submit="Reset counters" mutation={save} onClose={onClose}>
       <fieldset class="stack tight">
         <legend>Start these again from zero</legend>
-        {rules.map(({ name, subject, used, limit }) => (
+        {rules.map((counter) => (
           <Checkbox
-            key={name}
-            label={name}
+            key={counter.name}
+            label={counter.name}
             hint={
               <span class="wrap-anywhere">
-                {subject ?? 'Shared by the whole owner'} · {formatNumber(used)} of {formatNumber(limit)} used
+                {whoseText(counter, 'Shared by the whole owner')} · {formatNumber(counter.used)} of{' '}
+                {formatNumber(counter.limit)} used
               </span>
             }
-            checked={chosen.includes(name)}
-            onChange={(on) => setChosen(toggled(chosen, name, on))}
+            checked={chosen.includes(counter.name)}
+            onChange={(on) => setChosen(toggled(chosen, counter.name, on))}
           />
         ))}
       </fieldset>

@@ -1,43 +1,83 @@
+import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Schemas } from '../api';
+import type { Query, Schemas } from '../api';
 import { Counters, useStanding } from '../decisions/Counters';
 import { ResetDialog } from '../decisions/ResetDialog';
 import { useSession } from '../lib/session';
+import { spansOwners } from '../plans/model/draft';
 import { PlanLink } from '../shared/links';
 import { Button, Card, Loaded } from '../ui';
 
-/** An owner's own counters on the plan of one of its keys. It reloads when the terms change. */
+/**
+ * An owner's counters on the plan of one of its keys. It reloads when the terms change. Counters that all owners
+ * share get a card of their own, since they can reject this owner's checks but are not this owner's use.
+ */
 export function Quota({ through, terms }: { through: Schemas['Key']; terms?: Schemas['Owner'] | null }) {
+  const standing = useStanding(through.id, {}, [through.plan, terms]);
+  const counters = standing.data?.rules ?? [];
+  const shared = counters.filter(spansOwners);
+  return (
+    <>
+      <CountersCard
+        title={
+          <>
+            Usage against quota on <PlanLink plan={through.plan} />
+          </>
+        }
+        description="Counters for single users or endpoints are under Decisions."
+        keyId={through.id}
+        standing={standing}
+        counters={counters.filter((counter) => !spansOwners(counter))}
+      />
+      {shared.length > 0 && (
+        <CountersCard
+          title={
+            <>
+              Limits across all owners on <PlanLink plan={through.plan} />
+            </>
+          }
+          description="What all owners have used together. A reset here is a reset for all of them."
+          keyId={through.id}
+          standing={standing}
+          counters={shared}
+        />
+      )}
+    </>
+  );
+}
+
+interface CountersCardProps {
+  title: ComponentChildren;
+  description: string;
+  keyId: string;
+  standing: Query<Schemas['Standing']>;
+  /** The counters of the standing that this card shows. */
+  counters: Schemas['RuleStanding'][];
+}
+
+function CountersCard({ title, description, keyId, standing, counters }: CountersCardProps) {
   const { canEdit } = useSession();
   const [resetting, setResetting] = useState(false);
-  const standing = useStanding(through.id, {}, [through.plan, terms]);
-  const rules = standing.data?.rules ?? [];
+  const reset = (
+    <Button small icon="refresh" onClick={() => setResetting(true)}>
+      Reset
+    </Button>
+  );
   return (
-    <Card
-      flush
-      title={
-        <>
-          Usage against quota on <PlanLink plan={through.plan} />
-        </>
-      }
-      description="Counters for single users or endpoints are under Decisions."
-      actions={
-        canEdit &&
-        rules.length > 0 && (
-          <Button small icon="refresh" onClick={() => setResetting(true)}>
-            Reset
-          </Button>
-        )
-      }
-    >
+    <Card flush title={title} description={description} actions={canEdit && counters.length > 0 && reset}>
       <Loaded query={standing}>
-        {(data) => <Counters standing={data} none="No rule of this plan counts all of an owner’s checks." />}
+        {(data) => (
+          <Counters
+            standing={{ ...data, rules: counters }}
+            none="No rule of this plan has one counter for each owner."
+          />
+        )}
       </Loaded>
       {resetting && (
         <ResetDialog
-          keyId={through.id}
+          keyId={keyId}
           check={{}}
-          rules={rules}
+          rules={counters}
           onChange={standing.refresh}
           onClose={() => setResetting(false)}
         />

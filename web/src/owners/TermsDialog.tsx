@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { api, call, getPlan, type Mutation, type Schemas, useMutation, useQuery } from '../api';
 import { fromLocalInput, invalid, toLocalInput, wholeNumber } from '../lib/typed';
 import { uses } from '../plans/model/algorithms';
+import { spansOwners } from '../plans/model/draft';
 import { ruleSentence } from '../plans/model/sentences';
 import { PlanSelect } from '../shared/PlanSelect';
 import { FormDialog, Loaded, Select, TextField, toast } from '../ui';
@@ -52,17 +53,21 @@ interface DealFieldsProps {
   onChange: (deal: Deal) => void;
 }
 
+function ruleNote(rule: Rule | undefined): string {
+  if (!rule) return 'Not a rule of this owner’s plan';
+  return spansOwners(rule) ? 'No effect: all owners share this rule' : `In the plan: ${ruleSentence(rule)}`;
+}
+
 function DealFields({ name, rule, deal, save, onChange }: DealFieldsProps) {
   const bind = (field: keyof Deal) => ({
     value: deal[field],
     onChange: (value: string) => onChange({ ...deal, [field]: value }),
     error: save.errorAt(`/limits/${name}/${field}`),
   });
-  const standard = rule && `In the plan: ${ruleSentence(rule)}`;
   return (
     <fieldset>
       <legend>
-        {name} <span class="muted small">· {standard ?? 'Not a rule of this owner’s plan'}</span>
+        {name} <span class="muted small">· {ruleNote(rule)}</span>
       </legend>
       <div class="deal-fields">
         <TextField label="Limit" inputMode="numeric" {...bind('limit')} />
@@ -79,7 +84,9 @@ function DealFields({ name, rule, deal, save, onChange }: DealFieldsProps) {
 
 async function rulesOf(plans: string[]) {
   const rules = (await Promise.all(plans.map(getPlan))).flatMap((plan) => plan.rules ?? []);
-  return new Map(rules.map((rule) => [rule.name, rule]));
+  // If two plans have a rule of one name, the one that can take a deal comes last, and so stays in the map.
+  const ordered = [...rules.filter(spansOwners), ...rules.filter((rule) => !spansOwners(rule))];
+  return new Map(ordered.map((rule) => [rule.name, rule]));
 }
 
 interface TermsDialogProps {
@@ -106,7 +113,8 @@ export function TermsDialog({ owner, terms, plans, onChange, onClose }: TermsDia
     onChange();
     onClose();
   });
-  const names = [...new Set([...(rules.data?.keys() ?? []), ...Object.keys(terms.limits ?? {}), ...edited.keys()])];
+  const offered = [...(rules.data?.values() ?? [])].filter((rule) => !spansOwners(rule)).map((rule) => rule.name);
+  const names = [...new Set([...offered, ...Object.keys(terms.limits ?? {}), ...edited.keys()])];
   const fields = names.flatMap((name) => Object.keys(dealOf()).map((field) => `/limits/${name}/${field}`));
 
   return (
@@ -131,7 +139,7 @@ export function TermsDialog({ owner, terms, plans, onChange, onClose }: TermsDia
         <p class="muted small">
           {names.length > 0
             ? 'Leave a rule empty to keep the plan’s limit.'
-            : 'Choose a plan with rules to set limits for them.'}
+            : 'Choose a plan with rules for each owner to set limits for them.'}
         </p>
       </div>
       <Loaded query={rules}>

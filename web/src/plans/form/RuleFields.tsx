@@ -2,7 +2,7 @@ import { plural } from '../../lib/format';
 import { useSession } from '../../lib/session';
 import { Checkbox } from '../../ui';
 import { shows, uses } from '../model/algorithms';
-import { type Adaptive, type Override, patched, type Rule, unlessEmpty } from '../model/draft';
+import { type Adaptive, type Override, patched, type Rule, spansOwners, unlessEmpty } from '../model/draft';
 import { amountText, matchText, overrideTerms, scopeSentence } from '../model/sentences';
 import { AmountInput, type Bound, ChoiceInput, fieldsOf, OwnError, Section, TextInput, TimeInput } from './inputs';
 import { ItemList, MatchList } from './ItemList';
@@ -17,13 +17,29 @@ export function RuleFields(bound: Bound<Rule>) {
       <LimitFields {...bound} />
       <Counters {...bound} />
       <div>
-        <Scope {...bound} />
+        <AppliesTo {...bound} />
         <Overrides {...bound} />
         <AdaptiveLimit {...fieldsOf(bound)('adaptive')} />
         <Behaviour {...bound} />
       </div>
     </>
   );
+}
+
+const scopes = [
+  { value: 'owner', label: 'Each owner has its own' },
+  { value: 'tenant', label: 'All owners share them' },
+];
+
+function scopeHint(rule: Rule): string {
+  return spansOwners(rule)
+    ? 'Shared with other plans too, if their rule of this name counts the same way. Owners’ own limits and billing days do not apply.'
+    : 'One owner’s traffic never uses up another’s limit.';
+}
+
+function byHint(rule: Rule): string {
+  if (rule.by?.length) return 'Each combination has its own counter. A check without these values skips the rule.';
+  return `With nothing here, ${spansOwners(rule) ? 'all owners share' : 'each owner has'} one counter.`;
 }
 
 function Counters(bound: Bound<Rule>) {
@@ -33,15 +49,18 @@ function Counters(bound: Bound<Rule>) {
     onChange(patched(rule, { by: unlessEmpty(by), ipv6_prefix: by.includes('ip') ? rule.ipv6_prefix : undefined }));
   return (
     <>
+      <ChoiceInput
+        {...field('scope')}
+        label="Whose counters"
+        options={scopes}
+        fallback="owner"
+        hint={scopeHint(rule)}
+      />
       <Values
         {...field('by')}
         label="Count separately by"
         placeholder="attr.NAME"
-        hint={
-          rule.by?.length
-            ? 'Each combination has its own counter. A check without these values skips the rule.'
-            : 'With nothing here, each owner has one counter.'
-        }
+        hint={byHint(rule)}
         suggestions={['user', 'ip', 'method', 'endpoint']}
         onChange={setBy}
       />
@@ -54,7 +73,7 @@ function Counters(bound: Bound<Rule>) {
   );
 }
 
-function Scope(bound: Bound<Rule>) {
+function AppliesTo(bound: Bound<Rule>) {
   const { canEdit } = useSession();
   const field = fieldsOf(bound);
   const [match, except, count] = [field('match'), field('except'), field('count')];

@@ -3,7 +3,7 @@ import { formatPercent, plural, shareOf } from '../../lib/format';
 import { same } from '../../lib/values';
 import { Badge, Icon, Notice } from '../../ui';
 import { algorithmOf, restartsCounters } from '../model/algorithms';
-import { type Rule } from '../model/draft';
+import { type Rule, spansOwners } from '../model/draft';
 import { neededText, ruleSentence, scopeSentence } from '../model/sentences';
 import { Traffic, type TrafficQuery } from '../Traffic';
 import type { Bound } from './inputs';
@@ -50,7 +50,10 @@ export function RuleRow({ saved, traffic, open, onToggle, actions, ...bound }: R
         <div class="plan-rule-body stack">
           <RuleFields {...bound} />
           {saved && restartsCounters(saved, rule) && (
-            <Notice>Saving this change starts the rule’s counters from zero.</Notice>
+            <Notice>
+              Saving this change starts the rule’s counters from zero
+              {spansOwners(rule) && ', unless another plan already shares them'}.
+            </Notice>
           )}
           <div class="row">{actions}</div>
         </div>

@@ -1,4 +1,4 @@
-import { patched, type Rule } from './draft';
+import { patched, type Rule, spansOwners } from './draft';
 
 const specificFields = [
   'period',
@@ -122,5 +122,5 @@ export function withAlgorithm(rule: Rule, name: string): Rule {
 export function restartsCounters(saved: Rule, edited: Rule): boolean {
   const shape = (rule: Rule) =>
     JSON.stringify([algorithmOf(rule).name, rule.period, rule.cells ?? 10, [...(rule.by ?? [])].sort(), rule.unit]);
-  return shape(saved) !== shape(edited);
+  return shape(saved) !== shape(edited) || spansOwners(saved) !== spansOwners(edited);
 }

@@ -31,6 +31,7 @@ export interface Rule {
   except?: Match[];
   count?: Match;
   by?: string[];
+  scope?: string;
   ipv6_prefix?: Amount;
   algorithm?: string;
   limit?: Amount;
@@ -94,6 +95,11 @@ export function freeName(wanted: string, rules: Rule[]): string {
   let name = wanted;
   for (let suffix = 2; taken.has(name); suffix++) name = `${wanted}-${suffix}`;
   return name;
+}
+
+/** Whether all owners share the counters of this rule, or this counter. */
+export function spansOwners({ scope }: { scope?: string }): boolean {
+  return scope === 'tenant';
 }
 
 export function newRule(rules: Rule[]): Rule {

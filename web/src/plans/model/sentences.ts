@@ -1,6 +1,6 @@
 import { formatDateTime, formatNumber, plural } from '../../lib/format';
 import { algorithmOf, calendarPeriods } from './algorithms';
-import type { Amount, Match, Override, Rule } from './draft';
+import { type Amount, type Match, type Override, type Rule, spansOwners } from './draft';
 
 const durationUnits: Record<string, string> = {
   ms: 'millisecond',
@@ -82,6 +82,7 @@ export function ruleSentence(rule: Rule): string {
     rule.unit,
     rule.algorithm === 'concurrency' ? 'at once' : periodText(rule.period),
     rule.by?.length && `per ${rule.by.map(dimensionText).join(' and ')}`,
+    spansOwners(rule) && 'across all owners',
   ];
   return [rate.filter(Boolean).join(' '), ...algorithmClauses(rule)].filter(Boolean).join(', ');
 }

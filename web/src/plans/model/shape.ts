@@ -85,6 +85,7 @@ const rule = fields<Rule, Schemas['Rule']>({
   except: listOf(match),
   count: match,
   by: texts,
+  scope: text,
   ipv6_prefix: amount,
   algorithm: text,
   limit: amount,
