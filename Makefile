@@ -70,7 +70,7 @@ check-generated: $(SWAG) $(NODE_MODULES) ## Fail if `make generate` would change
 	@scripts/check-generated.sh web/dist $(NPM) build -- --logLevel warn --emptyOutDir --outDir
 
 bench: build ## Measure speed against the baselines (flags in BENCHFLAGS; try BENCHFLAGS=-help)
-	@scripts/require-programs.sh redis-server
+	@scripts/require-programs.sh redis-server wrk
 	cd bench && CGO_ENABLED=0 go build -trimpath -o ../bin/bench .
 	bin/bench $(BENCHFLAGS)
 

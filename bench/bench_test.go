@@ -21,13 +21,15 @@ func TestMain(m *testing.M) {
 }
 
 func TestBaselinesAreMeasuredOnARealRedis(t *testing.T) {
-	opts, err := parseOptions(strings.Fields("-scenarios=exact -headgate= -rounds=2 -duration=50ms -shrink=1000"))
+	opts, err := parseOptions(strings.Fields("-scenarios=mixed -headgate= -rounds=1 -duration=1s -shrink=1000"))
 	require.NoError(t, err)
 
 	results, err := measure(t.Context(), opts.scenarios[0], opts)
 	require.NoError(t, err)
 
-	assert.InDelta(t, 3, results["redis_rate"][scriptCalls], 0.001)
+	// When wrk stops, each connection has a request in flight, which Redis may serve but wrk does not count.
+	inFlight := float64(mixed.Connections) / results["redis_rate"][checkRate]
+	assert.InDelta(t, 3, results["redis_rate"][scriptCalls], 3*inFlight)
 	assert.Positive(t, results["redis_rate"][redisCPU])
 	assert.NotContains(t, results["floor"], redisCPU)
 	assert.InEpsilon(t, results["redis_rate"][answerBytes], results["floor"][answerBytes], 0.05)
@@ -60,7 +62,7 @@ func TestTargetsAreJudgedOnMedians(t *testing.T) {
 }
 
 func TestBadOptionsAreRefused(t *testing.T) {
-	for _, arg := range []string{"-scenarios=exact,nope", "-rounds=0", "-duration=0s", "-shrink=0", "exact"} {
+	for _, arg := range []string{"-scenarios=mixed,nope", "-rounds=0", "-duration=0s", "-duration=1500ms", "-shrink=0", "mixed"} {
 		_, err := parseOptions([]string{arg})
 		assert.Error(t, err, arg)
 	}

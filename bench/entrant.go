@@ -4,11 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/headgate-quota/headgate/bench/internal/load"
 	"github.com/headgate-quota/headgate/bench/internal/server"
-	"github.com/headgate-quota/headgate/bench/internal/work"
 )
 
 // kind is a server that the benchmark can drive.
@@ -16,11 +16,11 @@ type kind int
 
 const (
 	headgateOnRedis kind = iota
+	headgateOnCallgrind
 	headgateEmbedded
 	otherBuild
 	ginFloor
 	ginRedisRate
-	ginRedisRateOnce
 	envoyRatelimit
 )
 
@@ -29,84 +29,86 @@ const (
 type entrant struct {
 	contender
 	node, redis *server.Process
-	emptyRedis  server.RedisUsage
+	emptyRedis  usage
 	started     time.Time
-	generator   *load.Generator
+	dir         string
+	generator   load.Generator
 	allowed     load.Verify
 	rounds      []figures
 }
 
 // start must be followed by stop, also when it fails.
-func (e *entrant) start(ctx context.Context, opts options) error {
+func (e *entrant) start(ctx context.Context, opts options) (err error) {
 	e.started = time.Now()
-	if e.kind == headgateOnRedis || e.kind == otherBuild || e.kind == ginRedisRate || e.kind == ginRedisRateOnce {
-		if err := e.startRedis(ctx); err != nil {
-			return err
-		}
+	if e.dir, err = os.MkdirTemp("", "headgate-bench-"); err != nil {
+		return err
 	}
+	redisAddress, err := e.startRedis(ctx)
+	if err != nil {
+		return err
+	}
+	secrets, err := e.startNode(ctx, opts, redisAddress)
+	if err != nil {
+		return err
+	}
+	address, request, allowed := opts.envoy, e.work.EnvoyRequest, e.work.EnvoyAllowed
+	if e.kind != envoyRatelimit {
+		address, request, allowed = e.node.Address, e.work.Request, e.work.Allowed
+	}
+	e.allowed = allowed
+	e.generator = load.Generator{
+		Address: address, Count: e.work.Users / e.work.Batch,
+		Request: func(i int) string { return request(i, secrets[i%len(secrets)]) },
+	}
+	return e.generator.WriteFiles(e.dir)
+}
+
+func (e *entrant) startRedis(ctx context.Context) (address string, err error) {
 	switch e.kind {
-	case headgateOnRedis:
-		return e.startHeadgate(ctx, opts.headgate, e.redis.Address)
-	case headgateEmbedded:
-		return e.startHeadgate(ctx, opts.headgate, "")
-	case otherBuild:
-		return e.startHeadgate(ctx, opts.other, e.redis.Address)
-	case ginFloor:
-		return e.startBaseline(ctx, len(work.Subjects), "")
-	case ginRedisRate:
-		return e.startBaseline(ctx, len(work.Subjects), e.redis.Address)
-	case ginRedisRateOnce:
-		return e.startBaseline(ctx, 1, e.redis.Address)
-	default:
-		e.generator = &load.Generator{Address: opts.envoy, Requests: e.work.EnvoyRequests(unusedSecret())}
-		e.allowed = work.EnvoyAllowed
-		return nil
+	case headgateOnRedis, otherBuild, ginRedisRate:
+		e.redis, err = server.StartRedis(ctx)
+	case headgateOnCallgrind:
+		e.redis, err = server.StartCountedRedis(ctx)
 	}
-}
-
-func (e *entrant) startRedis(ctx context.Context) (err error) {
-	if e.redis, err = server.StartRedis(ctx); err != nil {
-		return err
-	}
-	e.emptyRedis, err = e.redisUsage(ctx)
-	return err
-}
-
-func (e *entrant) startHeadgate(ctx context.Context, binary, redisAddress string) (err error) {
-	if e.node, err = server.StartHeadgate(ctx, binary, redisAddress); err != nil {
-		return err
-	}
-	secrets, err := server.Provision(ctx, e.node.Address, e.work)
-	if err != nil {
-		return err
-	}
-	e.aim(len(work.Subjects), secrets...)
-	return nil
-}
-
-func (e *entrant) startBaseline(ctx context.Context, rules int, redisAddress string) (err error) {
-	e.node, err = server.StartBaseline(ctx,
-		"-redis="+redisAddress, fmt.Sprint("-calls=", rules), fmt.Sprint("-flood=", e.work.Flood))
-	if err != nil {
-		return err
-	}
-	e.aim(rules, unusedSecret())
-	return nil
-}
-
-func (e *entrant) aim(rules int, secrets ...string) {
-	e.generator = &load.Generator{Address: e.node.Address, Requests: e.work.Requests(secrets)}
-	e.allowed = e.work.Allowed(rules)
-}
-
-// unusedSecret gives a server that ignores API keys about as much header to read as Headgate has.
-func unusedSecret() string { return rand.Text() + rand.Text() }
-
-func (e *entrant) redisUsage(ctx context.Context) (server.RedisUsage, error) {
 	if e.redis == nil {
-		return server.RedisUsage{}, nil
+		return "", err
 	}
-	return server.ReadRedisUsage(ctx, e.redis.Address)
+	e.emptyRedis, err = e.usage(ctx)
+	return e.redis.Address, err
+}
+
+// startNode returns the API keys to send. A server that ignores them gets one as long as Headgate's.
+func (e *entrant) startNode(ctx context.Context, opts options, redisAddress string) (secrets []string, err error) {
+	binary, unused := opts.headgate, []string{rand.Text() + rand.Text()}
+	switch e.kind {
+	case envoyRatelimit:
+		return unused, nil
+	case ginFloor, ginRedisRate:
+		e.node, err = server.StartBaseline(ctx, e.work, redisAddress)
+		return unused, err
+	case otherBuild:
+		binary = opts.other
+	}
+	if e.node, err = server.StartHeadgate(ctx, binary, redisAddress); err != nil {
+		return nil, err
+	}
+	return server.Provision(ctx, e.node.Address, e.work)
+}
+
+// usage is what an entrant's servers have spent so far.
+type usage struct {
+	redis          server.RedisUsage
+	nodeCPUSeconds float64
+}
+
+func (e *entrant) usage(ctx context.Context) (u usage, err error) {
+	if e.node != nil {
+		u.nodeCPUSeconds = e.node.CPUSeconds()
+	}
+	if e.redis != nil {
+		u.redis, err = server.ReadRedisUsage(ctx, e.redis.Address)
+	}
+	return u, err
 }
 
 // explain adds the contender's name and its server's last words to an error.
@@ -123,4 +125,5 @@ func (e *entrant) stop() {
 			process.Stop()
 		}
 	}
+	os.RemoveAll(e.dir)
 }

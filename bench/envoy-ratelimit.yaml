@@ -2,9 +2,11 @@
 # It has only fixed windows; an hour keeps the counters alive, and these limits let every check pass.
 domain: headgate-bench
 descriptors:
-  - key: user
+  - key: per-user
     rate_limit: {unit: hour, requests_per_unit: 5000000}
-  - key: ip
+  - key: per-ip
     rate_limit: {unit: hour, requests_per_unit: 5000000}
-  - key: endpoint
+  - key: per-endpoint
     rate_limit: {unit: hour, requests_per_unit: 5000000}
+  - key: monthly
+    rate_limit: {unit: month, requests_per_unit: 1000000000}

@@ -9,17 +9,20 @@ type metric struct {
 }
 
 var (
-	checkRate   = metric{"checks/s", 0}
-	rateSpread  = metric{"spread %", 0}
-	p50         = metric{"p50 ms", 3}
-	p99         = metric{"p99 ms", 3}
-	redisCPU    = metric{"Redis µs/check", 1}
-	scriptCalls = metric{"scripts/check", 4}
-	bucketBytes = metric{"Redis B/bucket", 0}
-	peakMemory  = metric{"peak RSS MB", 0}
-	answerBytes = metric{"B/answer", 0}
+	checkRate    = metric{"checks/s", 0}
+	rateSpread   = metric{"spread %", 0}
+	p50          = metric{"p50 ms", 3}
+	p99          = metric{"p99 ms", 3}
+	serverCPU    = metric{"server µs/check", 1}
+	redisCPU     = metric{"Redis µs/check", 1}
+	wrkCPU       = metric{"wrk µs/check", 1}
+	instructions = metric{"Redis instructions/check", 0}
+	scriptCalls  = metric{"scripts/check", 4}
+	counterBytes = metric{"Redis B/counter", 0}
+	peakMemory   = metric{"peak RSS MB", 0}
+	answerBytes  = metric{"B/answer", 0}
 
-	metrics = []metric{checkRate, rateSpread, p50, p99, redisCPU, scriptCalls, bucketBytes, peakMemory, answerBytes}
+	metrics = []metric{checkRate, rateSpread, p50, p99, serverCPU, redisCPU, wrkCPU, instructions, scriptCalls, counterBytes, peakMemory, answerBytes}
 )
 
 // figures lacks the metrics that do not apply to a contender.

@@ -1,4 +1,4 @@
-// Bench measures Headgate against baselines in one run, with one load generator. See README.md.
+// Bench measures Headgate against baselines in one run. See README.md.
 package main
 
 import (
@@ -20,8 +20,8 @@ func main() {
 }
 
 func run(args []string) error {
-	if len(args) > 0 && args[0] == baseline.Subcommand {
-		return baseline.Serve(args[1:])
+	if len(args) == 2 && args[0] == baseline.Subcommand {
+		return baseline.Serve(args[1])
 	}
 	opts, err := parseOptions(args)
 	if err != nil {

@@ -2,6 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"maps"
 	"math"
 	"time"
 
@@ -9,10 +12,7 @@ import (
 	"github.com/headgate-quota/headgate/bench/internal/work"
 )
 
-const (
-	fillConnections = 64
-	longestWarmUp   = time.Second
-)
+const fillConnections = 64
 
 // measure runs a scenario and returns the figures of each contender by name.
 func measure(ctx context.Context, s scenario, opts options) (map[string]figures, error) {
@@ -25,21 +25,34 @@ func measure(ctx context.Context, s scenario, opts options) (map[string]figures,
 			entrants = append(entrants, e)
 		}
 	}
-	if err := each(entrants, 0, func(e *entrant) error { return e.prepare(ctx, opts) }); err != nil {
+	results := map[string]figures{}
+	if s.contenders[0].kind == headgateOnCallgrind {
+		return results, each(entrants, 0, func(e *entrant) (err error) {
+			results[e.name], err = e.countInstructions(ctx, opts)
+			return err
+		})
+	}
+	if err := runRounds(ctx, entrants, opts); err != nil {
 		return nil, err
 	}
-	for round := range opts.rounds {
-		// Each round starts with another contender, so that a drifting machine favours none.
-		if err := each(entrants, round, func(e *entrant) error { return e.runRound(ctx, opts.duration) }); err != nil {
-			return nil, err
-		}
-	}
-	results := map[string]figures{}
-	err := each(entrants, 0, func(e *entrant) (err error) {
+	return results, each(entrants, 0, func(e *entrant) (err error) {
 		results[e.name], err = e.conclude(ctx)
 		return err
 	})
-	return results, err
+}
+
+func runRounds(ctx context.Context, entrants []*entrant, opts options) error {
+	err := each(entrants, 0, func(e *entrant) (err error) {
+		if err = e.prepare(ctx, opts); err == nil {
+			_, err = e.runWrk(ctx, time.Second) // to warm the server up
+		}
+		return err
+	})
+	// Each round starts with another contender, so that a drifting machine favours none.
+	for round := 0; round < opts.rounds && err == nil; round++ {
+		err = each(entrants, round, func(e *entrant) error { return e.runRound(ctx, opts.duration) })
+	}
+	return err
 }
 
 func each(entrants []*entrant, first int, step func(*entrant) error) error {
@@ -52,64 +65,68 @@ func each(entrants []*entrant, first int, step func(*entrant) error) error {
 	return nil
 }
 
-// prepare sends one check for every user, so that the rounds find all buckets in the store (and,
-// in a flood, empty), and then warms the server up.
+// prepare sends one check for every user, so that the rounds find all counters in the store (and,
+// in a flood, used up).
 func (e *entrant) prepare(ctx context.Context, opts options) error {
-	if err := e.start(ctx, opts); err != nil {
+	if err := e.start(ctx, opts); err != nil || e.kind == ginFloor {
 		return err
 	}
-	if e.kind != ginFloor {
-		if _, err := e.generator.RunCycle(ctx, fillConnections, e.allowed); err != nil {
-			return err
-		}
-	}
-	_, err := e.runFor(ctx, min(opts.duration, longestWarmUp))
-	return err
+	return e.generator.Send(ctx, e.generator.Count, fillConnections, e.allowed)
 }
 
-func (e *entrant) runFor(ctx context.Context, duration time.Duration) (load.Result, error) {
-	verify := e.allowed
+// refills is how many tokens a bucket can have gained since the start.
+func (e *entrant) refills() int { return int(time.Since(e.started) / work.Refill) }
+
+// runWrk judges the statuses, which is all that wrk sees of the answers.
+func (e *entrant) runWrk(ctx context.Context, duration time.Duration) (load.Result, error) {
+	result, err := e.generator.Measure(ctx, duration, e.work.Connections)
+	wrong := result.Refused
 	if e.work.Flood {
-		verify = e.rejected
+		wrong = result.Answered - result.Refused - e.refills()*e.work.Users
 	}
-	return e.generator.RunFor(ctx, duration, e.work.Connections, verify)
+	if err == nil && wrong > 0 {
+		err = fmt.Errorf("%d of %d answers had the wrong status", wrong, result.Answered)
+	}
+	return result, err
 }
 
-// rejected also lets a check pass once the run is old enough for a bucket to have refilled.
-func (e *entrant) rejected(status int, body []byte) error {
-	err := work.Rejected(status, body)
-	if err != nil && time.Since(e.started) >= work.Refill {
+// verifySome reads the answers to a few requests on each connection, under the same load as a round's.
+func (e *entrant) verifySome(ctx context.Context) error {
+	return e.generator.Send(ctx, 4*e.work.Connections, e.work.Connections, func(status int, body []byte) error {
+		if e.work.Flood && (e.refills() == 0 || e.allowed(status, body) != nil) {
+			return work.Rejected(status, body)
+		}
 		return e.allowed(status, body)
-	}
-	return err
+	})
 }
 
 func (e *entrant) runRound(ctx context.Context, duration time.Duration) error {
-	before, err := e.redisUsage(ctx)
+	before, err := e.usage(ctx)
 	if err != nil {
 		return err
 	}
-	result, err := e.runFor(ctx, duration)
+	result, err := e.runWrk(ctx, duration)
 	if err != nil {
 		return err
 	}
-	after, err := e.redisUsage(ctx)
+	after, err := e.usage(ctx)
 	if err != nil {
 		return err
 	}
-	checks := float64(len(result.Latencies) * e.work.Batch)
+	checks := float64(result.Answered * e.work.Batch)
 	round := figures{
-		checkRate:   checks / result.Elapsed.Seconds(),
-		p50:         result.Percentile(50).Seconds() * 1e3,
-		p99:         result.Percentile(99).Seconds() * 1e3,
-		answerBytes: float64(result.BodyBytes) / checks,
+		checkRate: checks / result.Seconds, p50: result.P50, p99: result.P99,
+		wrkCPU: result.CPUSeconds * 1e6 / checks, answerBytes: result.Bytes / checks,
+	}
+	if e.node != nil {
+		round[serverCPU] = (after.nodeCPUSeconds - before.nodeCPUSeconds) * 1e6 / checks
 	}
 	if e.redis != nil {
-		round[redisCPU] = (after.CPUSeconds - before.CPUSeconds) * 1e6 / checks
-		round[scriptCalls] = (after.ScriptCalls - before.ScriptCalls) / checks
+		round[redisCPU] = (after.redis.CPUSeconds - before.redis.CPUSeconds) * 1e6 / checks
+		round[scriptCalls] = (after.redis.ScriptCalls - before.redis.ScriptCalls) / checks
 	}
 	e.rounds = append(e.rounds, round)
-	return nil
+	return e.verifySome(ctx)
 }
 
 // conclude sums up the rounds, adds what the servers now hold, and audits the counters.
@@ -117,29 +134,37 @@ func (e *entrant) conclude(ctx context.Context) (figures, error) {
 	// With fewer keys than this, Redis's own buffers outweigh them.
 	const enoughKeys = 10_000
 	summary := summarise(e.rounds)
-	usage, err := e.redisUsage(ctx)
+	now, err := e.usage(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if usage.Keys >= enoughKeys {
-		summary[bucketBytes] = (usage.Bytes - e.emptyRedis.Bytes) / usage.Keys
+	if now.redis.Keys >= enoughKeys {
+		summary[counterBytes] = (now.redis.Bytes - e.emptyRedis.redis.Bytes) / now.redis.Keys
 	}
 	if e.node != nil {
-		if bytes := e.node.PeakMemory(); !math.IsNaN(bytes) {
-			summary[peakMemory] = bytes / 1e6
-		}
+		summary[peakMemory] = e.node.PeakMemory() / 1e6
 	}
-	return summary, e.audit()
+	maps.DeleteFunc(summary, func(_ metric, value float64) bool { return math.IsNaN(value) })
+	return summary, e.audit(ctx)
 }
 
 // audit applies wherever an answer's remainder is an exact count of the checks made.
-func (e *entrant) audit() error {
+func (e *entrant) audit(ctx context.Context) error {
 	if e.kind == ginFloor || e.kind == envoyRatelimit || e.work.Flood || e.work.Leased {
 		return nil
 	}
-	body, err := e.generator.SendFirst()
-	if err != nil {
-		return err
+	least, most := e.generator.TimesSentFirst()
+	return e.generator.SendFirst(ctx, func(_ int, body []byte) error {
+		return e.work.Audit(body, least+1-e.refills(), most+1) // this check is charged too
+	})
+}
+
+// countInstructions needs no rounds, since a busy machine hardly changes a count.
+func (e *entrant) countInstructions(ctx context.Context, opts options) (figures, error) {
+	const checks = 2400
+	if err := e.prepare(ctx, opts); err != nil {
+		return nil, err
 	}
-	return e.work.Audit(body, e.generator.Cycles()+1, time.Since(e.started))
+	count, err := e.redis.CountInstructions(ctx, func() error { return e.generator.Send(ctx, checks/e.work.Batch, 1, e.allowed) })
+	return figures{instructions: count / checks}, errors.Join(err, e.audit(ctx))
 }

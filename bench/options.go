@@ -21,7 +21,7 @@ func parseOptions(args []string) (opts options, err error) {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	names := flags.String("scenarios", "default", "comma-separated `names` from the list below, or default, or all")
 	flags.IntVar(&opts.rounds, "rounds", 5, "rounds for each server")
-	flags.DurationVar(&opts.duration, "duration", 3*time.Second, "length of a round")
+	flags.DurationVar(&opts.duration, "duration", 3*time.Second, "length of a round, in whole seconds")
 	flags.IntVar(&opts.shrink, "shrink", 1, "divide users and keys by this `factor`, for a smoke run")
 	flags.StringVar(&opts.headgate, "headgate", "bin/headgate", "`path` of the binary; empty measures only the baselines")
 	flags.StringVar(&opts.other, "other", "", "`path` of another build of Headgate, for the compare scenario")
@@ -33,8 +33,8 @@ func parseOptions(args []string) (opts options, err error) {
 	if flags.NArg() > 0 {
 		return opts, fmt.Errorf("unexpected argument %q; see -help", flags.Arg(0))
 	}
-	if opts.rounds < 1 || opts.shrink < 1 || opts.duration <= 0 {
-		return opts, errors.New("-rounds, -duration and -shrink must be positive")
+	if opts.rounds < 1 || opts.shrink < 1 || opts.duration <= 0 || opts.duration%time.Second != 0 {
+		return opts, errors.New("-rounds, -duration and -shrink must be positive, and -duration whole seconds")
 	}
 	opts.scenarios, err = selectScenarios(*names)
 	return opts, err
@@ -57,7 +57,7 @@ func selectScenarios(names string) ([]scenario, error) {
 // includes says whether the options supply what a contender needs.
 func (o options) includes(c contender) bool {
 	switch c.kind {
-	case headgateOnRedis, headgateEmbedded:
+	case headgateOnRedis, headgateEmbedded, headgateOnCallgrind:
 		return o.headgate != ""
 	case otherBuild:
 		return o.other != ""
@@ -78,6 +78,6 @@ func printUsage(flags *flag.FlagSet) {
 		if s.optional {
 			note = " (not run by default)"
 		}
-		fmt.Fprintf(out, "  %-10s %s%s\n", s.name, s.about, note)
+		fmt.Fprintf(out, "  %-13s %s%s\n", s.name, s.about, note)
 	}
 }

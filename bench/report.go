@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"text/tabwriter"
 )
 
 func printMethod(out io.Writer, opts options) {
-	fmt.Fprintf(out, "Medians of %d alternating rounds of %v. The generator and all servers share %d cores (%s/%s, %s).\n",
+	fmt.Fprintf(out, "Rates are medians of %d alternating rounds of %v. wrk and all servers share %d cores (%s/%s, %s).\n",
 		opts.rounds, opts.duration, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 	if opts.shrink > 1 {
 		fmt.Fprintf(out, "A smoke run: users and keys are divided by %d.\n", opts.shrink)
@@ -24,28 +25,31 @@ func printResults(out io.Writer, s scenario, results map[string]figures) {
 func printFigures(out io.Writer, contenders []contender, results map[string]figures) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	defer table.Flush()
-	fmt.Fprint(table, "\t")
-	for _, m := range metrics {
-		fmt.Fprintf(table, "%s\t", m.title)
+	columns := slices.DeleteFunc(slices.Clone(metrics), func(m metric) bool {
+		return !slices.ContainsFunc(contenders, func(c contender) bool { return results[c.name].format(m) != absent })
+	})
+	printRow := func(name string, cell func(metric) string) {
+		fmt.Fprint(table, name, "\t")
+		for _, m := range columns {
+			fmt.Fprint(table, cell(m), "\t")
+		}
+		fmt.Fprintln(table)
 	}
-	fmt.Fprintln(table)
+	printRow("", func(m metric) string { return m.title })
 	for _, c := range contenders {
 		if row, ok := results[c.name]; ok {
-			printRow(table, c.name, row)
+			printRow(c.name, row.format)
 		}
 	}
 }
 
-func printRow(table io.Writer, name string, row figures) {
-	fmt.Fprintf(table, "%s\t", name)
-	for _, m := range metrics {
-		if value, ok := row[m]; ok {
-			fmt.Fprintf(table, "%.*f\t", m.decimals, value)
-		} else {
-			fmt.Fprint(table, "-\t")
-		}
+const absent = "-"
+
+func (f figures) format(m metric) string {
+	if value, ok := f[m]; ok {
+		return fmt.Sprintf("%.*f", m.decimals, value)
 	}
-	fmt.Fprintln(table)
+	return absent
 }
 
 func printTargets(out io.Writer, targets []target, results map[string]figures) {
@@ -56,7 +60,7 @@ func printTargets(out io.Writer, targets []target, results map[string]figures) {
 		if t.against != alone {
 			subject, decimals = t.of+" ÷ "+t.against, 3
 		}
-		figure, outcome := "-", "not measured"
+		figure, outcome := absent, "not measured"
 		if value, ok := t.value(results); ok {
 			figure, outcome = fmt.Sprintf("%.*f", decimals, value), "MISSED"
 			if t.metBy(value) {

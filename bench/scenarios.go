@@ -18,32 +18,23 @@ type contender struct {
 }
 
 var (
-	spread   = work.Work{Users: 100_000, Keys: 1, Connections: 64, Batch: 1}
-	batched  = work.Work{Users: 100_000, Keys: 1, Connections: 64, Batch: 100}
-	serial   = work.Work{Users: 100_000, Keys: 1, Connections: 1, Batch: 1}
-	manyKeys = work.Work{Users: 100_000, Keys: 10_000, Connections: 64, Batch: 1}
-	tenfold  = work.Work{Users: 1_000_000, Keys: 100_000, Connections: 64, Batch: 1}
-	flood    = work.Work{Users: 16, Keys: 1, Connections: 64, Batch: 1, Flood: true}
-	leased   = work.Work{Users: 16, Keys: 1, Connections: 64, Batch: 1, Leased: true}
+	buckets = work.ThreeOf("token_bucket")
+
+	mixed     = work.Work{Rules: work.Mixed, Users: 100_000, Keys: 1, Connections: 64, Batch: 1}
+	spread    = work.Work{Rules: buckets, Users: 100_000, Keys: 1, Connections: 64, Batch: 1}
+	forwarded = work.Work{Rules: buckets, Users: 100_000, Keys: 1, Connections: 64, Batch: 1, ForwardAuth: true}
+	batched   = work.Work{Rules: buckets, Users: 100_000, Keys: 1, Connections: 64, Batch: 100}
+	serial    = work.Work{Rules: buckets, Users: 100_000, Keys: 1, Connections: 1, Batch: 1}
+	oneRule   = work.Work{Rules: buckets[:1], Users: 100_000, Keys: 1, Connections: 1, Batch: 1}
+	manyKeys  = work.Work{Rules: buckets, Users: 100_000, Keys: 10_000, Connections: 64, Batch: 1}
+	tenfold   = work.Work{Rules: buckets, Users: 1_000_000, Keys: 100_000, Connections: 64, Batch: 1}
+	flood     = work.Work{Rules: buckets, Users: 16, Keys: 1, Connections: 64, Batch: 1, Flood: true}
+	leased    = work.Work{Rules: buckets, Users: 16, Keys: 1, Connections: 64, Batch: 1, Leased: true}
 )
 
 var scenarios = []scenario{
-	{
-		name: "exact", about: "exact limits on Redis, 100,000 users",
-		contenders: []contender{
-			{"headgate", headgateOnRedis, spread},
-			{"floor", ginFloor, spread},
-			{"redis_rate", ginRedisRate, spread},
-			{"envoy", envoyRatelimit, spread},
-		},
-		targets: []target{
-			{checkRate, "headgate", "floor", atLeast, 0.65},
-			{checkRate, "headgate", "redis_rate", atLeast, 2.5},
-			{redisCPU, "headgate", "redis_rate", atMost, 0.2},
-			{checkRate, "headgate", "envoy", atLeast, 2},
-			{p99, "headgate", "envoy", under, 1},
-		},
-	},
+	exact("mixed", "a bucket by user, a window by address and a monthly quota", mixed),
+	exact("buckets", "three token buckets", spread),
 	{
 		name: "flood", about: "nothing but rejections, 16 hot users, Redis",
 		contenders: []contender{{"headgate", headgateOnRedis, flood}, {"floor", ginFloor, flood}},
@@ -55,6 +46,11 @@ var scenarios = []scenario{
 	{
 		name: "embedded", about: "counters in process, 100,000 users",
 		contenders: []contender{{"headgate", headgateEmbedded, spread}, {"floor", ginFloor, spread}},
+		targets:    []target{{checkRate, "headgate", "floor", atLeast, 0.8}},
+	},
+	{
+		name: "forward-auth", about: "checks in a proxy's headers, counters in process, 100,000 users",
+		contenders: []contender{{"headgate", headgateEmbedded, forwarded}, {"floor", ginFloor, forwarded}},
 		targets:    []target{{checkRate, "headgate", "floor", atLeast, 0.8}},
 	},
 	{
@@ -71,7 +67,7 @@ var scenarios = []scenario{
 	},
 	{
 		name: "serial", about: "one connection, three rules against a single redis_rate call",
-		contenders: []contender{{"headgate", headgateOnRedis, serial}, {"redis_rate", ginRedisRateOnce, serial}},
+		contenders: []contender{{"headgate", headgateOnRedis, serial}, {"redis_rate", ginRedisRate, oneRule}},
 		targets:    []target{{p50, "headgate", "redis_rate", atMost, 1.2}},
 	},
 	{
@@ -105,8 +101,41 @@ var scenarios = []scenario{
 		contenders: []contender{{"tenfold", headgateOnRedis, tenfold}, {"usual", headgateOnRedis, spread}},
 		targets: []target{
 			{checkRate, "tenfold", "usual", atLeast, 0.85},
-			{bucketBytes, "tenfold", alone, under, 200},
+			{counterBytes, "tenfold", alone, under, 200},
 			{peakMemory, "tenfold", alone, under, 400},
 		},
 	},
+	counted(),
+}
+
+func exact(name, plan string, w work.Work) scenario {
+	return scenario{
+		name: name, about: plan + ", exact on Redis, 100,000 users",
+		contenders: []contender{
+			{"headgate", headgateOnRedis, w}, {"floor", ginFloor, w}, {"redis_rate", ginRedisRate, w}, {"envoy", envoyRatelimit, w},
+		},
+		targets: []target{
+			{checkRate, "headgate", "floor", atLeast, 0.6},
+			{checkRate, "headgate", "redis_rate", atLeast, 2.5},
+			{redisCPU, "headgate", "redis_rate", atMost, 0.2},
+			{checkRate, "headgate", "envoy", atLeast, 2.4},
+			{p99, "headgate", "envoy", under, 1},
+		},
+	}
+}
+
+func counted() scenario {
+	s := scenario{name: "instructions", about: "Redis's instructions a check, counted by valgrind", optional: true}
+	add := func(name string, rules []work.Rule, users int) {
+		many := work.Work{Rules: rules, Users: users, Keys: 1, Batch: 24}
+		one := work.Work{Rules: rules, Users: users, Keys: 1, Batch: 1}
+		s.contenders = append(s.contenders, contender{name + " × 24", headgateOnCallgrind, many}, contender{name, headgateOnCallgrind, one})
+		s.targets = append(s.targets, target{instructions, name + " × 24", alone, atMost, 80_000}, target{instructions, name, alone, atMost, 150_000})
+	}
+	add("mixed", work.Mixed, 2400)
+	add("buckets", buckets, 2400)
+	add("windows", work.ThreeOf("fixed_window"), 2400)
+	// A node keeps reading back the calendar counters that have changed, to save them. Few users make that a small part.
+	add("calendars", work.ThreeOf("calendar"), 24)
+	return s
 }

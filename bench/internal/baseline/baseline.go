@@ -4,10 +4,12 @@ package baseline
 
 import (
 	"context"
-	"flag"
+	"encoding/json"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
+	"github.com/go-redis/redis_rate/v10"
+	"github.com/redis/go-redis/v9"
 
 	"github.com/headgate-quota/headgate/bench/internal/work"
 )
@@ -15,55 +17,88 @@ import (
 // Subcommand is the argument on which the benchmark's binary must call Serve.
 const Subcommand = "baseline"
 
-type check struct {
-	User     string `json:"user"`
-	IP       string `json:"ip"`
-	Method   string `json:"method"`
-	Endpoint string `json:"endpoint"`
+// Config is what a baseline serves. Without the address of a Redis it is the floor.
+type Config struct {
+	Listen, Redis string
+	Work          work.Work
 }
 
 // judge gives the verdict of each rule on a check.
-type judge func(ctx context.Context, c check) ([]work.Verdict, error)
+type judge func(ctx context.Context, c work.Check) ([]work.Verdict, error)
 
-// Serve runs a baseline until the process is ended.
-func Serve(args []string) error {
-	flags := flag.NewFlagSet(Subcommand, flag.ExitOnError)
-	listen := flags.String("listen", "127.0.0.1:0", "address to serve on")
-	redis := flags.String("redis", "", "address of Redis; without one, serve the floor")
-	calls := flags.Int("calls", len(work.Subjects), "redis_rate calls a check")
-	flood := flags.Bool("flood", false, "use the limits of a flood of rejections")
-	if err := flags.Parse(args); err != nil {
+// Serve runs the baseline of a Config in JSON until the process is ended.
+func Serve(encoded string) error {
+	var config Config
+	if err := json.Unmarshal([]byte(encoded), &config); err != nil {
 		return err
 	}
-	traffic := work.Work{Flood: *flood}
-	decide := floor(traffic)
-	if *redis != "" {
-		decide = redisRate(traffic, *redis, *calls)
+	decide := floor(config.Work)
+	if config.Redis != "" {
+		decide = redisRate(config.Work, config.Redis)
 	}
 	gin.SetMode(gin.ReleaseMode)
 	router := gin.New()
-	router.POST("/v1/check", handler(decide))
-	return router.Run(*listen)
+	router.POST("/v1/check", func(c *gin.Context) {
+		var asked work.Check
+		if c.BindJSON(&asked) == nil {
+			respond(c, decide, asked)
+		}
+	})
+	router.GET("/v1/forward-auth", func(c *gin.Context) {
+		respond(c, decide, work.Check{
+			User: c.GetHeader("X-Headgate-User"), IP: c.GetHeader("X-Forwarded-For"),
+			Method: c.GetHeader("X-Forwarded-Method"), Endpoint: c.GetHeader("X-Forwarded-Uri"),
+		})
+	})
+	return router.Run(config.Listen)
 }
 
-func handler(decide judge) gin.HandlerFunc {
-	owner := work.Owner(0)
-	return func(c *gin.Context) {
-		var asked check
-		if err := c.ShouldBindJSON(&asked); err != nil {
-			c.String(http.StatusBadRequest, "%v", err)
-			return
+// floor limits nothing. Its fixed verdicts make an answer of the size of a real one, so what it
+// measures is the cost of HTTP and JSON.
+func floor(w work.Work) judge {
+	var verdicts []work.Verdict
+	for _, rule := range w.Rules {
+		verdicts = append(verdicts, work.Verdict{
+			Name: rule.Name, Allowed: !w.Flood, Limit: w.Capacity(rule), Remaining: w.Capacity(rule) - 1, ResetMS: work.Refill.Milliseconds(),
+		})
+	}
+	return func(context.Context, work.Check) ([]work.Verdict, error) { return verdicts, nil }
+}
+
+// redisRate limits the way most Gin applications do: one call to the library for each rule, in turn.
+// The library has only token buckets, so every rule is one.
+func redisRate(w work.Work, address string) judge {
+	const poolSize = 128 // enough that no request waits for a connection; the default is 10 a core
+	limiter := redis_rate.NewLimiter(redis.NewClient(&redis.Options{Addr: address, PoolSize: poolSize}))
+	return func(ctx context.Context, c work.Check) ([]work.Verdict, error) {
+		verdicts := make([]work.Verdict, len(w.Rules))
+		for i, rule := range w.Rules {
+			limit := redis_rate.Limit{Rate: 1, Period: work.Refill, Burst: w.Capacity(rule)}
+			result, err := limiter.Allow(ctx, rule.Name+":"+c.Subject(rule), limit)
+			if err != nil {
+				return nil, err
+			}
+			verdicts[i] = work.Verdict{
+				Name: rule.Name, Allowed: result.Allowed > 0,
+				Limit: limit.Burst, Remaining: result.Remaining, ResetMS: result.ResetAfter.Milliseconds(),
+			}
 		}
-		verdicts, err := decide(c.Request.Context(), asked)
-		if err != nil {
-			c.String(http.StatusServiceUnavailable, "%v", err)
-			return
-		}
-		c.JSON(answer(owner, verdicts))
+		return verdicts, nil
 	}
 }
 
-func answer(owner string, verdicts []work.Verdict) (status int, decision *work.Decision) {
+func respond(c *gin.Context, decide judge, asked work.Check) {
+	verdicts, err := decide(c.Request.Context(), asked)
+	if err != nil {
+		c.String(http.StatusServiceUnavailable, "%v", err)
+		return
+	}
+	c.JSON(answer(verdicts))
+}
+
+var owner = work.Owner(0)
+
+func answer(verdicts []work.Verdict) (status int, decision *work.Decision) {
 	tightest := verdicts[0]
 	for _, verdict := range verdicts {
 		if tightest.Allowed && (!verdict.Allowed || verdict.Remaining < tightest.Remaining) {

@@ -122,10 +122,18 @@ func (p *Process) PeakMemory() float64 {
 	if err != nil {
 		return math.NaN()
 	}
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kibibytes float64
-	if _, err := fmt.Sscan(rest, &kibibytes); err != nil {
+	return 1024 * sum(string(status), "VmHWM:")
+}
+
+// CPUSeconds returns the user and system time that the process has had, or NaN on a system without /proc.
+func (p *Process) CPUSeconds() float64 {
+	const userField, ticksPerSecond = 11, 100
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
+	if err != nil {
 		return math.NaN()
 	}
-	return kibibytes * 1024
+	_, afterName, _ := strings.Cut(string(stat), ") ")
+	var user, system float64
+	_, _ = fmt.Sscan(strings.Join(strings.Fields(afterName)[userField:], " "), &user, &system)
+	return (user + system) / ticksPerSecond
 }

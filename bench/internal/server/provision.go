@@ -40,10 +40,18 @@ func Provision(ctx context.Context, address string, w work.Work) ([]string, erro
 
 func plan(w work.Work) object {
 	var rules []object
-	for _, subject := range work.Subjects {
-		rule := object{
-			"name": work.RuleName(subject), "by": []string{subject},
-			"limit": 1, "period": work.Refill.String(), "burst": w.Burst(),
+	for _, r := range w.Rules {
+		rule := object{"name": r.Name, "algorithm": r.Algorithm, "limit": w.Capacity(r)}
+		switch r.Algorithm {
+		case "token_bucket":
+			rule["limit"], rule["period"], rule["burst"] = 1, work.Refill.String(), w.Capacity(r)
+		case "fixed_window":
+			rule["period"] = "1h"
+		case "calendar":
+			rule["period"] = "month"
+		}
+		if r.By != "" {
+			rule["by"] = []string{r.By}
 		}
 		if w.Leased {
 			rule["sync"] = "leased"

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -12,7 +11,7 @@ import (
 )
 
 func TestCheapAnswersAreRefused(t *testing.T) {
-	allowed := work.Work{Batch: 1}.Allowed(1)
+	allowed := work.Work{Rules: work.Mixed[:1], Batch: 1}.Allowed
 	assert.NoError(t, allowed(http.StatusOK, []byte(`{"allowed":true,"rules":[{"allowed":true}]}`)))
 	assert.Error(t, allowed(http.StatusOK, []byte(`{"allowed":true,"rules":[]}`)))
 	assert.Error(t, allowed(http.StatusOK, []byte(`{"allowed":true,"rules":[{"allowed":true}],"degraded":true}`)))
@@ -20,16 +19,16 @@ func TestCheapAnswersAreRefused(t *testing.T) {
 	assert.NoError(t, work.Rejected(http.StatusTooManyRequests, []byte(`{"reason":"rate_limited"}`)))
 	assert.Error(t, work.Rejected(http.StatusTooManyRequests, []byte(`{"reason":"cost_exceeds_limit"}`)))
 
-	assert.Error(t, work.EnvoyAllowed(http.StatusOK, []byte(`{"overallCode":"OK","statuses":[{"code":"OK"}]}`)))
+	assert.Error(t, work.Work{Rules: work.Mixed}.EnvoyAllowed(http.StatusOK, []byte(`{"overallCode":"OK","statuses":[{"code":"OK"}]}`)))
 }
 
 func TestTheAuditCountsCharges(t *testing.T) {
-	var w work.Work
-	charged := func(n int) []byte { return fmt.Appendf(nil, `{"rules":[{"remaining":%d}]}`, w.Burst()-n) }
+	w := work.Work{Rules: work.Mixed}
+	charged := func(n int) []byte { return fmt.Appendf(nil, `{"rules":[{"remaining":%d}]}`, w.Capacity(w.Rules[0])-n) }
 
-	assert.NoError(t, w.Audit(charged(5), 5, time.Second))
-	assert.NoError(t, w.Audit(fmt.Appendf(nil, `{"decisions":[%s]}`, charged(5)), 5, time.Second))
-	assert.NoError(t, w.Audit(charged(4), 5, work.Refill))
-	assert.Error(t, w.Audit(charged(4), 5, time.Second))
-	assert.Error(t, w.Audit(charged(6), 5, work.Refill))
+	assert.NoError(t, w.Audit(charged(5), 5, 5))
+	assert.NoError(t, w.Audit(fmt.Appendf(nil, `{"decisions":[%s]}`, charged(5)), 5, 5))
+	assert.NoError(t, w.Audit(charged(4), 4, 5))
+	assert.Error(t, w.Audit(charged(4), 5, 5))
+	assert.Error(t, w.Audit(charged(6), 4, 5))
 }

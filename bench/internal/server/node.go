@@ -2,11 +2,15 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/headgate-quota/headgate/bench/internal/baseline"
+	"github.com/headgate-quota/headgate/bench/internal/work"
 )
 
 // StartHeadgate starts a node on a new SQLite database. Without the address of a Redis it counts in process.
@@ -25,5 +29,17 @@ func StartHeadgate(ctx context.Context, binary, redisAddress string) (*Process, 
 			cmd.Env = append(cmd.Env, "HEADGATE_REDIS_URL=redis://"+redisAddress, "HEADGATE_REDIS_TIMEOUT=5s")
 		}
 		return cmd
+	})
+}
+
+// StartBaseline runs this binary again as a baseline, so that it has a process of its own, as Headgate does.
+func StartBaseline(ctx context.Context, w work.Work, redisAddress string) (*Process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, func(address string) *exec.Cmd {
+		config, _ := json.Marshal(baseline.Config{Listen: address, Redis: redisAddress, Work: w}) // plain fields cannot fail
+		return exec.Command(self, baseline.Subcommand, string(config))
 	})
 }
