@@ -1,5 +1,6 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 SWAG_VERSION          := v1.16.6
+SWAGGER_UI_MODULE     := github.com/swaggo/files/v2@v2.0.2
 
 # Tools are built outside the module, so that they add nothing to its requirements.
 # The version in the path makes a new version rebuild them.
@@ -10,15 +11,18 @@ SWAG          := bin/tools/swag-$(SWAG_VERSION)/swag
 NODE_MODULES := web/node_modules/.package-lock.json
 NPM          := npm --prefix web run --silent
 
+# Every Go command, the linter's included, gets the same flags, so that each package is compiled once for all of them.
+# nomsgpack leaves out Gin's MessagePack codec, which is large and which no route uses.
+export GOFLAGS     := $(shell go env GOFLAGS) -trimpath -tags=nomsgpack
+export CGO_ENABLED := 0
+
 MODULES := . bench
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-BUILD = env CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)'
+# -s leaves out the debugger's tables. Stack traces and profiles still name functions and lines.
+BUILD = go build -ldflags '-s -X main.version=$(VERSION)'
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-# Given only internal/, which holds no Go file, swag cannot work out import paths and misses types.
-# So it gets each package, starting with the one that has the general information.
-SWAG_DIRS = internal/httpapi$(shell go list -e -f ',{{.ImportPath}}' ./internal/... | sed 's|,.*/headgate/|,|' | tr -d '\n')
-SWAG_INIT = $(SWAG) init --quiet --dir $(SWAG_DIRS) --generalInfo doc.go --parseInternal --outputTypes json
+GENERATE_API = scripts/generate-api.sh $(SWAG) $(SWAGGER_UI_MODULE)
 
 .PHONY: help build dist test test-go test-ui lint lint-go lint-ui format generate generate-api generate-ui check-generated bench tools
 
@@ -36,7 +40,7 @@ test: test-go test-ui ## Install missing programs, then run all tests
 
 test-go: ## Run the Go tests with the race detector (flags in TESTFLAGS)
 	@scripts/require-programs.sh
-	@scripts/each-module.sh '$(MODULES)' go test -race $(TESTFLAGS) ./...
+	@scripts/each-module.sh '$(MODULES)' env CGO_ENABLED=1 go test -race $(TESTFLAGS) ./...
 
 test-ui: build $(NODE_MODULES) ## Run the browser tests against bin/headgate
 	@scripts/require-programs.sh chromium curl
@@ -61,11 +65,11 @@ generate-ui: generate-api $(NODE_MODULES) ## Write the UI's API types, and its b
 	$(NPM) types
 	$(NPM) build
 
-generate-api: $(SWAG) ## Write openapi/swagger.json from the handlers' annotations
-	$(SWAG_INIT) --output openapi
+generate-api: $(SWAG) ## Write openapi/openapi.json from the handlers' annotations, and copy its viewer
+	$(GENERATE_API) openapi
 
 check-generated: $(SWAG) $(NODE_MODULES) ## Fail if `make generate` would change anything
-	@scripts/check-generated.sh openapi $(SWAG_INIT) --output
+	@scripts/check-generated.sh openapi $(GENERATE_API)
 	@scripts/check-generated.sh web/src/api $(NPM) types --
 	@scripts/check-generated.sh web/dist $(NPM) build -- --logLevel warn --emptyOutDir --outDir
 

@@ -1,74 +1,14 @@
-// Package openapi holds the API's description. swag generates swagger.json from the handlers'
-// annotations, in Swagger 2.0; this package makes OpenAPI 3 of it and adds what 2.0 cannot say.
+// Package openapi holds the API's description and the viewer for it. `make generate` writes both.
 package openapi
 
-import (
-	_ "embed"
-	"encoding/json"
-	"net/http"
-	"sync"
+import "embed"
 
-	"github.com/getkin/kin-openapi/openapi2"
-	"github.com/getkin/kin-openapi/openapi2conv"
-	"github.com/getkin/kin-openapi/openapi3"
-)
+// JSON is the OpenAPI 3 document, made from the handlers' annotations.
+//
+//go:embed openapi.json
+var JSON []byte
 
-const problemType = "application/problem+json"
-
-//go:embed swagger.json
-var generated []byte
-
-// JSON returns the OpenAPI 3 document.
-var JSON = sync.OnceValues(func() ([]byte, error) {
-	var source openapi2.T
-	if err := json.Unmarshal(generated, &source); err != nil {
-		return nil, err
-	}
-	document, err := openapi2conv.ToV3(&source)
-	if err != nil {
-		return nil, err
-	}
-	useBearers(document)
-	useProblemType(document)
-	allowErrorsInBatches(document)
-	widenUnits(document)
-	return json.MarshalIndent(document, "", "  ")
-})
-
-func useBearers(document *openapi3.T) {
-	for _, scheme := range document.Components.SecuritySchemes {
-		scheme.Value = &openapi3.SecurityScheme{Type: "http", Scheme: "bearer", Description: scheme.Value.Description}
-	}
-}
-
-func useProblemType(document *openapi3.T) {
-	for _, path := range document.Paths.Map() {
-		for _, operation := range path.Operations() {
-			failure := operation.Responses.Default()
-			if failure == nil {
-				continue
-			}
-			problem := failure.Value.Content["application/json"]
-			failure.Value.WithDescription("A problem").Content = openapi3.Content{problemType: problem}
-			// A 503 from a check is a decision or a problem.
-			if unavailable := operation.Responses.Status(http.StatusServiceUnavailable); unavailable != nil {
-				unavailable.Value.Content[problemType] = problem
-			}
-		}
-	}
-}
-
-// An entry of a batch has a decision's fields or an error, so none of them is always there.
-func allowErrorsInBatches(document *openapi3.T) {
-	document.Components.Schemas["BatchEntry"].Value.Required = nil
-}
-
-// A unit's amount goes up to 10^12, but swag cannot give a map's values a format, and generators
-// take an integer without one for 32 bits.
-func widenUnits(document *openapi3.T) {
-	for _, schema := range document.Components.Schemas {
-		if units := schema.Value.Properties["units"]; units != nil && units.Value.AdditionalProperties.Schema != nil {
-			units.Value.AdditionalProperties.Schema.Value.Format = "int64"
-		}
-	}
-}
+// Viewer has Swagger UI's script and style sheet, in the folder swagger-ui.
+//
+//go:embed swagger-ui/*.css swagger-ui/*.js
+var Viewer embed.FS

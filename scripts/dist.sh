@@ -13,6 +13,8 @@ notices() {
 			printf '\n===== %s\n\n' "$module"
 			find "$folder" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +
 		done
+	printf '\n===== Swagger UI\n\n'
+	cat openapi/swagger-ui/NOTICE
 	printf '\n===== The web UI\n\n'
 	cat web/dist/licenses.txt
 }
@@ -27,7 +29,7 @@ for platform in $platforms; do
 	mkdir "dist/$name/web" "dist/$name/bench" # the docs link to these two
 	cp web/README.md "dist/$name/web"
 	cp bench/README.md "dist/$name/bench"
-	CGO_ENABLED=0 notices >"dist/$name/THIRD-PARTY-LICENSES"
+	notices >"dist/$name/THIRD-PARTY-LICENSES"
 	if [[ $GOOS == windows ]]; then
 		(cd dist && zip -qr "$name.zip" "$name")
 	else

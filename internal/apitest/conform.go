@@ -17,7 +17,7 @@ import (
 
 // Document is the OpenAPI document, made strict: a field that it does not list is an error.
 var Document = sync.OnceValue(func() *openapi3.T {
-	document := must(openapi3.NewLoader().LoadFromData(must(openapi.JSON())))
+	document := must(openapi3.NewLoader().LoadFromData(openapi.JSON))
 	for _, schema := range document.Components.Schemas {
 		if len(schema.Value.Properties) > 0 {
 			schema.Value.WithoutAdditionalProperties()

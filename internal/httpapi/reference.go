@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"github.com/gin-gonic/gin"
-	swaggerui "github.com/swaggo/files/v2"
 
 	"github.com/headgate-quota/headgate/openapi"
 )
@@ -15,15 +14,9 @@ var referencePage []byte
 
 // routeReference serves the OpenAPI document, and a page for it that loads nothing from elsewhere.
 func (a *api) routeReference(router gin.IRoutes) {
-	router.GET("/openapi.json", a.public(func(c *gin.Context) error {
-		document, err := openapi.JSON()
-		if err == nil {
-			c.Data(http.StatusOK, "application/json", document)
-		}
-		return err
-	}))
+	router.GET("/openapi.json", func(c *gin.Context) { c.Data(http.StatusOK, "application/json", openapi.JSON) })
 	router.GET("/docs", func(c *gin.Context) { c.Data(http.StatusOK, "text/html; charset=utf-8", referencePage) })
 	for _, asset := range []string{"swagger-ui.css", "swagger-ui-bundle.js"} {
-		router.StaticFileFS("/docs/"+asset, asset, http.FS(swaggerui.FS))
+		router.StaticFileFS("/docs/"+asset, "swagger-ui/"+asset, http.FS(openapi.Viewer))
 	}
 }

@@ -1,9 +1,8 @@
 // Usage: node scripts/api-types.js [DIR]. Writes the API's types to DIR/schema.d.ts.
-import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import openapiTS, { astToString, COMMENT_HEADER } from 'openapi-typescript';
 
 const folder = process.argv[2] ?? 'src/api';
-const document = execFileSync('go', ['run', 'scripts/openapi.go'], { maxBuffer: 1 << 26 });
+const document = readFileSync('../openapi/openapi.json');
 const types = await openapiTS(document, { defaultNonNullable: false });
 writeFileSync(`${folder}/schema.d.ts`, COMMENT_HEADER + astToString(types));
