@@ -1,6 +1,7 @@
 version: "2"
 
 run:
+  build-tags: [nomsgpack, testclock]
   # Lets an editor and a terminal lint at the same time.
   allow-parallel-runners: true
 

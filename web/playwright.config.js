@@ -16,7 +16,9 @@ const offline = [
 export default defineConfig({
   testDir: 'e2e',
   outputDir: process.env.UI_DIR ? `${process.env.UI_DIR}-results` : 'test-results',
-  workers: 1,
+  // Each test has a server of its own, and spends much of its time waiting for that server's loops.
+  workers: 2,
+  fullyParallel: true,
   forbidOnly: true,
   reporter: 'list',
   timeout: 90_000,

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/headgate-quota/headgate/internal/node"
 )
@@ -15,6 +16,9 @@ import (
 // with few keys collects garbage several times less often and a large one grows by no more than this.
 const heapHeadroom = 64 << 20
 
+// testClock is nil, for the real time, in every build but the one for the browser tests: see testclock.go.
+var testClock func() time.Time
+
 type serveCommand struct {
 	node.Settings
 }
@@ -22,7 +26,7 @@ type serveCommand struct {
 func (s *serveCommand) Run(ctx context.Context) error {
 	defer runtime.KeepAlive(make([]byte, heapHeadroom))
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
-	running, err := node.Start(ctx, node.Config{Settings: s.Settings, Version: builtVersion(), Logger: logger})
+	running, err := node.Start(ctx, node.Config{Settings: s.Settings, Version: builtVersion(), Logger: logger, Now: testClock})
 	if err != nil {
 		return err
 	}

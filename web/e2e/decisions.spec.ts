@@ -25,9 +25,9 @@ async function inspectRejection(page: Page, team: Team) {
   return secret;
 }
 
-test('the log is live, pauses, keeps its filters in the URL and shows markup as text', async ({ page, team }) => {
+test('the log is live, pauses, keeps its filters in the URL and shows markup as text', async ({ page, team, clock }) => {
   const secret = await shopKey(team);
-  await page.clock.install();
+  await page.clock.install({ time: clock.now() });
   await page.goto('/decisions');
   await expect(page.getByText('No checks in the last 1h')).toBeVisible();
   await team.check(secret, { user: markup }, 3);

@@ -1,14 +1,16 @@
-import AxeBuilder from '@axe-core/playwright';
-import { test as base, expect, type Page } from '@playwright/test';
-import { loading } from './controls';
+import { test as base, expect } from '@playwright/test';
+import { Clock } from './clock';
 import { type Server, startHeadgate } from './server';
 import { Team } from './team';
 
 export { expect };
+export { expectAccessible, expectReadableColors } from './accessibility';
 
 interface Fixtures {
   /** Variables for the server. */
   settings: Record<string, string>;
+  /** The time as the server and the browser see it. */
+  clock: Clock;
   /** A Headgate of this test's own, so that its throttles and data touch no other. */
   server: Server;
   /** The owner of a fresh team, with whom `page` is signed in. */
@@ -19,8 +21,14 @@ interface Fixtures {
 
 export const test = base.extend<Fixtures>({
   settings: [{}, { option: true }],
-  server: async ({ settings }, use) => {
-    const server = await startHeadgate(settings);
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+  clock: ({}, use) => use(new Clock()),
+  context: async ({ context, clock }, use) => {
+    await clock.useIn(context);
+    await use(context);
+  },
+  server: async ({ settings, clock }, use) => {
+    const server = await startHeadgate(settings, clock);
     await use(server);
     await server.stop();
   },
@@ -43,15 +51,3 @@ export const test = base.extend<Fixtures>({
     { auto: true },
   ],
 });
-
-/** Fails on serious axe findings, and if the page scrolls sideways. */
-export async function expectAccessible(page: Page) {
-  await expect(loading(page)).toHaveCount(0);
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-  const serious = violations
-    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
-  expect(serious, `axe findings at ${page.url()}`).toEqual([]);
-  const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  await expect.poll(overflow, `overflow at ${page.url()}`).toBeLessThanOrEqual(0);
-}

@@ -1,5 +1,6 @@
+import type { Page } from '@playwright/test';
 import { loading } from './controls';
-import { expect, expectAccessible, test } from './fixtures';
+import { expect, expectAccessible, expectReadableColors, test } from './fixtures';
 import { markup, type Schemas, type Team } from './team';
 
 /** Gives every screen something to show, with markup and an unbreakable word in each name. Returns their paths. */
@@ -33,21 +34,27 @@ async function fillScreens(team: Team): Promise<string[]> {
 /** They show nothing that has to be loaded first. */
 const forms = ['/settings/account', '/login', '/signup', '/forgot'];
 
-for (const colorScheme of ['light', 'dark'] as const) {
-  test(`every screen is accessible in ${colorScheme}, at 1440 and 390 px`, async ({ page, team }) => {
-    test.slow();
-    await page.emulateMedia({ colorScheme });
-    for (const path of [...(await fillScreens(team)), ...forms]) {
-      await page.goto(path);
-      await expect(page.getByRole('heading', { level: 1 })).toBeVisible();
-      for (const width of [1440, 390]) {
-        await page.setViewportSize({ width, height: 900 });
-        await expectAccessible(page);
-      }
-      await expect(page.locator('img[src="x"]'), path).toHaveCount(0);
-    }
-  });
+async function useTheme(page: Page, colorScheme: 'light' | 'dark') {
+  await page.emulateMedia({ colorScheme });
+  await expect(page.locator('html')).toHaveAttribute('data-theme', colorScheme);
 }
+
+test('every screen is accessible in both themes, at 1440 and 390 px', async ({ page, team }) => {
+  test.slow();
+  for (const path of [...(await fillScreens(team)), ...forms]) {
+    await page.goto(path);
+    await expect(page.getByRole('heading', { level: 1 })).toBeVisible();
+    // Each width shows elements that the other hides, so each gets every rule.
+    for (const width of [1440, 390]) {
+      await page.setViewportSize({ width, height: 900 });
+      await useTheme(page, 'light');
+      await expectAccessible(page);
+      await useTheme(page, 'dark');
+      await expectReadableColors(page);
+    }
+    await expect(page.locator('img[src="x"]'), path).toHaveCount(0);
+  }
+});
 
 test('every screen shows that it is loading, says why it failed, and recovers', async ({
   page,

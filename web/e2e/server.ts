@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { preview } from 'vite';
+import { Clock } from './clock';
 
 export interface Server {
   url: string;
@@ -14,24 +15,30 @@ export interface Server {
 }
 
 const web = resolve(import.meta.dirname, '..');
-const binary = process.env.E2E_BINARY ?? resolve(web, '../bin/headgate');
+const binary = process.env.E2E_BINARY ?? resolve(web, '../bin/headgate-e2e');
 
 async function announcedUrl(child: ChildProcess): Promise<string> {
+  let shifted = false;
   for await (const line of createInterface(child.stdout!)) {
+    shifted ||= line.startsWith('The clock is shifted');
     const url = /listening on (\S+)/.exec(line)?.[1];
-    if (url) return url;
+    if (!url) continue;
+    if (shifted) return url;
+    child.kill();
+    throw new Error(`${binary} ignores the tests' clock: run make build-e2e`);
   }
   throw new Error(`${binary} stopped before it listened`);
 }
 
 /** Starts the built binary on a free loopback port, with none of the shell's settings. */
-export async function startHeadgate(settings: Record<string, string> = {}): Promise<Server> {
+export async function startHeadgate(settings: Record<string, string> = {}, clock = new Clock()): Promise<Server> {
   const folder = await mkdtemp(join(tmpdir(), 'headgate-e2e-'));
   // The timeout also bounds the lookup of a new key, which a busy machine can be late with.
   const env = {
     HEADGATE_LISTEN: '127.0.0.1:0',
     HEADGATE_WEBHOOK_ALLOW: '127.0.0.1',
     HEADGATE_REDIS_TIMEOUT: '10s',
+    TEST_CLOCK_SHIFT: `${clock.shiftMs}ms`,
     ...settings,
   };
   const child = spawn(binary, { cwd: folder, env, stdio: ['ignore', 'pipe', 'pipe'] });

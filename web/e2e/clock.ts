@@ -1,0 +1,28 @@
+import type { BrowserContext } from '@playwright/test';
+
+const minute = 60_000;
+
+/** Far from the end of any day, month or billing period. */
+const start = Date.parse('2025-03-10T12:00:00Z');
+
+/** Runs at the speed of real time, from the first minute after `start`. A test's server and browser both follow it. */
+export class Clock {
+  /** Whole minutes, so that the server's loops, which wake by the real time, stay in step with its usage buckets. */
+  readonly shiftMs = start - Math.floor(Date.now() / minute) * minute;
+
+  now() {
+    return Date.now() + this.shiftMs;
+  }
+
+  /** Replaces only `Date`. Playwright's own clock would also replace timers and `performance`, which tests rely on. */
+  async useIn(context: BrowserContext) {
+    await context.addInitScript((shiftMs) => {
+      const RealDate = Date;
+      const now = () => RealDate.now() + shiftMs;
+      globalThis.Date = new Proxy(RealDate, {
+        construct: (_, args, type) => Reflect.construct(RealDate, args.length > 0 ? args : [now()], type) as Date,
+        get: (_, name) => (name === 'now' ? now : (Reflect.get(RealDate, name) as unknown)),
+      });
+    }, this.shiftMs);
+  }
+}
