@@ -22,15 +22,27 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILD = go build -ldflags '-s -X main.version=$(VERSION)'
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
+# Many tests mostly wait for a server or a background loop, so more run at once than a small machine has cores.
+# The linter runs go vet.
+GO_TEST := go test -vet=off -p 3 -parallel 6
+
+# The race detector makes SQLite and password hashing many times slower, and can find nothing of ours in them:
+# SQLite is translated C that works in memory of its own, and argon2 is arithmetic on a private buffer.
+# Their callers, SQLite's driver included, are still watched.
+RACE := -race -gcflags=modernc.org/...=-race=false -gcflags=golang.org/x/crypto/argon2=-race=false
+
 GENERATE_API = scripts/generate-api.sh $(SWAG) $(SWAGGER_UI_MODULE)
 
-.PHONY: help build dist test test-go test-ui lint lint-go lint-ui format generate generate-api generate-ui check-generated bench tools
+.PHONY: help build build-e2e dist test test-quick test-go test-ui lint lint-go lint-ui format generate generate-api generate-ui check-generated bench prerequisites tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the static binary bin/headgate
 	$(BUILD) -o bin/headgate ./cmd/api
+
+build-e2e: ## Build bin/headgate-e2e, the same but with a clock that the browser tests can set
+	$(BUILD) -tags=nomsgpack,testclock -o bin/headgate-e2e ./cmd/api
 
 dist: ## Write archives for Linux, macOS and Windows, and their checksums, to dist/
 	@scripts/require-programs.sh zip
@@ -40,9 +52,12 @@ test: test-go test-ui ## Install missing programs, then run all tests
 
 test-go: ## Run the Go tests with the race detector (flags in TESTFLAGS)
 	@scripts/require-programs.sh
-	@scripts/each-module.sh '$(MODULES)' env CGO_ENABLED=1 go test -race $(TESTFLAGS) ./...
+	@scripts/each-module.sh '$(MODULES)' env CGO_ENABLED=1 $(GO_TEST) $(RACE) $(TESTFLAGS) ./...
 
-test-ui: build $(NODE_MODULES) ## Run the browser tests against bin/headgate
+test-quick: ## Run the Go tests that need no server, without the race detector (flags in TESTFLAGS)
+	@$(GO_TEST) -short $(TESTFLAGS) ./...
+
+test-ui: build-e2e $(NODE_MODULES) ## Run the browser tests
 	@scripts/require-programs.sh chromium curl
 	$(NPM) test
 
@@ -77,6 +92,9 @@ bench: build ## Measure speed against the baselines (flags in BENCHFLAGS; try BE
 	@scripts/require-programs.sh redis-server
 	cd bench && CGO_ENABLED=0 go build -trimpath -o ../bin/bench .
 	bin/bench $(BENCHFLAGS)
+
+prerequisites: $(NODE_MODULES) ## Install the programs and packages that the tests need
+	@scripts/require-programs.sh
 
 tools: $(GOLANGCI_LINT) $(SWAG) ## Build the linter and the generator
 

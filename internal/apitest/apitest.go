@@ -34,10 +34,20 @@ func Setting(change func(*node.Settings)) Option {
 	return func(_ testing.TB, config *node.Config) { change(&config.Settings) }
 }
 
+// Node is what tests use of a *node.Node. Naming that type in API would cost each test package seconds of compiling:
+// Go generates the methods of every generic type that it can reach through fields, and there are thousands.
+type Node interface {
+	Address() string
+	GRPCAddress() string
+	MetricsAddress() string
+	PublicURL() string
+	Close() error
+}
+
 // API is one running node.
 type API struct {
 	URL    string
-	Node   *node.Node
+	Node   Node
 	Config node.Config
 	Log    *Log
 

@@ -23,6 +23,7 @@ const caddyReady = "serving initial configuration"
 // StartCaddy serves a site, whose Config is a Caddyfile without global options, until the test ends. It returns the URL.
 func StartCaddy(t testing.TB, site Site) string {
 	t.Helper()
+	needsServer(t)
 	program, err := findProgram("caddy")
 	require.NoError(t, err)
 	dir := site.folder(t)

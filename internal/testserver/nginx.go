@@ -42,6 +42,7 @@ type Site struct {
 // StartNginx serves a site, whose Config is a part of the http block, until the test ends. It returns the URL.
 func StartNginx(t testing.TB, site Site) string {
 	t.Helper()
+	needsServer(t)
 	program, err := findProgram("nginx", "/usr/sbin")
 	require.NoError(t, err)
 	dir := site.folder(t)

@@ -27,6 +27,7 @@ type Redis struct {
 // after the defaults, so they win.
 func StartRedis(t testing.TB, args ...string) *Redis {
 	t.Helper()
+	needsServer(t)
 	r, err := startRedis(args)
 	require.NoError(t, err)
 	r.t = t

@@ -85,6 +85,7 @@ func (s Security) StartRedis(t testing.TB, args ...string) *Redis {
 
 func newRedis(t testing.TB) *Redis {
 	t.Helper()
+	needsServer(t)
 	program, err := findProgram("redis-server")
 	require.NoError(t, err)
 	return &Redis{t: t, program: program, dir: t.TempDir()}
@@ -102,8 +103,8 @@ func (s Security) tlsArgs(port string) []string {
 
 // admin is a test's own connection to a server.
 type admin struct {
-	t testing.TB
-	*redis.Client
+	t      testing.TB
+	client *redis.Client
 }
 
 func (s Security) admin(server *Redis, password string) admin {
@@ -118,7 +119,7 @@ func (s Security) admin(server *Redis, password string) admin {
 
 func (a admin) must(command ...any) any {
 	a.t.Helper()
-	reply, err := a.Do(a.t.Context(), command...).Result()
+	reply, err := a.client.Do(a.t.Context(), command...).Result()
 	require.NoError(a.t, err, "%v", command)
 	return reply
 }

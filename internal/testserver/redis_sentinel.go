@@ -94,6 +94,6 @@ func (s *Sentinel) FailOver() {
 func (a admin) await(text string, command ...any) {
 	a.t.Helper()
 	require.Eventually(a.t, func() bool {
-		return strings.Contains(fmt.Sprint(a.Do(a.t.Context(), command...).Val()), text)
+		return strings.Contains(fmt.Sprint(a.client.Do(a.t.Context(), command...).Val()), text)
 	}, startTimeout, 4*pollInterval, "%v did not come to say %q", command, text)
 }

@@ -38,6 +38,14 @@ func RedisURL(t testing.TB) string {
 	return sharedRedis.get(t, func() (*Redis, error) { return startRedis(nil) }).URL()
 }
 
+// needsServer leaves the test out of `go test -short`. Without that flag nothing is skipped: a missing server fails.
+func needsServer(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a server, and -short starts none")
+	}
+}
+
 // shared is a server that starts when the first test asks for it.
 type shared[S interface{ stop() }] struct {
 	mu      sync.Mutex
@@ -48,6 +56,7 @@ type shared[S interface{ stop() }] struct {
 
 func (s *shared[S]) get(t testing.TB, start func() (S, error)) S {
 	t.Helper()
+	needsServer(t)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.started {

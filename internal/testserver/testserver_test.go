@@ -119,6 +119,7 @@ func TestProxyFaults(t *testing.T) {
 }
 
 func TestKilledTestBinaryLeavesNothing(t *testing.T) {
+	needsServer(t)
 	victim := exec.Command(os.Args[0])
 	victim.Env = append(os.Environ(), victimVariable+"=1")
 	_, err := victim.StdinPipe()
