@@ -22,9 +22,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILD = go build -ldflags '-s -X main.version=$(VERSION)'
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-# Many tests mostly wait for a server or a background loop, so more run at once than a small machine has cores.
-# The linter runs go vet.
-GO_TEST := go test -vet=off -p 3 -parallel 6
+# The linter runs go vet. Many tests mostly wait for a server or a background loop, so more run at once than a
+# small machine has cores; but many more would hold each other up until calls time out.
+GO_TEST := go test -vet=off -parallel 4
 
 # The race detector makes SQLite and password hashing many times slower, and can find nothing of ours in them:
 # SQLite is translated C that works in memory of its own, and argon2 is arithmetic on a private buffer.
@@ -55,7 +55,7 @@ test-go: ## Run the Go tests with the race detector (flags in TESTFLAGS)
 	@scripts/each-module.sh '$(MODULES)' env CGO_ENABLED=1 $(GO_TEST) $(RACE) $(TESTFLAGS) ./...
 
 test-quick: ## Run the Go tests that need no server, without the race detector (flags in TESTFLAGS)
-	@$(GO_TEST) -short $(TESTFLAGS) ./...
+	@$(GO_TEST) -short -p 4 $(TESTFLAGS) ./...
 
 test-ui: build-e2e $(NODE_MODULES) ## Run the browser tests
 	@scripts/require-programs.sh chromium curl

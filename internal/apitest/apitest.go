@@ -16,6 +16,9 @@ import (
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
+// leastHashMemoryKiB is the least that argon2 accepts.
+const leastHashMemoryKiB = 8
+
 // Option changes how a node is set up.
 type Option func(t testing.TB, config *node.Config)
 
@@ -70,11 +73,12 @@ func inBothModes(t *testing.T, test func(t *testing.T, backend Option)) {
 	}
 }
 
-// Configure returns the default settings, but on a free port and with time for a busy machine.
+// Configure returns the default settings, but on a free port, with time for a busy machine and with cheap password hashes.
 func Configure(t testing.TB, options ...Option) node.Config {
 	var config node.Config
 	require.NoError(t, kong.ApplyDefaults(&config.Settings))
 	config.Listen, config.DataDir, config.RedisTimeout = "127.0.0.1:0", t.TempDir(), 10*time.Second
+	config.HashMemoryKiB = leastHashMemoryKiB
 	for _, option := range options {
 		option(t, &config)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/node"
 )
 
 func TestRotation(t *testing.T) {
@@ -44,7 +45,8 @@ func TestRotation(t *testing.T) {
 
 func TestSecretsAreShownOnceAndStoredHashed(t *testing.T) {
 	t.Parallel()
-	api := apitest.Start(t)
+	realHashes := func(_ testing.TB, config *node.Config) { config.HashMemoryKiB = 0 }
+	api := apitest.Start(t, realHashes)
 	team := api.SignUp(t)
 	key := team.KeyOn(tenAnHour)
 	token := team.Post("/v1/tokens", `{"name": "ci", "access": "read"}`).Text("secret")
@@ -59,7 +61,7 @@ func TestSecretsAreShownOnceAndStoredHashed(t *testing.T) {
 			require.NoError(t, err)
 			all += string(text)
 		}
-		require.Contains(t, all, "$argon2id$")
+		require.Contains(t, all, "$argon2id$v=19$m=19456,t=2,p=1$")
 		return all
 	}
 	// The database's journal is there only while the node runs, and a draft of the counters may then come and go.

@@ -10,8 +10,9 @@ import (
 	"github.com/headgate-quota/headgate/internal/apitest"
 )
 
+// twoNodes is for tests that crowd the nodes with callers. They do not run in parallel: on a busy machine, one's
+// callers would hold up another's database calls until those time out.
 func twoNodes(t *testing.T, options ...apitest.Option) (*apitest.Team, [2]*apitest.API) {
-	t.Parallel()
 	first := apitest.Start(t, append([]apitest.Option{apitest.Shared}, options...)...)
 	return first.SignUp(t), [2]*apitest.API{first, first.Another(t)}
 }

@@ -27,6 +27,8 @@ type Config struct {
 	Logger  *slog.Logger
 	// Now replaces every clock, Redis's included, for replaying timelines.
 	Now func() time.Time
+	// HashMemoryKiB lets tests make password hashes cheap. Zero is the safe default, and no setting changes it.
+	HashMemoryKiB uint32
 }
 
 // Node is one running Headgate.

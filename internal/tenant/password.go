@@ -1,6 +1,7 @@
 package tenant
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"sync"
@@ -16,16 +17,9 @@ import (
 const (
 	minPasswordLength = 8
 	maxPasswordSize   = 1024
+	// With two iterations, this is OWASP's least for argon2id.
+	defaultHashMemoryKiB = 19 << 10
 )
-
-// OWASP's least for argon2id, on one thread so that a hash takes one core.
-var hashParams = &argon2id.Params{Memory: 19 << 10, Iterations: 2, Parallelism: 1, SaltLength: 16, KeyLength: 32}
-
-// decoyHash is compared for an unknown e-mail address, which then takes as long as a known one.
-var decoyHash = sync.OnceValue(func() string {
-	hash, _ := argon2id.CreateHash(rand.Text(), hashParams) // fails only if the random source does
-	return hash
-})
 
 func validatePassword(field, password string) error {
 	if utf8.RuneCountInString(password) < minPasswordLength || len(password) > maxPasswordSize {
@@ -36,13 +30,25 @@ func validatePassword(field, password string) error {
 
 // hasher hashes in turns, so that logins cannot starve checks.
 // Passwords are normalised, since keyboards differ in how they write an accent.
-type hasher struct{ turns *heavywork.Queue }
+type hasher struct {
+	turns  *heavywork.Queue
+	params *argon2id.Params
+	// decoyHash is compared for an unknown e-mail address, which then takes as long as a known one.
+	decoyHash func() string
+}
 
-func newHasher() *hasher { return &hasher{heavywork.NewQueue("passwords are being checked")} }
+func newHasher(memoryKiB uint32) *hasher {
+	// One thread, so that a hash takes one core.
+	params := &argon2id.Params{Memory: cmp.Or(memoryKiB, defaultHashMemoryKiB), Iterations: 2, Parallelism: 1, SaltLength: 16, KeyLength: 32}
+	return &hasher{heavywork.NewQueue("passwords are being checked"), params, sync.OnceValue(func() string {
+		hash, _ := argon2id.CreateHash(rand.Text(), params) // fails only if the random source does
+		return hash
+	})}
+}
 
 func (h *hasher) hash(ctx context.Context, password string) (hash string, err error) {
 	err = h.turns.Run(ctx, func() (err error) {
-		hash, err = argon2id.CreateHash(norm.NFC.String(password), hashParams)
+		hash, err = argon2id.CreateHash(norm.NFC.String(password), h.params)
 		return err
 	})
 	return hash, err
@@ -52,7 +58,7 @@ func (h *hasher) hash(ctx context.Context, password string) (hash string, err er
 func (h *hasher) matches(ctx context.Context, password, hash string) (match bool, err error) {
 	err = h.turns.Run(ctx, func() (err error) {
 		if hash == "" {
-			hash = decoyHash()
+			hash = h.decoyHash()
 		}
 		match, err = argon2id.ComparePasswordAndHash(norm.NFC.String(password), hash)
 		return err

@@ -22,6 +22,8 @@ type Config struct {
 	Counters limiter.Store
 	// ClosedSignUp admits only the first tenant.
 	ClosedSignUp bool
+	// HashMemoryKiB is what hashing a password takes. Zero is the safe default.
+	HashMemoryKiB uint32
 	// OnSignUp runs in the transaction that creates a tenant. It may be nil.
 	OnSignUp func(tx *gorm.DB, tenantID string) error
 	// OnDelete runs before a tenant's rows are deleted.
@@ -52,7 +54,7 @@ type Tenant struct {
 // NewService loads the key that signs JWTs, which the first node to start makes.
 func NewService(ctx context.Context, config Config) (*Service, error) {
 	key, err := config.DB.Remember(ctx, "signing_key", rand.Text()+rand.Text())
-	return &Service{Config: config, signingKey: []byte(key), hasher: newHasher()}, err
+	return &Service{Config: config, signingKey: []byte(key), hasher: newHasher(config.HashMemoryKiB)}, err
 }
 
 // Close waits for mail that is on its way.
