@@ -1,5 +1,6 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 SWAG_VERSION          := v1.16.6
+SWAGGER_UI_MODULE     := github.com/swaggo/files/v2@v2.0.2
 
 # Tools are built outside the module, so that they add nothing to its requirements.
 # The version in the path makes a new version rebuild them.
@@ -10,23 +11,38 @@ SWAG          := bin/tools/swag-$(SWAG_VERSION)/swag
 NODE_MODULES := web/node_modules/.package-lock.json
 NPM          := npm --prefix web run --silent
 
+# Every Go command, the linter's included, gets the same flags, so that each package is compiled once for all of them.
+# nomsgpack leaves out Gin's MessagePack codec, which is large and which no route uses.
+export GOFLAGS     := $(shell go env GOFLAGS) -trimpath -tags=nomsgpack
+export CGO_ENABLED := 0
+
 MODULES := . bench
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-BUILD = env CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)'
+# -s leaves out the debugger's tables. Stack traces and profiles still name functions and lines.
+BUILD = go build -ldflags '-s -X main.version=$(VERSION)'
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-# Given only internal/, which holds no Go file, swag cannot work out import paths and misses types.
-# So it gets each package, starting with the one that has the general information.
-SWAG_DIRS = internal/httpapi$(shell go list -e -f ',{{.ImportPath}}' ./internal/... | sed 's|,.*/headgate/|,|' | tr -d '\n')
-SWAG_INIT = $(SWAG) init --quiet --dir $(SWAG_DIRS) --generalInfo doc.go --parseInternal --outputTypes json
+# The linter runs go vet. Many tests mostly wait for a server or a background loop, so more run at once than a
+# small machine has cores; but many more would hold each other up until calls time out.
+GO_TEST := go test -vet=off -parallel 4
 
-.PHONY: help build dist test test-go test-ui lint lint-go lint-ui format generate generate-api generate-ui check-generated bench tools
+# The race detector makes SQLite and password hashing many times slower, and can find nothing of ours in them:
+# SQLite is translated C that works in memory of its own, and argon2 is arithmetic on a private buffer.
+# Their callers, SQLite's driver included, are still watched.
+RACE := -race -gcflags=modernc.org/...=-race=false -gcflags=golang.org/x/crypto/argon2=-race=false
+
+GENERATE_API = scripts/generate-api.sh $(SWAG) $(SWAGGER_UI_MODULE)
+
+.PHONY: help build build-e2e dist test test-quick test-go test-ui lint lint-go lint-ui format generate generate-api generate-ui check-generated bench prerequisites tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the static binary bin/headgate
 	$(BUILD) -o bin/headgate ./cmd/api
+
+build-e2e: ## Build bin/headgate-e2e, the same but with a clock that the browser tests can set
+	$(BUILD) -tags=nomsgpack,testclock -o bin/headgate-e2e ./cmd/api
 
 dist: ## Write archives for Linux, macOS and Windows, and their checksums, to dist/
 	@scripts/require-programs.sh zip
@@ -36,9 +52,12 @@ test: test-go test-ui ## Install missing programs, then run all tests
 
 test-go: ## Run the Go tests with the race detector (flags in TESTFLAGS)
 	@scripts/require-programs.sh
-	@scripts/each-module.sh '$(MODULES)' go test -race $(TESTFLAGS) ./...
+	@scripts/each-module.sh '$(MODULES)' env CGO_ENABLED=1 $(GO_TEST) $(RACE) $(TESTFLAGS) ./...
 
-test-ui: build $(NODE_MODULES) ## Run the browser tests against bin/headgate
+test-quick: ## Run the Go tests that need no server, without the race detector (flags in TESTFLAGS)
+	@$(GO_TEST) -short -p 4 $(TESTFLAGS) ./...
+
+test-ui: build-e2e $(NODE_MODULES) ## Run the browser tests
 	@scripts/require-programs.sh chromium curl
 	$(NPM) test
 
@@ -61,11 +80,11 @@ generate-ui: generate-api $(NODE_MODULES) ## Write the UI's API types, and its b
 	$(NPM) types
 	$(NPM) build
 
-generate-api: $(SWAG) ## Write openapi/swagger.json from the handlers' annotations
-	$(SWAG_INIT) --output openapi
+generate-api: $(SWAG) ## Write openapi/openapi.json from the handlers' annotations, and copy its viewer
+	$(GENERATE_API) openapi
 
 check-generated: $(SWAG) $(NODE_MODULES) ## Fail if `make generate` would change anything
-	@scripts/check-generated.sh openapi $(SWAG_INIT) --output
+	@scripts/check-generated.sh openapi $(GENERATE_API)
 	@scripts/check-generated.sh web/src/api $(NPM) types --
 	@scripts/check-generated.sh web/dist $(NPM) build -- --logLevel warn --emptyOutDir --outDir
 
@@ -73,6 +92,9 @@ bench: build ## Measure speed against the baselines (flags in BENCHFLAGS; try BE
 	@scripts/require-programs.sh redis-server wrk
 	cd bench && CGO_ENABLED=0 go build -trimpath -o ../bin/bench .
 	bin/bench $(BENCHFLAGS)
+
+prerequisites: $(NODE_MODULES) ## Install the programs and packages that the tests need
+	@scripts/require-programs.sh
 
 tools: $(GOLANGCI_LINT) $(SWAG) ## Build the linter and the generator
 
