@@ -1,0 +1,74 @@
+package database
+
+import (
+	"context"
+	"slices"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+)
+
+const (
+	postgresInsertRows = 500
+	// sqliteInsertRows is small because that driver binds a statement's parameters in quadratic time.
+	sqliteInsertRows = 20
+	// changeRows keeps each transaction short, even when a million rows expire at one midnight.
+	changeRows = 2000
+)
+
+// Insert adds any number of rows to a table, in as many statements as it takes.
+func Insert[Row any](tx *gorm.DB, table string, rows []Row, onConflict ...clause.Expression) error {
+	size := sqliteInsertRows
+	if tx.Name() == "postgres" {
+		size = postgresInsertRows
+	}
+	return tx.Table(table).Clauses(onConflict...).CreateInBatches(rows, size).Error
+}
+
+// Upsert makes an insert update some columns of the row that has the same key, such as "tenant_id, id". If onlyIf is
+// not empty, the row is updated only under that condition, in which "excluded" is the new row.
+func Upsert(key, onlyIf string, columns ...string) clause.OnConflict {
+	upsert := clause.OnConflict{Columns: []clause.Column{{Name: key, Raw: true}}, DoUpdates: clause.AssignmentColumns(columns)}
+	if onlyIf != "" {
+		upsert.Where.Exprs = []clause.Expression{gorm.Expr(onlyIf)}
+	}
+	return upsert
+}
+
+// WithoutDeletedTenants returns the rows whose tenant still exists, since one row of a deleted tenant would fail
+// the whole transaction. A tenant that is deleted just after this call fails it once, and is left out of the next try.
+func WithoutDeletedTenants[Row any](tx *gorm.DB, rows []Row, tenantOf func(Row) string) ([]Row, error) {
+	var named, existing []string
+	for _, row := range rows {
+		named = append(named, tenantOf(row))
+	}
+	slices.Sort(named)
+	err := tx.Table("tenants").Where("id IN ?", slices.Compact(named)).Pluck("id", &existing).Error
+	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !slices.Contains(existing, tenantOf(row)) }), err
+}
+
+// WriteWhile runs step in one transaction after another, for as long as it reports that there is more to do.
+func (db *DB) WriteWhile(ctx context.Context, step func(tx *gorm.DB) (more bool, err error)) (err error) {
+	for more := true; more && err == nil; {
+		err = db.Write(ctx, func(tx *gorm.DB) (err error) {
+			more, err = step(tx)
+			return err
+		})
+	}
+	return err
+}
+
+// DeleteAll deletes the rows that meet a condition, in short transactions. key lists the columns that identify a row.
+func (db *DB) DeleteAll(ctx context.Context, table, key string, condition clause.Expr) error {
+	return db.ChangeAll(ctx, table, key, condition, func(rows *gorm.DB) *gorm.DB { return rows.Delete(nil) })
+}
+
+// ChangeAll is DeleteAll for any change after which a row no longer meets the condition.
+func (db *DB) ChangeAll(ctx context.Context, table, key string, condition clause.Expr, change func(rows *gorm.DB) *gorm.DB) error {
+	return db.WriteWhile(ctx, func(tx *gorm.DB) (bool, error) {
+		some := tx.Table(table).Select(key).Where(condition).Limit(changeRows)
+		// The condition is tested again, since another transaction may have changed a row that was just selected.
+		result := change(tx.Table(table).Where(condition).Where("("+key+") IN (?)", some))
+		return result.RowsAffected == changeRows, result.Error
+	})
+}
