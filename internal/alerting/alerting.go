@@ -3,13 +3,12 @@ package alerting
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
-	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/usage"
@@ -18,7 +17,7 @@ import (
 
 // Config sets up a Service.
 type Config struct {
-	DB          *database.DB
+	dbloop.Env
 	Catalog     *catalog.Store
 	Usage       *usage.Store
 	DecisionLog *decisionlog.Store
@@ -27,14 +26,12 @@ type Config struct {
 	MaxAlerts int
 	// PublicURL starts the links in notices. It has no final slash.
 	PublicURL string
-	Logger    *slog.Logger
-	Now       func() time.Time
 }
 
 // Service keeps alerts and their incidents, and evaluates them until Close.
 type Service struct {
 	config  Config
-	loops   *background.Group
+	writer  *dbloop.Writer
 	watcher *quotaWatcher
 	// loading guards loadedEdits, and keeps an older load from replacing a newer one.
 	loading     sync.Mutex
@@ -47,12 +44,12 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err := s.loadQuotaAlerts(ctx); err != nil {
 		return nil, err
 	}
-	s.loops = background.NewGroup()
-	s.every(roundInterval, "evaluating alerts", (&roundKeeper{Service: s}).run)
-	s.every(quotaInterval, "loading quota alerts", s.loadQuotaAlerts)
-	s.every(quotaInterval, "recording quota alerts", s.recordCrossings)
+	s.writer = dbloop.NewWriter(config.Env, dbloop.Buffer{What: "incidents of quota alerts", Interval: quotaInterval, Flush: s.recordCrossings})
+	s.writer.Start()
+	s.writer.Every(roundInterval, "evaluating alerts", (&roundKeeper{Service: s}).run)
+	s.writer.Every(quotaInterval, "loading quota alerts", s.loadQuotaAlerts)
 	// An operator who shortens the retention restarts the node, and should not have to wait.
-	s.loops.NowAndEvery(expiryInterval, func(ctx context.Context) { s.report(ctx, "expiring incidents", s.expire(ctx)) })
+	s.writer.NowAndEvery(expiryInterval, "expiring incidents", s.expire)
 	return s, nil
 }
 
@@ -60,26 +57,6 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 func (s *Service) Listener() quota.Listener { return s.watcher }
 
 // Close stops the loops, and records the quotas that this node has seen reached.
-func (s *Service) Close() error {
-	const patience = 5 * time.Second
-	s.loops.Stop()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	if err := s.recordCrossings(ctx); err != nil {
-		s.config.Logger.Warn("some quota alerts must wait for their counters' next checks", "error", err)
-	}
-	return nil
-}
+func (s *Service) Close() error { return s.writer.Close() }
 
 func (s *Service) now() time.Time { return database.Time(s.config.Now()) }
-
-func (s *Service) every(interval time.Duration, what string, work func(context.Context) error) {
-	s.loops.Every(interval, func(ctx context.Context) { s.report(ctx, what, work(ctx)) })
-}
-
-// report is silent about an outage, which the database has logged once for all.
-func (s *Service) report(ctx context.Context, what string, err error) {
-	if err != nil && ctx.Err() == nil && s.config.DB.Healthy() {
-		s.config.Logger.Error(what+" failed, and will be tried again", "error", err)
-	}
-}

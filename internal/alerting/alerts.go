@@ -137,7 +137,7 @@ func (s *Service) edit(ctx context.Context, tenantID string, fields *Fields, wor
 		return quotaEdits.raise(tx)
 	})
 	if err == nil && shown.Type == Quota {
-		s.report(ctx, "loading quota alerts", s.loadQuotaAlerts(ctx))
+		s.config.Report(ctx, "loading quota alerts", s.loadQuotaAlerts(ctx))
 	}
 	return shown, err
 }

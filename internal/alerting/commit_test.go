@@ -11,18 +11,21 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/tenant"
 	"github.com/headgate-quota/headgate/internal/testserver"
 	"github.com/headgate-quota/headgate/internal/usage"
 )
 
+var quiet = slog.New(slog.DiscardHandler)
+
 // withoutLoops is a service on PostgreSQL whose every step the test takes itself.
 func withoutLoops(t *testing.T) *Service {
 	t.Parallel()
-	db, err := database.OpenPostgres(t.Context(), testserver.PostgresURL(t), slog.New(slog.DiscardHandler))
+	db, err := database.OpenPostgres(t.Context(), testserver.PostgresURL(t), quiet)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
-	return &Service{config: Config{DB: db, Now: func() time.Time { return epoch }}}
+	return &Service{config: Config{Env: dbloop.Env{DB: db, Logger: quiet, Now: func() time.Time { return epoch }}}}
 }
 
 func usualAlert(t *testing.T, s *Service) (a *alertRow) {
@@ -36,7 +39,7 @@ func usualAlert(t *testing.T, s *Service) (a *alertRow) {
 
 func TestAnOutageBetweenTwoRoundsPutsOffResolving(t *testing.T) {
 	s := withoutLoops(t)
-	s.config.Usage = usage.Open(s.config.DB, s.config.Now, slog.New(slog.DiscardHandler))
+	s.config.Usage = usage.Open(s.config.Env)
 	defer s.config.Usage.Close()
 	a := usualAlert(t, s)
 	fire := func() {

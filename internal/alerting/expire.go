@@ -11,8 +11,6 @@ import (
 const (
 	incidentMonths = 13
 	expiryInterval = time.Minute
-	// expiryBatch keeps each transaction short when a million quotas end at one midnight.
-	expiryBatch = 5000
 )
 
 func (s *Service) subjectsExpiredAt() time.Time {
@@ -20,24 +18,11 @@ func (s *Service) subjectsExpiredAt() time.Time {
 }
 
 func (s *Service) expire(ctx context.Context) error {
-	erase := func(rows *gorm.DB) *gorm.DB { return rows.Update("subjects", nil) }
-	remove := func(rows *gorm.DB) *gorm.DB { return rows.Delete(nil) }
+	db, erase := s.config.DB, func(rows *gorm.DB) *gorm.DB { return rows.Update("subjects", nil) }
 	return errors.Join(
-		s.inBatches(ctx, "incidents", "subjects IS NOT NULL AND started_at <= ?", s.subjectsExpiredAt(), erase),
-		s.inBatches(ctx, "incidents", "ended_at < ?", s.now().AddDate(0, -incidentMonths, 0), remove),
+		db.ChangeAll(ctx, "incidents", "id", gorm.Expr("subjects IS NOT NULL AND started_at <= ?", s.subjectsExpiredAt()), erase),
+		db.DeleteAll(ctx, "incidents", "id", gorm.Expr("ended_at < ?", s.now().AddDate(0, -incidentMonths, 0))),
 		// The extra day is for a node that has been cut off with a crossing in hand.
-		s.inBatches(ctx, "quota_marks", "period_end < ?", s.now().Add(-day), remove),
+		db.DeleteAll(ctx, "quota_marks", "id", gorm.Expr("period_end < ?", s.now().Add(-day))),
 	)
-}
-
-func (s *Service) inBatches(ctx context.Context, table, condition string, cutoff time.Time, change func(*gorm.DB) *gorm.DB) (err error) {
-	for changed := int64(expiryBatch); changed == expiryBatch && err == nil; {
-		err = s.config.DB.Write(ctx, func(tx *gorm.DB) error {
-			batch := tx.Table(table).Select("id").Where(condition, cutoff).Limit(expiryBatch)
-			result := change(tx.Table(table).Where("id IN (?)", batch))
-			changed = result.RowsAffected
-			return result.Error
-		})
-	}
-	return err
 }

@@ -105,8 +105,7 @@ func markNew(tx *gorm.DB, tenantID string, crossings []*crossing) ([]*crossing, 
 	for id, c := range unmarked {
 		marks = append(marks, quotaMark{ID: id, TenantID: tenantID, PeriodEnd: c.ResetsAt})
 	}
-	const rowsPerInsert = 100
-	return slices.Collect(maps.Values(unmarked)), tx.CreateInBatches(marks, rowsPerInsert).Error
+	return slices.Collect(maps.Values(unmarked)), database.Insert(tx, "quota_marks", marks)
 }
 
 func (s *Service) reachAll(tx *gorm.DB, a *alertRow, crossings []*crossing) error {

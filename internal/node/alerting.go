@@ -20,8 +20,8 @@ func (n *Node) openAlerting(ctx context.Context) (err error) {
 	}
 	s := &n.services
 	s.Alerts, err = alerting.Open(ctx, alerting.Config{
-		DB: s.DB, Catalog: s.Catalog, Usage: s.Usage, DecisionLog: s.DecisionLog, Delivery: s.Delivery,
-		MaxAlerts: n.config.TenantAlerts, PublicURL: n.PublicURL(), Logger: s.Logger, Now: s.Now,
+		Env: n.loopEnv(), Catalog: s.Catalog, Usage: s.Usage, DecisionLog: s.DecisionLog, Delivery: s.Delivery,
+		MaxAlerts: n.config.TenantAlerts, PublicURL: n.PublicURL(),
 	})
 	if err != nil {
 		return err

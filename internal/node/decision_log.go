@@ -33,7 +33,7 @@ func (n *Node) openDecisionLog(context.Context) error {
 		return err
 	}
 	s := &n.services
-	s.DecisionLog = decisionlog.Open(s.DB, retention, s.Now, s.Logger)
+	s.DecisionLog = decisionlog.Open(n.loopEnv(), retention)
 	n.listeners = append(n.listeners, s.DecisionLog)
 	n.onClose(s.DecisionLog.Close)
 	return nil

@@ -45,7 +45,7 @@ func (n *Node) openDelivery(context.Context) error {
 		return err
 	}
 	s := &n.services
-	s.Delivery = delivery.Open(delivery.Config{DB: s.DB, Allowed: allowed, Mailer: mailer, Logger: s.Logger, Now: s.Now})
+	s.Delivery = delivery.Open(delivery.Config{Env: n.loopEnv(), Allowed: allowed, Mailer: mailer})
 	n.onClose(s.Delivery.Close)
 	return nil
 }

@@ -27,6 +27,8 @@ type Config struct {
 	Logger  *slog.Logger
 	// Now replaces every clock, Redis's included, for replaying timelines.
 	Now func() time.Time
+	// Speedup makes the loops of usage and alerting run so many times as often, for tests that wait on them.
+	Speedup int
 }
 
 // Node is one running Headgate.

@@ -24,9 +24,12 @@ type place struct {
 	Width, StartsAt int64
 }
 
+// block is a row of usage_blocks.
 type block struct {
-	place
-	data []byte
+	Key place `gorm:"embedded"`
+	// Rolled becomes 1 in the database once a wider block includes these counts.
+	Rolled int
+	Data   []byte
 }
 
 type blockWriter struct {

@@ -3,124 +3,64 @@ package usage
 import (
 	"context"
 	"slices"
-	"strings"
-	"sync/atomic"
 
 	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 )
 
 const (
-	// backlogRoom is how many bytes of blocks a node keeps for a database that is down.
-	backlogRoom = 256 << 20
+	// maxQueuedBytes is how many bytes of blocks a node keeps for a database that is down.
+	maxQueuedBytes = 256 << 20
 	// blockOverhead is about what a block takes in memory besides its data.
 	blockOverhead = 96
 	// batchBlocks keeps a transaction short, however many tenants are active.
 	batchBlocks = 500
-	// insertRows keeps a statement short: SQLite's driver binds parameters in quadratic time.
-	insertRows = 50
 )
 
-// backlog is the batches that are not known to be stored. One goroutine at a time uses it.
-type backlog struct {
-	// writer names this run of the node, whose batches are numbered from 1 and stored in order.
-	writer     string
-	lastNumber int64
-	batches    []batch
-	size, room int
-	dropped    atomic.Uint64
+func (s *Store) flush(ctx context.Context) error {
+	s.enqueue(s.drain())
+	return s.writer.Save(ctx)
 }
 
-type batch struct {
-	number int64
-	blocks []block
+// enqueue keeps the last eighth of the queue for summaries, so that in a long outage a tenant's totals
+// are still kept after the detail by key no longer is.
+func (s *Store) enqueue(h harvest) {
+	if !s.writer.Offer(s.maxQueued-s.maxQueued/8, s.batchesOf(slices.Concat(h.summaries, h.details))) {
+		s.writer.Drop(uint64(h.checks))
+		s.writer.Offer(s.maxQueued, s.batchesOf(h.summaries))
+	}
+}
+
+func (s *Store) batchesOf(blocks []block) (batches []dbloop.Batch) {
+	for part := range slices.Chunk(blocks, batchBlocks) {
+		s.lastBatch++
+		number := s.lastBatch
+		batches = append(batches, dbloop.Batch{Bytes: sizeOf(part), Write: func(tx *gorm.DB) error { return s.writeOnce(tx, number, part) }})
+	}
+	return batches
 }
 
 func sizeOf(blocks []block) (size int) {
 	for i := range blocks {
-		size += cap(blocks[i].data) + blockOverhead
+		size += cap(blocks[i].Data) + blockOverhead
 	}
 	return size
 }
 
-// add keeps the last eighth of the room for summaries, so that totals outlast the detail by key.
-func (b *backlog) add(h harvest) {
-	blocks := slices.Concat(h.summaries, h.details)
-	if b.size+sizeOf(blocks) > b.room-b.room/8 {
-		b.dropped.Add(uint64(h.checks))
-		blocks = h.summaries
+// writeOnce records the batch's number with its blocks. If a commit succeeds but its reply is lost, the
+// next try finds the number there, and does not count the checks again.
+func (s *Store) writeOnce(tx *gorm.DB, number int64, blocks []block) error {
+	recorded := tx.Exec(`INSERT INTO usage_writers (id, last_batch, written_at) VALUES (?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET last_batch = excluded.last_batch, written_at = excluded.written_at
+		WHERE usage_writers.last_batch < excluded.last_batch`, s.runID, number, s.now().Unix())
+	if recorded.Error != nil || recorded.RowsAffected == 0 {
+		return recorded.Error
 	}
-	if b.size+sizeOf(blocks) > b.room {
-		return
+	blocks, err := database.WithoutDeletedTenants(tx, blocks, func(b block) string { return b.Key.TenantID })
+	if err != nil {
+		return err
 	}
-	b.size += sizeOf(blocks)
-	for part := range slices.Chunk(blocks, batchBlocks) {
-		b.lastNumber++
-		b.batches = append(b.batches, batch{b.lastNumber, part})
-	}
-}
-
-func (b *backlog) removeFirst() {
-	b.size -= sizeOf(b.batches[0].blocks)
-	b.batches = slices.Delete(b.batches, 0, 1)
-}
-
-func (s *Store) flush(ctx context.Context) error {
-	before := s.Dropped()
-	s.backlog.add(s.drain())
-	if dropped := s.Dropped() - before; dropped > 0 {
-		s.logger.Warn("there is no room for more usage until the database takes some", "checks", dropped)
-	}
-	for len(s.backlog.batches) > 0 {
-		if err := s.store(ctx, s.backlog.batches[0]); err != nil {
-			return err
-		}
-		s.backlog.removeFirst()
-	}
-	return nil
-}
-
-// store does nothing for a batch that was stored before, as it was if only the commit's reply got lost.
-func (s *Store) store(ctx context.Context, b batch) error {
-	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		claim := tx.Exec(`INSERT INTO usage_writers (id, last_batch, written_at) VALUES (?, ?, ?)
-			ON CONFLICT (id) DO UPDATE SET last_batch = excluded.last_batch, written_at = excluded.written_at
-			WHERE usage_writers.last_batch < excluded.last_batch`, s.backlog.writer, b.number, s.now().Unix())
-		if claim.Error != nil || claim.RowsAffected == 0 {
-			return claim.Error
-		}
-		blocks, err := withoutDeletedTenants(tx, b.blocks)
-		if err != nil {
-			return err
-		}
-		return insertBlocks(tx, blocks)
-	})
-}
-
-func withoutDeletedTenants(tx *gorm.DB, blocks []block) ([]block, error) {
-	var named, living []string
-	for i := range blocks {
-		named = append(named, blocks[i].TenantID)
-	}
-	slices.Sort(named)
-	err := tx.Table("tenants").Where("id IN ?", slices.Compact(named)).Pluck("id", &living).Error
-	return slices.DeleteFunc(slices.Clone(blocks), func(b block) bool { return !slices.Contains(living, b.TenantID) }), err
-}
-
-func insertBlocks(tx *gorm.DB, blocks []block) error {
-	rows := make([][]any, len(blocks))
-	for i, b := range blocks {
-		rows[i] = []any{b.TenantID, b.Width, 0, b.Shard, b.StartsAt, b.data}
-	}
-	return insert(tx, "usage_blocks (tenant_id, width, rolled, shard, starts_at, data)", rows, "")
-}
-
-func insert(tx *gorm.DB, into string, rows [][]any, onConflict string) error {
-	for part := range slices.Chunk(rows, insertRows) {
-		row := ",(?" + strings.Repeat(",?", len(part[0])-1) + ")"
-		statement := "INSERT INTO " + into + " VALUES " + strings.Repeat(row, len(part))[1:] + onConflict
-		if err := tx.Exec(statement, slices.Concat(part...)...).Error; err != nil {
-			return err
-		}
-	}
-	return nil
+	return database.Insert(tx, "usage_blocks", blocks)
 }

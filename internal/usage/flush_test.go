@@ -16,14 +16,16 @@ import (
 func TestBatchSentTwiceCountsOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		f.Decided(outcome("a", 1, f.at))
-		f.backlog.add(f.drain())
-		// Stored but still in the backlog is how a commit whose reply was lost leaves a batch.
-		require.NoError(t, f.store(t.Context(), f.backlog.batches[0]))
+		counted := f.drain()
+		batches := f.batchesOf(slices.Concat(counted.summaries, counted.details))
+		require.True(t, f.writer.Offer(maxQueuedBytes, batches))
+		// Stored but still in the queue is how a commit whose reply was lost leaves a batch.
+		require.NoError(t, f.db.Write(t.Context(), batches[0].Write))
 		f.Decided(outcome("a", 1, f.at))
 		f.mustFlush()
 		assert.EqualValues(t, 2, f.last(time.Hour, Filter{}).Checks)
 		assert.EqualValues(t, 2, f.last(time.Hour, Filter{Key: keyID(1)}).Checks)
-		assert.Zero(t, f.backlog.size)
+		assert.Zero(t, f.writer.QueuedBytes())
 	})
 }
 
@@ -48,11 +50,11 @@ func TestFiveMinutesOfFailedFlushesLoseNothing(t *testing.T) {
 func TestFullBacklogGivesUpKeysBeforeTotals(t *testing.T) {
 	t.Parallel()
 	f := onSQLite(t)
-	f.backlog.room = 8 << 10
+	f.maxQueued = 8 << 10
 	for i := range 100 {
 		f.Decided(outcome("a", i, f.at))
-		f.backlog.add(f.drain())
-		require.LessOrEqual(t, f.backlog.size, f.backlog.room)
+		f.enqueue(f.drain())
+		require.LessOrEqual(t, f.writer.QueuedBytes(), f.maxQueued)
 	}
 	f.mustFlush()
 	byKey, err := f.Breakdown(t.Context(), "a", Query{From: f.at, To: f.at, Now: f.at}, Ranking{By: ByKey})
@@ -67,7 +69,7 @@ func TestBacklogHoldsFiveMinutesOfManyKeys(t *testing.T) {
 		m.Decided(outcome("a", key, time.Unix(0, 0)))
 	}
 	h := m.drain()
-	assert.Less(t, 150*sizeOf(slices.Concat(h.summaries, h.details)), backlogRoom/2)
+	assert.Less(t, 150*sizeOf(slices.Concat(h.summaries, h.details)), maxQueuedBytes/2)
 }
 
 func TestDeletedTenantHoldsUpNoOther(t *testing.T) {

@@ -12,6 +12,11 @@ import (
 	"github.com/headgate-quota/headgate/internal/database"
 )
 
+type lastUseRow struct {
+	TenantID, KeyID string
+	UsedAt          int64
+}
+
 // LastUse gives the minute of each key's last check. It leaves out the keys that have made none.
 func (s *Store) LastUse(ctx context.Context, tenantID string, keyIDs []string) (map[string]time.Time, error) {
 	used := map[string]time.Time{}
@@ -27,10 +32,7 @@ func (s *Store) LastUse(ctx context.Context, tenantID string, keyIDs []string) (
 	if err := s.recentUse(ctx, tenantID, keyIDs, note); err != nil {
 		return nil, err
 	}
-	var recorded []struct {
-		KeyID  string
-		UsedAt int64
-	}
+	var recorded []lastUseRow
 	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		return database.OfTenant(db, "usage_last_use", tenantID).Where("key_id IN ?", keyIDs).Find(&recorded).Error
 	})
@@ -64,10 +66,9 @@ func recordUse(tx *gorm.DB, at place, sum sums) error {
 			used[from.key.id()] = true
 		}
 	}
-	var rows [][]any
+	var rows []lastUseRow
 	for _, id := range slices.Sorted(maps.Keys(used)) {
-		rows = append(rows, []any{at.TenantID, id, at.StartsAt})
+		rows = append(rows, lastUseRow{at.TenantID, id, at.StartsAt})
 	}
-	return insert(tx, "usage_last_use (tenant_id, key_id, used_at)", rows,
-		" ON CONFLICT (tenant_id, key_id) DO UPDATE SET used_at = excluded.used_at WHERE usage_last_use.used_at < excluded.used_at")
+	return database.Insert(tx, "usage_last_use", rows, database.Upsert("tenant_id, key_id", "usage_last_use.used_at < excluded.used_at", "used_at"))
 }

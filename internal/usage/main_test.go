@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
@@ -49,7 +50,7 @@ func onBoth(t *testing.T, test func(t *testing.T, f *fixture)) {
 func newFixture(t testing.TB, db *database.DB) *fixture {
 	t.Cleanup(func() { db.Close() })
 	f := &fixture{t: t, at: time.Date(2026, time.December, 1, 0, 0, 0, 0, time.UTC)}
-	f.Store = newStore(db, func() time.Time { return f.at }, quiet)
+	f.Store = newStore(dbloop.Env{DB: db, Logger: quiet, Now: func() time.Time { return f.at }})
 	f.exec("INSERT INTO tenants (id, name, created_at) VALUES ('a', 'a', ?), ('b', 'b', ?)", f.at, f.at)
 	return f
 }

@@ -67,10 +67,10 @@ func (m *meters) drain() (h harvest) {
 		})
 	}
 	for at, sum := range summaries {
-		h.summaries = append(h.summaries, block{at, sum.pack()})
+		h.summaries = append(h.summaries, block{Key: at, Data: sum.pack()})
 	}
 	for at, w := range details {
-		h.details = append(h.details, block{at, w.data})
+		h.details = append(h.details, block{Key: at, Data: w.data})
 	}
 	return h
 }

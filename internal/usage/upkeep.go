@@ -77,7 +77,7 @@ func rollInto(tx *gorm.DB, wide place, width int64) error {
 	if err := take("DELETE FROM usage_blocks", wide.Width); err != nil {
 		return err
 	}
-	return insertBlocks(tx, []block{{wide, sum.pack()}})
+	return database.Insert(tx, "usage_blocks", []block{{Key: wide, Data: sum.pack()}})
 }
 
 // expire spares a block that has yet to be rolled up, however old it is.

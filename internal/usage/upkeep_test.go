@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/headgate-quota/headgate/internal/dbloop"
 )
 
 const oneDay = 24 * time.Hour
@@ -48,7 +50,8 @@ func TestAnswersStayExactUnderRollUpsAndLateFlushes(t *testing.T) {
 			scales := []time.Duration{time.Minute, 20 * time.Minute, 8 * time.Hour, 20 * oneDay}
 			return time.Duration(random.Int64N(int64(scales[random.IntN(len(scales))])))
 		}
-		nodes := []*Store{f.Store, newStore(f.db, f.now, quiet), newStore(f.db, f.now, quiet)}
+		env := dbloop.Env{DB: f.db, Logger: quiet, Now: f.now}
+		nodes := []*Store{f.Store, newStore(env), newStore(env)}
 		var made []time.Time
 		for range 15 {
 			f.at = f.at.Add(upTo())

@@ -100,7 +100,7 @@ func (s *Service) CreateChannel(ctx context.Context, tenantID string, fields Cha
 	if err := s.apply(row, fields); err != nil {
 		return CreatedChannel{}, err
 	}
-	return CreatedChannel{Channel: s.view(row), Secret: row.Target.Secret}, s.db.Write(ctx, func(tx *gorm.DB) error {
+	return CreatedChannel{Channel: s.view(row), Secret: row.Target.Secret}, s.env.DB.Write(ctx, func(tx *gorm.DB) error {
 		var count int64
 		if err := channelsOf(tx, tenantID).Count(&count).Error; err != nil {
 			return err
@@ -115,7 +115,7 @@ func (s *Service) CreateChannel(ctx context.Context, tenantID string, fields Cha
 // Channels lists a tenant's channels.
 func (s *Service) Channels(ctx context.Context, tenantID string, page wire.Page) (wire.List[Channel], error) {
 	var rows wire.List[channelRow]
-	err := s.db.Read(ctx, func(db *gorm.DB) (err error) {
+	err := s.env.DB.Read(ctx, func(db *gorm.DB) (err error) {
 		rows, err = database.Paginate(channelsOf(db, tenantID), page, database.NewestFirst(func(c *channelRow) string { return c.ID }))
 		return err
 	})
@@ -136,7 +136,7 @@ func (s *Service) Channel(ctx context.Context, tenantID, id string) (Channel, er
 }
 
 func (s *Service) readChannel(ctx context.Context, tenantID, id string) (row *channelRow, err error) {
-	err = s.db.Read(ctx, func(db *gorm.DB) (err error) {
+	err = s.env.DB.Read(ctx, func(db *gorm.DB) (err error) {
 		row, err = findChannel(db, tenantID, id)
 		return err
 	})
@@ -145,7 +145,7 @@ func (s *Service) readChannel(ctx context.Context, tenantID, id string) (row *ch
 
 // UpdateChannel edits a channel. What is still in the outbox goes to the new destination.
 func (s *Service) UpdateChannel(ctx context.Context, tenantID, id string, fields ChannelFields) (channel Channel, err error) {
-	err = s.db.Write(ctx, func(tx *gorm.DB) error {
+	err = s.env.DB.Write(ctx, func(tx *gorm.DB) error {
 		row, err := findChannel(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), tenantID, id)
 		if err != nil {
 			return err
@@ -161,7 +161,7 @@ func (s *Service) UpdateChannel(ctx context.Context, tenantID, id string, fields
 
 // DeleteChannel removes a channel with its deliveries, sent or not.
 func (s *Service) DeleteChannel(ctx context.Context, tenantID, id string) error {
-	return s.db.Write(ctx, func(tx *gorm.DB) error {
+	return s.env.DB.Write(ctx, func(tx *gorm.DB) error {
 		return database.Found(channelsOf(tx, tenantID).Where("id = ?", id).Delete(nil), "channel", id)
 	})
 }

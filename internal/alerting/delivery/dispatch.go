@@ -11,36 +11,40 @@ const pollInterval = 250 * time.Millisecond
 
 // dispatch gives each delivery that is due to a worker. Every node does so; claims keep them apart.
 func (s *Service) dispatch(ctx context.Context) {
-	ticker := time.NewTicker(pollInterval)
-	defer ticker.Stop()
+	ticks, startDue := time.Tick(s.env.Interval(pollInterval)), s.env.Logged("reading the outbox", s.startDue)
 	for {
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-s.freed:
 		case <-ctx.Done():
 			return
 		}
-		found, err := s.candidates(ctx)
-		s.report("reading the outbox", err)
-		for _, next := range found {
-			if ctx.Err() == nil && s.workers.take(next) {
-				s.loops.Go(func(ctx context.Context) { s.work(ctx, next) })
-			}
+		startDue(ctx)
+	}
+}
+
+func (s *Service) startDue(ctx context.Context) error {
+	found, err := s.candidates(ctx)
+	for _, next := range found {
+		if ctx.Err() == nil && s.workers.take(next) {
+			s.loops.Go(func(ctx context.Context) { s.work(ctx, next) })
 		}
 	}
+	return err
 }
 
 // work runs to its end even if the node is stopping: a send that is cut short may have arrived.
 func (s *Service) work(running context.Context, next candidate) {
-	won, err := s.claim(context.WithoutCancel(running), next)
+	ctx := context.WithoutCancel(running)
+	won, err := s.claim(ctx, next)
 	if err != nil || won == nil {
-		s.report("claiming a delivery", err)
+		s.env.Report(ctx, "claiming a delivery", err)
 		s.workers.release(next)
 		return
 	}
-	result := outcomeOf(&won.Delivery, s.try(context.WithoutCancel(running), won), s.now())
+	result := outcomeOf(&won.Delivery, s.try(ctx, won), s.now())
 	s.count(won, result)
-	s.report("recording a delivery", s.recordPatiently(running, won, result))
+	s.env.Report(ctx, "recording a delivery", s.recordPatiently(running, won, result))
 	s.workers.release(next)
 	select {
 	case s.freed <- struct{}{}:
@@ -82,6 +86,6 @@ func (s *Service) count(c *claim, result outcome) {
 	case Failed:
 		s.failed.Add(1)
 		// The reason quotes the receiver, so it stays in the tenant's delivery log.
-		s.logger.Warn("gave up on a delivery", "tenant", c.TenantID, "channel", c.ChannelID, "delivery", c.ID, "attempts", c.Attempts)
+		s.env.Logger.Warn("gave up on a delivery", "tenant", c.TenantID, "channel", c.ChannelID, "delivery", c.ID, "attempts", c.Attempts)
 	}
 }

@@ -15,7 +15,6 @@ import (
 const (
 	retention      = 30 * 24 * time.Hour
 	expiryInterval = 5 * time.Second
-	expiryBatch    = 1000
 )
 
 // Status is how far a delivery has come.
@@ -57,7 +56,7 @@ func (s *Service) Deliveries(ctx context.Context, tenantID string, filter Filter
 	if !slices.Contains([]Status{"", Pending, Delivered, Failed}, filter.Status) {
 		return list, fault.New(fault.Invalid, "status must be pending, delivered or failed")
 	}
-	err = s.db.Read(ctx, func(db *gorm.DB) (err error) {
+	err = s.env.DB.Read(ctx, func(db *gorm.DB) (err error) {
 		query := database.Matching(deliveriesOf(db, tenantID), "channel_id", filter.Channel)
 		query = database.Matching(query, "thread", filter.Thread)
 		query = database.Matching(query, "status", string(filter.Status))
@@ -67,10 +66,6 @@ func (s *Service) Deliveries(ctx context.Context, tenantID string, filter Filter
 	return list, err
 }
 
-// expire deletes a little and often, so that it never keeps a writer waiting.
-func (s *Service) expire(ctx context.Context) {
-	s.report("expiring deliveries", s.db.Write(ctx, func(tx *gorm.DB) error {
-		return tx.Exec("DELETE FROM deliveries WHERE id IN (SELECT id FROM deliveries WHERE finished_at < ? LIMIT ?)",
-			s.now().Add(-retention), expiryBatch).Error
-	}))
+func (s *Service) expire(ctx context.Context) error {
+	return s.env.DB.DeleteAll(ctx, "deliveries", "id", gorm.Expr("finished_at < ?", s.now().Add(-retention)))
 }

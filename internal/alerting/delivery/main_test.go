@@ -19,6 +19,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/node"
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
@@ -55,7 +56,7 @@ func newRig(t *testing.T, options ...apitest.Option) *rig {
 	// A sign-in would run out when the clock moves on.
 	r.Token = r.Post("/v1/tokens", `{"name": "t", "access": "write"}`).Is(201).Text("secret")
 	r.db = r.openDatabase()
-	r.outbox = delivery.Open(delivery.Config{DB: r.db, Logger: quiet, Now: r.clock.Now})
+	r.outbox = delivery.Open(delivery.Config{Env: dbloop.Env{DB: r.db, Logger: quiet, Now: r.clock.Now}})
 	// Closed, it still enqueues, and leaves the sending to the node.
 	require.NoError(t, r.outbox.Close())
 	r.sql(func(tx *gorm.DB) error { return tx.Table("tenants").Select("id").Scan(&r.tenantID).Error })

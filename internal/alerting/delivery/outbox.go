@@ -85,7 +85,7 @@ type candidate struct{ ID, TenantID, ChannelID string }
 
 // candidates has one row for each channel with work, so that no backlog hides another channel's.
 func (s *Service) candidates(ctx context.Context) (found []candidate, err error) {
-	err = s.db.Read(ctx, func(db *gorm.DB) error {
+	err = s.env.DB.Read(ctx, func(db *gorm.DB) error {
 		return db.Table("deliveries").Select("MIN(id) AS id, tenant_id, channel_id").
 			Where(isDue, s.now(), database.Time(time.Now())).Where(isInTurn).
 			Group("tenant_id, channel_id").Order("MIN(id)").Scan(&found).Error
@@ -103,7 +103,7 @@ type claim struct {
 
 // claim returns nil if another node was quicker.
 func (s *Service) claim(ctx context.Context, wanted candidate) (won *claim, err error) {
-	err = s.db.Write(ctx, func(tx *gorm.DB) (err error) {
+	err = s.env.DB.Write(ctx, func(tx *gorm.DB) (err error) {
 		start := time.Now()
 		result := deliveriesOf(tx, wanted.TenantID).Where("id = ?", wanted.ID).Where(isDue, s.now(), database.Time(start)).
 			Updates(map[string]any{"leased_until": database.Time(start.Add(lease)), "attempts": gorm.Expr("attempts + 1")})
@@ -126,7 +126,7 @@ func (s *Service) record(ctx context.Context, c *claim, result outcome) error {
 	if result.status != Pending {
 		changes["payload"], changes["finished_at"] = "", s.now()
 	}
-	return s.db.Write(ctx, func(tx *gorm.DB) error {
+	return s.env.DB.Write(ctx, func(tx *gorm.DB) error {
 		row := deliveriesOf(tx, c.TenantID).Where(isPending+" AND id = ?", c.ID)
 		if result.status != Delivered {
 			row, changes["last_error"] = row.Where("attempts = ?", c.Attempts), result.reason

@@ -17,6 +17,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/fault"
 )
 
@@ -24,7 +25,8 @@ import (
 func (r *rig) sender() (*delivery.Service, *database.DB) {
 	db := r.openDatabase()
 	service := delivery.Open(delivery.Config{
-		DB: db, Allowed: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, Logger: quiet, Now: r.clock.Now,
+		Env:     dbloop.Env{DB: db, Logger: quiet, Now: r.clock.Now},
+		Allowed: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
 	})
 	r.T.Cleanup(func() { _ = service.Close() })
 	return service, db

@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
@@ -24,7 +24,6 @@ const (
 	saveInterval  = 2 * time.Second
 	watchInterval = 250 * time.Millisecond
 	pruneInterval = 10 * time.Minute
-	closeTimeout  = 5 * time.Second
 )
 
 // Keeper hears which calendar counters change on this node, and checkpoints them.
@@ -32,8 +31,7 @@ type Keeper struct {
 	db     *database.DB
 	redis  *limiter.Redis
 	now    func() time.Time
-	logger *slog.Logger
-	loops  *background.Group
+	writer *dbloop.Writer
 
 	changed changes
 	watch   *limiter.LossWatch
@@ -41,18 +39,18 @@ type Keeper struct {
 	inUse atomic.Bool
 	// restoreDue asks for every checkpoint to be reconciled.
 	restoreDue atomic.Bool
-	// failing keeps an outage to one log line.
-	failing bool
 }
 
 // Open starts the work in the background.
 func Open(db *database.DB, redis *limiter.Redis, now func() time.Time, logger *slog.Logger) *Keeper {
-	k := &Keeper{db: db, redis: redis, now: now, logger: logger, loops: background.NewGroup(), watch: redis.NewLossWatch()}
-	k.loops.NowAndEvery(saveInterval, k.lookForCheckpoints)
-	k.loops.Every(saveInterval, k.saveAndReport)
-	k.loops.Every(watchInterval, k.watchForLoss)
-	k.loops.Every(watchInterval, k.restoreIfDue)
-	k.loops.Every(pruneInterval, k.prune)
+	k := &Keeper{db: db, redis: redis, now: now, watch: redis.NewLossWatch()}
+	env := dbloop.Env{DB: db, Logger: logger, Now: now}
+	k.writer = dbloop.NewWriter(env, dbloop.Buffer{What: "checkpoints of calendar counters", Interval: saveInterval, Flush: k.save})
+	k.writer.Start()
+	k.writer.NowAndEvery(saveInterval, "looking for checkpoints", k.lookForCheckpoints)
+	k.writer.Every(watchInterval, "watching Redis for a loss of data", k.watchForLoss)
+	k.writer.Every(watchInterval, "restoring checkpoints", k.restoreIfDue)
+	k.writer.Every(pruneInterval, "deleting old checkpoints", k.prune)
 	return k
 }
 
@@ -116,20 +114,12 @@ func (k *Keeper) clear(ctx context.Context, reset counter, ends time.Time) error
 	return k.write(ctx, []row{rows[0].with(cleared[0])})
 }
 
-func (k *Keeper) saveAndReport(ctx context.Context) {
-	err := k.save(ctx)
-	if err != nil && !k.failing && ctx.Err() == nil {
-		k.logger.Error("calendar counters are not being checkpointed; trying again", "error", err)
-	}
-	k.failing = err != nil
-	if dropped := k.changed.dropped.Swap(0); dropped > 0 {
-		k.logger.Error("too many calendar counters are waiting for a checkpoint", "changes_left_out", dropped)
-		k.restoreDue.Store(true) // which also reads all that have a row
-	}
-}
-
 // save checkpoints the counters that have changed. Those that fail wait for the next time.
 func (k *Keeper) save(ctx context.Context) (failure error) {
+	if dropped := k.changed.dropped.Swap(0); dropped > 0 {
+		k.writer.Drop(dropped)
+		k.restoreDue.Store(true) // a restore reads every counter that has a row, which makes up for those of them dropped
+	}
 	due := k.changed.take()
 	for batch := range slices.Chunk(inKeyOrder(due), batchSize) {
 		failed := batch
@@ -148,12 +138,4 @@ func (k *Keeper) save(ctx context.Context) (failure error) {
 }
 
 // Close saves what has changed since the last time.
-func (k *Keeper) Close() error {
-	k.loops.Stop()
-	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
-	defer cancel()
-	if err := k.save(ctx); err != nil {
-		k.logger.Error("the last changes to calendar counters were not checkpointed", "error", err)
-	}
-	return nil
-}
+func (k *Keeper) Close() error { return k.writer.Close() }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
@@ -81,12 +80,6 @@ func (k *Keeper) rowsAfter(ctx context.Context, last row, limit int) (rows []row
 	return rows, err
 }
 
-var unlessOlder = clause.OnConflict{
-	Columns:   []clause.Column{{Name: "tenant_id"}, {Name: "counter"}},
-	DoUpdates: clause.AssignmentColumns([]string{"used", "ends_at", "version"}),
-	Where:     clause.Where{Exprs: []clause.Expression{gorm.Expr("excluded.version > checkpoints.version")}},
-}
-
 // write stores readings, but for those of tenants that are gone.
 func (k *Keeper) write(ctx context.Context, rows []row) error {
 	if len(rows) == 0 {
@@ -96,30 +89,16 @@ func (k *Keeper) write(ctx context.Context, rows []row) error {
 	slices.SortFunc(rows, func(a, b row) int { return compareCounters(a.counter(), b.counter()) })
 	k.inUse.Store(true)
 	return k.db.Write(ctx, func(tx *gorm.DB) error {
-		var named, living []string
-		for _, r := range rows {
-			named = append(named, r.TenantID)
-		}
-		if err := tx.Table("tenants").Where("id IN ?", slices.Compact(named)).Pluck("id", &living).Error; err != nil || len(living) == 0 {
+		kept, err := database.WithoutDeletedTenants(tx, rows, func(r row) string { return r.TenantID })
+		if err != nil {
 			return err
 		}
-		kept := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !slices.Contains(living, r.TenantID) })
-		return tx.Table(table).Clauses(unlessOlder).Create(kept).Error
+		unlessOlder := database.Upsert("tenant_id, counter", "excluded.version > checkpoints.version", "used", "ends_at", "version")
+		return database.Insert(tx, table, kept, unlessOlder)
 	})
 }
 
-// prune deletes the rows of cycles that have ended, a batch at a time.
-func (k *Keeper) prune(ctx context.Context) {
-	const ended = `DELETE FROM checkpoints WHERE ends_at <= @now AND (tenant_id, counter) IN
-		(SELECT tenant_id, counter FROM checkpoints WHERE ends_at <= @now LIMIT @most)`
-	for deleted := int64(batchSize); deleted == batchSize; {
-		err := k.db.Write(ctx, func(tx *gorm.DB) error {
-			result := tx.Exec(ended, map[string]any{"now": k.now().UnixMicro(), "most": batchSize})
-			deleted = result.RowsAffected
-			return result.Error
-		})
-		if err != nil {
-			return // nothing reads these rows, so the next time will do
-		}
-	}
+// prune deletes the rows of cycles that have ended.
+func (k *Keeper) prune(ctx context.Context) error {
+	return k.db.DeleteAll(ctx, table, "tenant_id, counter", gorm.Expr("ends_at <= ?", k.now().UnixMicro()))
 }

@@ -1,6 +1,7 @@
 package decisionlog
 
 import (
+	"cmp"
 	"slices"
 
 	"gorm.io/gorm"
@@ -12,16 +13,9 @@ import (
 const (
 	decisionsTable = "decisions"
 	talliesTable   = "subject_tallies"
-	// rowsPerInsert is small because the SQLite driver binds parameters in quadratic time.
-	rowsPerInsert = 16
 )
 
-// batch is what one transaction writes. Writing it a second time changes nothing.
-type batch struct {
-	tenants  []tenantRows
-	refusals int
-}
-
+// tenantRows is what one flush saves for one tenant. Writing it a second time changes nothing.
 type tenantRows struct {
 	tenantID  string
 	decisions []decisionRow
@@ -29,34 +23,20 @@ type tenantRows struct {
 	trim      []lane
 }
 
-func (b *batch) size() (rows uint64) {
-	for _, t := range b.tenants {
-		rows += uint64(len(t.decisions) + len(t.tallies))
-	}
-	return rows
-}
+func (t *tenantRows) size() int { return len(t.decisions) + len(t.tallies) }
 
-// write leaves out deleted tenants. One deleted meanwhile fails this try, and is left out of the next.
-func (b *batch) write(tx *gorm.DB) error {
-	var ids, live []string
-	for _, t := range b.tenants {
-		ids = append(ids, t.tenantID)
-	}
-	if err := tx.Table("tenants").Where("id IN ?", ids).Pluck("id", &live).Error; err != nil {
-		return err
-	}
+func writeTenants(tx *gorm.DB, tenants []tenantRows) error {
+	tenants, err := database.WithoutDeletedTenants(tx, tenants, func(t tenantRows) string { return t.tenantID })
 	// Nodes that take their locks in one order cannot deadlock.
-	slices.Sort(live)
-	for _, id := range live {
-		if err := b.tenants[slices.Index(ids, id)].write(tx); err != nil {
-			return err
-		}
+	slices.SortFunc(tenants, func(a, b tenantRows) int { return cmp.Compare(a.tenantID, b.tenantID) })
+	for i := 0; i < len(tenants) && err == nil; i++ {
+		err = tenants[i].write(tx)
 	}
-	return nil
+	return err
 }
 
 func (t *tenantRows) write(tx *gorm.DB) error {
-	if err := insert(tx, decisionsTable, t.decisions, clause.OnConflict{DoNothing: true}); err != nil {
+	if err := database.Insert(tx, decisionsTable, t.decisions, clause.OnConflict{DoNothing: true}); err != nil {
 		return err
 	}
 	if err := saveTallies(tx, t.tallies); err != nil {
@@ -75,16 +55,5 @@ func (t *tenantRows) write(tx *gorm.DB) error {
 }
 
 func saveTallies(tx *gorm.DB, rows []tallyRow) error {
-	return insert(tx, talliesTable, rows, clause.OnConflict{
-		Columns: []clause.Column{{Name: "tenant_id"}, {Name: "id"}}, DoUpdates: clause.AssignmentColumns([]string{"tally"}),
-	})
-}
-
-func insert[Row any](tx *gorm.DB, table string, rows []Row, onConflict clause.OnConflict) error {
-	for some := range slices.Chunk(rows, rowsPerInsert) {
-		if err := tx.Table(table).Clauses(onConflict).Create(&some).Error; err != nil {
-			return err
-		}
-	}
-	return nil
+	return database.Insert(tx, talliesTable, rows, database.Upsert("tenant_id, id", "", "tally"))
 }

@@ -5,14 +5,11 @@
 package decisionlog
 
 import (
-	"context"
-	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/quota"
 )
 
@@ -29,41 +26,26 @@ type Store struct {
 	db        *database.DB
 	retention time.Duration
 	now       func() time.Time
-	logger    *slog.Logger
-	loops     *background.Group
+	writer    *dbloop.Writer
 	// recorders has a *recorder for the id of each tenant with recent checks.
 	recorders sync.Map
-	dropped   atomic.Uint64
-
-	// flushing guards what follows, and each recorder's ledger. No check takes it.
-	flushing sync.Mutex
-	unsaved  batch
-	// busyTenants is how many had something to save at the last flush.
+	// busyTenants is how many had something to save at the last flush. Only flushes use it.
 	busyTenants int
 }
 
 // Open starts saving and expiring. With a retention of zero it keeps nothing, and purges what is there.
-func Open(db *database.DB, retention time.Duration, now func() time.Time, logger *slog.Logger) *Store {
-	s := &Store{db: db, retention: retention, now: now, logger: logger, loops: background.NewGroup()}
-	s.loops.Every(flushInterval, func(ctx context.Context) { s.report(ctx, "saving", s.flush(ctx)) })
-	s.loops.NowAndEvery(sweepInterval, func(ctx context.Context) { s.report(ctx, "expiring", s.sweep(ctx)) })
+func Open(env dbloop.Env, retention time.Duration) *Store {
+	s := &Store{db: env.DB, retention: retention, now: env.Now}
+	s.writer = dbloop.NewWriter(env, dbloop.Buffer{
+		What: "decisions and rejected subjects", Interval: flushInterval, Flush: s.flush, LastFlush: s.flushAll, MaxRefusals: maxRefusals,
+	})
+	s.writer.Start()
+	s.writer.NowAndEvery(sweepInterval, "expiring decisions and rejected subjects", s.sweep)
 	return s
 }
 
-// report leaves an outage to the database, which logs it once.
-func (s *Store) report(ctx context.Context, doing string, err error) {
-	if err != nil && ctx.Err() == nil && s.db.Healthy() {
-		s.logger.Error(doing+" decisions and rejected subjects failed", "error", err)
-	}
-}
-
 // Close saves what is pending, if the database answers.
-func (s *Store) Close() error {
-	s.loops.Stop()
-	ctx := context.Background()
-	s.report(ctx, "saving", s.flushAll(ctx))
-	return nil
-}
+func (s *Store) Close() error { return s.writer.Close() }
 
 // Decided records a decision.
 func (s *Store) Decided(outcome *quota.Outcome) {
@@ -73,7 +55,7 @@ func (s *Store) Decided(outcome *quota.Outcome) {
 	for {
 		found, ok := s.recorders.Load(outcome.TenantID)
 		if !ok {
-			found, _ = s.recorders.LoadOrStore(outcome.TenantID, newRecorder(outcome.TenantID, &s.dropped))
+			found, _ = s.recorders.LoadOrStore(outcome.TenantID, newRecorder(outcome.TenantID, s.writer))
 		}
 		if found.(*recorder).record(outcome) {
 			return
@@ -89,4 +71,4 @@ func (s *Store) Settled(*quota.Adjustment) {}
 func (s *Store) Retention() time.Duration { return s.retention }
 
 // Dropped counts the events that this node could not keep, sampling aside.
-func (s *Store) Dropped() uint64 { return s.dropped.Load() }
+func (s *Store) Dropped() uint64 { return s.writer.Dropped() }

@@ -2,12 +2,12 @@ package decisionlog
 
 import "context"
 
-func (s *Store) Flush(ctx context.Context) error { return s.flush(ctx) }
+func (s *Store) Flush(ctx context.Context) error { return s.writer.Flush(ctx) }
 
 func (s *Store) Sweep(ctx context.Context) error { return s.sweep(ctx) }
 
 // StopLoops leaves flushing and sweeping to the test.
-func (s *Store) StopLoops() { s.loops.Stop() }
+func (s *Store) StopLoops() { s.writer.Stop() }
 
 // PassRealTime makes every recorder a minute older, and its allowances whole.
 func (s *Store) PassRealTime() {

@@ -2,11 +2,12 @@ package decisionlog
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
-	"github.com/headgate-quota/headgate/internal/database"
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/dbloop"
 )
 
 const (
@@ -20,8 +21,6 @@ const (
 
 // flush saves the tenants that have waited longest.
 func (s *Store) flush(ctx context.Context) error {
-	s.flushing.Lock()
-	defer s.flushing.Unlock()
 	waiting := s.waiting()
 	s.busyTenants = len(waiting)
 	return s.save(ctx, waiting[:min(len(waiting), tenantsPerFlush)])
@@ -29,8 +28,6 @@ func (s *Store) flush(ctx context.Context) error {
 
 // flushAll is for a node that stops, and so has no later turn to wait for.
 func (s *Store) flushAll(ctx context.Context) error {
-	s.flushing.Lock()
-	defer s.flushing.Unlock()
 	for turn := range slices.Chunk(s.waiting(), tenantsPerFlush) {
 		for _, r := range turn {
 			r.ledger.allowances = [len(lanes)]allowance{}
@@ -39,16 +36,14 @@ func (s *Store) flushAll(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.saveBatch(ctx)
+	return s.writer.Save(ctx)
 }
 
 // catchUp lets a reader see the checks that this node has just answered. A failure is the next
 // flush's to retry and report: what is saved already can still be read.
 func (s *Store) catchUp(ctx context.Context, tenantID string) {
 	if found, ok := s.recorders.Load(tenantID); ok {
-		s.flushing.Lock()
-		defer s.flushing.Unlock()
-		_ = s.save(ctx, []*recorder{found.(*recorder)})
+		_ = s.writer.FlushWith(ctx, func(ctx context.Context) error { return s.save(ctx, []*recorder{found.(*recorder)}) })
 	}
 }
 
@@ -67,32 +62,20 @@ func (s *Store) waiting() (waiting []*recorder) {
 	return waiting
 }
 
-// save takes nothing new until the last batch is saved, so an outage cannot make memory grow.
+// save empties some tenants' recorders into one transaction.
 func (s *Store) save(ctx context.Context, recorders []*recorder) error {
-	if err := s.saveBatch(ctx); err != nil {
-		return err
-	}
-	share := fullShares / float64(max(s.busyTenants, fullShares))
-	for _, r := range recorders {
-		r.drain(&s.unsaved, share)
-	}
-	return s.saveBatch(ctx)
-}
-
-func (s *Store) saveBatch(ctx context.Context) error {
-	if len(s.unsaved.tenants) == 0 {
-		return nil
-	}
-	err := s.db.Write(ctx, s.unsaved.write)
-	if errors.Is(err, database.ErrUnavailable) {
-		return err
-	}
-	if err != nil {
-		if s.unsaved.refusals++; s.unsaved.refusals < maxRefusals {
-			return err
+	return s.writer.TakeAndSave(ctx, func() []dbloop.Batch {
+		share := fullShares / float64(max(s.busyTenants, fullShares))
+		var tenants []tenantRows
+		var size int
+		for _, r := range recorders {
+			if rows := r.drain(share); rows.size() > 0 {
+				tenants, size = append(tenants, rows), size+rows.size()
+			}
 		}
-		s.dropped.Add(s.unsaved.size())
-	}
-	s.unsaved = batch{}
-	return err
+		if size == 0 {
+			return nil
+		}
+		return []dbloop.Batch{{Events: uint64(size), Write: func(tx *gorm.DB) error { return writeTenants(tx, tenants) }}}
+	})
 }

@@ -32,7 +32,7 @@ func newLedger(tenantID string) ledger {
 }
 
 // drain turns what a recorder holds into rows. share is the part of each lane's rate that it may use.
-func (r *recorder) drain(into *batch, share float64) {
+func (r *recorder) drain(share float64) tenantRows {
 	l := &r.ledger
 	l.drainedAt = time.Now()
 	var room [len(lanes)]int
@@ -48,9 +48,7 @@ func (r *recorder) drain(into *batch, share float64) {
 	for key, fresh := range tallies {
 		l.addTally(&rows, key, fresh)
 	}
-	if len(rows.decisions)+len(rows.tallies) > 0 {
-		into.tenants = append(into.tenants, rows)
-	}
+	return rows
 }
 
 func (l *ledger) addDecisions(rows *tenantRows, lane int, taken *reservoir) {

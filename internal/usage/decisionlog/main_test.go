@@ -13,6 +13,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
@@ -77,7 +78,7 @@ func newRig(t testing.TB, db *database.DB) *rig {
 
 // another is one more node's store.
 func (r rig) another(retention time.Duration) *rig {
-	r.Store = decisionlog.Open(r.db, retention, r.clock.Now, quiet)
+	r.Store = decisionlog.Open(dbloop.Env{DB: r.db, Logger: quiet, Now: r.clock.Now}, retention)
 	r.StopLoops()
 	return &r
 }

@@ -2,9 +2,9 @@ package decisionlog
 
 import (
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 )
@@ -14,8 +14,8 @@ const maxTallies = 128
 
 // recorder is what one tenant's checks have left since they were last saved.
 type recorder struct {
-	dropped *atomic.Uint64
-	ledger  ledger
+	writer *dbloop.Writer
+	ledger ledger
 
 	mu         sync.Mutex
 	retired    bool
@@ -31,8 +31,8 @@ type tallyKey struct {
 	plan, rule string
 }
 
-func newRecorder(tenantID string, dropped *atomic.Uint64) *recorder {
-	return &recorder{dropped: dropped, ledger: newLedger(tenantID)}
+func newRecorder(tenantID string, writer *dbloop.Writer) *recorder {
+	return &recorder{writer: writer, ledger: newLedger(tenantID)}
 }
 
 // record reports false if the recorder has retired, and another must take its place.
@@ -69,7 +69,7 @@ func (r *recorder) countSubject(o *quota.Outcome, rule string, counter limiter.I
 	t := r.tallies[key]
 	if t == nil {
 		if len(r.tallies) >= maxTallies {
-			r.dropped.Add(1)
+			r.writer.Drop(1)
 			return
 		}
 		if r.tallies == nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
@@ -21,7 +22,8 @@ import (
 
 func openStore(t testing.TB, db *database.DB, clock *apitest.Clock, bounds preview.Bounds) *preview.Store {
 	store, err := preview.Open(t.Context(), preview.Config{
-		DB: db, Retention: 24 * time.Hour, Bounds: bounds, Now: clock.Now, Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Env:       dbloop.Env{DB: db, Now: clock.Now, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))},
+		Retention: 24 * time.Hour, Bounds: bounds,
 	})
 	require.NoError(t, err)
 	return store

@@ -1,4 +1,4 @@
 package preview
 
 // StopLoops leaves all saving to Close.
-func (s *Store) StopLoops() { s.loops.Stop() }
+func (s *Store) StopLoops() { s.writer.Stop() }

@@ -7,6 +7,9 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 )
 
 const (
@@ -39,26 +42,26 @@ type recorderRow struct {
 
 func (recorderRow) TableName() string { return "recorders" }
 
-// flush takes nothing new until the last rows are saved, so an outage cannot make memory grow. It
-// vouches for the time up to now only after that.
+// flush saves the recorded checks, and only then tells the other nodes that this one has saved all up to now.
 func (s *Store) flush(ctx context.Context, stopping bool) error {
-	s.flushing.Lock()
-	defer s.flushing.Unlock()
-	if err := s.save(ctx); err != nil {
+	if s.config.Retention == 0 {
+		return nil
+	}
+	var now int64
+	err := s.writer.TakeAndSave(ctx, func() (batches []dbloop.Batch) {
+		now = s.config.Now().UnixMicro()
+		for rows := range slices.Chunk(s.collect(now), rowsAtOnce) {
+			batches = append(batches, dbloop.Batch{Write: func(tx *gorm.DB) error { return insert(tx, rows) }})
+		}
+		return batches
+	})
+	if err != nil {
 		return err
 	}
-	now := s.config.Now().UnixMicro()
-	s.collect(now)
-	if err := s.save(ctx); err != nil {
-		return err
-	}
-	s.self.SavedUntil, s.self.Stopped = now, stopping
-	// Should the row have been deleted, nothing before this moment can be relied on.
-	s.self.Since = now
-	err := s.config.DB.Write(ctx, func(tx *gorm.DB) error {
-		return tx.Clauses(clause.OnConflict{
-			Columns: []clause.Column{{Name: "id"}}, DoUpdates: clause.AssignmentColumns([]string{"saved_until", "stopped"}),
-		}).Create(&s.self).Error
+	// Since is stored only if this node's row has been deleted, and then no earlier time can be relied on.
+	s.self.Since, s.self.SavedUntil, s.self.Stopped = now, now, stopping
+	err = s.config.DB.Write(ctx, func(tx *gorm.DB) error {
+		return tx.Clauses(database.Upsert("id", "", "saved_until", "stopped")).Create(&s.self).Error
 	})
 	if err != nil {
 		return err
@@ -66,11 +69,11 @@ func (s *Store) flush(ctx context.Context, stopping bool) error {
 	return s.trimOvergrown(ctx)
 }
 
-func (s *Store) collect(now int64) {
+func (s *Store) collect(now int64) (collected []row) {
 	for tenantID, found := range s.reels.Range {
 		rows, trim, retired := found.(*reel).take(now)
 		for _, r := range rows {
-			s.unsaved = append(s.unsaved, s.numbered(r))
+			collected = append(collected, s.numbered(r))
 		}
 		if trim {
 			s.overgrown[tenantID.(string)] = true
@@ -79,6 +82,7 @@ func (s *Store) collect(now int64) {
 			s.reels.CompareAndDelete(tenantID, found)
 		}
 	}
+	return collected
 }
 
 // numbered gives ids that sort in the order of recording.
@@ -88,27 +92,10 @@ func (s *Store) numbered(r row) row {
 	return r
 }
 
-func (s *Store) save(ctx context.Context) error {
-	for len(s.unsaved) > 0 {
-		some := s.unsaved[:min(len(s.unsaved), rowsAtOnce)]
-		if err := s.config.DB.Write(ctx, func(tx *gorm.DB) error { return insert(tx, some) }); err != nil {
-			return err
-		}
-		s.unsaved = s.unsaved[len(some):]
-	}
-	s.unsaved = nil
-	return nil
-}
-
-// insert leaves out the rows of tenants that have been deleted.
 func insert(tx *gorm.DB, rows []row) error {
-	var named, existing []string
-	for i := range rows {
-		named = append(named, rows[i].TenantID)
-	}
-	if err := tx.Table("tenants").Where("id IN ?", slices.Compact(named)).Pluck("id", &existing).Error; err != nil || len(existing) == 0 {
+	rows, err := database.WithoutDeletedTenants(tx, rows, func(r row) string { return r.TenantID })
+	if err != nil {
 		return err
 	}
-	kept := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !slices.Contains(existing, r.TenantID) })
-	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&kept).Error
+	return database.Insert(tx, table, rows, clause.OnConflict{DoNothing: true})
 }

@@ -54,9 +54,8 @@ func TestMemoryIsBoundedWhileNothingIsSaved(t *testing.T) {
 		}
 		assert.InEpsilon(t, min(int64(i+1)*bounds.TenantPending, bounds.NodePending), s.pending.Load(), 0.06)
 	}
-	s.collect(0)
 	gaps := 0
-	for _, r := range s.unsaved {
+	for _, r := range s.collect(0) {
 		if r.Weight == 0 {
 			gaps++
 			assert.Greater(t, r.EndsAt, time.Unix(1e9+4999, 0).UnixMicro())

@@ -8,15 +8,13 @@ package preview
 import (
 	"context"
 	"crypto/rand"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"gorm.io/gorm"
 
-	"github.com/headgate-quota/headgate/internal/background"
-	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
@@ -48,42 +46,43 @@ var DefaultBounds = Bounds{
 
 // Config sets up a Store.
 type Config struct {
-	DB      *database.DB
+	dbloop.Env
 	Catalog *catalog.Store
 	// With a Retention of zero nothing is recorded, and what is there is deleted.
 	Retention time.Duration
 	Bounds    Bounds
-	Now       func() time.Time
-	Logger    *slog.Logger
 }
 
 // Store records one node's checks, and replays those of all nodes.
 type Store struct {
 	config Config
-	loops  *background.Group
+	writer *dbloop.Writer
 	// reels has a *reel for the id of each tenant with recent checks.
 	reels   sync.Map
 	pending atomic.Int64
 
-	// flushing guards what follows. No check takes it.
-	flushing sync.Mutex
+	// Only flushes use what follows.
 	self     recorderRow
 	rowsMade int64
-	unsaved  []row
 	// overgrown has the tenants that are due to be trimmed.
 	overgrown map[string]bool
 }
 
 // Open announces the node to the others, and starts saving and expiring.
 func Open(ctx context.Context, config Config) (*Store, error) {
-	s := &Store{config: config, loops: background.NewGroup(), overgrown: map[string]bool{}}
+	s := &Store{config: config, overgrown: map[string]bool{}}
+	s.writer = dbloop.NewWriter(config.Env, dbloop.Buffer{
+		What: "recorded checks", Interval: flushInterval,
+		Flush:     func(ctx context.Context) error { return s.flush(ctx, false) },
+		LastFlush: func(ctx context.Context) error { return s.flush(ctx, true) },
+	})
 	if config.Retention > 0 {
 		if err := s.enrol(ctx); err != nil {
 			return nil, err
 		}
-		s.loops.Every(flushInterval, func(ctx context.Context) { s.report(ctx, "saving", s.flush(ctx, false)) })
 	}
-	s.loops.NowAndEvery(expiryInterval, func(ctx context.Context) { s.report(ctx, "expiring", s.expire(ctx)) })
+	s.writer.Start()
+	s.writer.NowAndEvery(expiryInterval, "expiring recorded checks", s.expire)
 	return s, nil
 }
 
@@ -102,21 +101,8 @@ func (s *Store) enrol(ctx context.Context) error {
 	})
 }
 
-// report leaves an outage to the database, which logs it once.
-func (s *Store) report(ctx context.Context, doing string, err error) {
-	if err != nil && ctx.Err() == nil && s.config.DB.Healthy() {
-		s.config.Logger.Error(doing+" recorded checks failed", "error", err)
-	}
-}
-
 // Close saves what is pending, if the database answers.
-func (s *Store) Close() error {
-	s.loops.Stop()
-	if ctx := context.Background(); s.config.Retention > 0 {
-		s.report(ctx, "saving", s.flush(ctx, true))
-	}
-	return nil
-}
+func (s *Store) Close() error { return s.writer.Close() }
 
 // Decided records a check.
 func (s *Store) Decided(o *quota.Outcome) {

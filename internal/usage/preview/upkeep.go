@@ -27,15 +27,10 @@ func (s *Store) expire(ctx context.Context) error {
 		}
 		return tx.Exec("UPDATE recorders SET since = ? WHERE since < ?", oldest, oldest).Error
 	})
-	for more := true; more && err == nil; {
-		err = s.config.DB.Write(ctx, func(tx *gorm.DB) error {
-			some := tx.Table(table).Select("tenant_id, id").Where("ends_at < ?", oldest).Limit(rowsAtOnce)
-			result := tx.Table(table).Where("(tenant_id, id) IN (?)", some).Delete(nil)
-			more = result.RowsAffected == rowsAtOnce
-			return result.Error
-		})
+	if err != nil {
+		return err
 	}
-	return err
+	return s.config.DB.DeleteAll(ctx, table, "tenant_id, id", gorm.Expr("ends_at < ?", oldest))
 }
 
 // trimOvergrown takes a few tenants a turn, so that saving is not held up.
