@@ -158,35 +158,22 @@ func (s *Service) show(tx *gorm.DB, a *alertRow) (Alert, error) {
 }
 
 // Alert returns one alert.
-func (s *Service) Alert(ctx context.Context, tenantID, id string) (shown Alert, err error) {
-	err = s.config.DB.Read(ctx, func(db *gorm.DB) error {
+func (s *Service) Alert(ctx context.Context, tenantID, id string) (Alert, error) {
+	return database.Query(ctx, s.config.DB, func(db *gorm.DB) (Alert, error) {
 		a, err := readAlert(db, tenantID, id)
-		if err == nil {
-			shown, err = s.show(db, a)
+		if err != nil {
+			return Alert{}, err
 		}
-		return err
+		return s.show(db, a)
 	})
-	return shown, err
 }
 
 // Alerts lists a tenant's alerts, the newest first.
 func (s *Service) Alerts(ctx context.Context, tenantID string, page wire.Page) (list wire.List[Alert], err error) {
-	err = s.config.DB.Read(ctx, func(db *gorm.DB) error {
-		rows, err := database.Paginate(database.OfTenant(db, "alerts", tenantID), page, database.NewestFirst(func(a *alertRow) string { return a.ID }))
-		if err != nil {
-			return err
-		}
-		channels, err := delivery.ChannelIDs(db, tenantID)
-		list = showAll(rows, func(a *alertRow) Alert { return a.show(channels, s.now()) })
-		return err
-	})
-	return list, err
-}
-
-func showAll[Row, Shown any](rows wire.List[Row], show func(*Row) Shown) wire.List[Shown] {
-	list := wire.List[Shown]{Items: make([]Shown, len(rows.Items)), NextCursor: rows.NextCursor}
-	for i := range rows.Items {
-		list.Items[i] = show(&rows.Items[i])
+	rows, err := database.ListNewest(ctx, s.config.DB, "alerts", tenantID, page, func(a *alertRow) string { return a.ID })
+	if err != nil {
+		return list, err
 	}
-	return list
+	channels, err := database.Query(ctx, s.config.DB, func(db *gorm.DB) ([]string, error) { return delivery.ChannelIDs(db, tenantID) })
+	return wire.MapList(rows, func(a *alertRow) Alert { return a.show(channels, s.now()) }), err
 }

@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/usage"
 	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 )
@@ -39,10 +40,7 @@ func (s *Service) evaluate(ctx context.Context, a *alertRow) error {
 	}
 	seen := observation{Reading: newReading(window.Checks, window.Rejected), at: now}
 	if settings.breachedBy(seen.Reading) {
-		err = s.config.DB.Read(ctx, func(db *gorm.DB) (err error) {
-			seen.audience, err = s.audience(db, a, now)
-			return err
-		})
+		seen.audience, err = database.Query(ctx, s.config.DB, func(db *gorm.DB) ([]string, error) { return s.audience(db, a, now) })
 	} else if !s.config.DB.SteadyFor(catchUpTime) {
 		return nil
 	}

@@ -136,14 +136,10 @@ func (s *Service) Incidents(ctx context.Context, tenantID string, filter Inciden
 	default:
 		return list, fault.New(fault.Invalid, "state must be firing, resolved or reached")
 	}
-	err = s.config.DB.Read(ctx, func(db *gorm.DB) error {
-		query := database.Matching(database.OfTenant(db, "incidents", tenantID), "alert_id", filter.AlertID)
-		query = database.Matching(query, "state", string(filter.State))
-		rows, err := database.Paginate(query, page, database.NewestFirst(func(row *incidentRow) string { return row.ID }))
-		list = showAll(rows, s.showIncident)
-		return err
+	rows, err := database.List(ctx, s.config.DB, page, database.NewestFirst(func(row *incidentRow) string { return row.ID }), func(db *gorm.DB) *gorm.DB {
+		return database.Matching(database.OfTenant(db, "incidents", tenantID), map[string]string{"alert_id": filter.AlertID, "state": string(filter.State)})
 	})
-	return list, err
+	return wire.MapList(rows, s.showIncident), err
 }
 
 // Incident returns one incident.
@@ -161,9 +157,7 @@ func (s *Service) Events(ctx context.Context, tenantID, id string, page wire.Pag
 		return list, err
 	}
 	order := database.Order[Event]{Column: "revision", Numeric: true, Of: func(e *Event) string { return strconv.FormatInt(e.Revision, 10) }}
-	err = s.config.DB.Read(ctx, func(db *gorm.DB) (err error) {
-		list, err = database.Paginate(database.OfTenant(db, "incident_events", tenantID).Where("incident_id = ?", id), page, order)
-		return err
+	return database.List(ctx, s.config.DB, page, order, func(db *gorm.DB) *gorm.DB {
+		return database.OfTenant(db, "incident_events", tenantID).Where("incident_id = ?", id)
 	})
-	return list, err
 }

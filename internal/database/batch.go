@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -45,6 +46,21 @@ func WithoutDeletedTenants[Row any](tx *gorm.DB, rows []Row, tenantOf func(Row) 
 	slices.Sort(named)
 	err := tx.Table("tenants").Where("id IN ?", slices.Compact(named)).Pluck("id", &existing).Error
 	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !slices.Contains(existing, tenantOf(row)) }), err
+}
+
+// EachRow scans each row of a query into the columns and calls visit, so that only one row is in memory at a time.
+func EachRow(query *gorm.DB, columns []any, visit func() error) error {
+	rows, err := query.Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for err == nil && rows.Next() {
+		if err = rows.Scan(columns...); err == nil {
+			err = visit()
+		}
+	}
+	return cmp.Or(err, rows.Err())
 }
 
 // WriteWhile runs step in one transaction after another, for as long as it reports that there is more to do.

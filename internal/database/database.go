@@ -36,6 +36,15 @@ func (db *DB) Read(ctx context.Context, work func(*gorm.DB) error) error {
 	return db.call(ctx, db.reader, callTimeout, work)
 }
 
+// Query is Read for work that has a result.
+func Query[T any](ctx context.Context, db *DB, work func(*gorm.DB) (T, error)) (result T, err error) {
+	err = db.Read(ctx, func(session *gorm.DB) (err error) {
+		result, err = work(session)
+		return err
+	})
+	return result, err
+}
+
 // Write runs work in one transaction.
 func (db *DB) Write(ctx context.Context, work func(tx *gorm.DB) error) error {
 	return db.WriteWithin(ctx, callTimeout, work)

@@ -3,6 +3,8 @@ package database
 import (
 	"context"
 	"encoding/base64"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -52,13 +54,14 @@ func Paginate[Row any](query *gorm.DB, page wire.Page, order Order[Row]) (wire.L
 	return list, err
 }
 
-// ListNewest fetches one page of a tenant's rows of a table, the newest first.
-func ListNewest[Row any](ctx context.Context, db *DB, table, tenantID string, page wire.Page, id func(*Row) string) (list wire.List[Row], err error) {
-	err = db.Read(ctx, func(session *gorm.DB) (err error) {
-		list, err = Paginate(OfTenant(session, table, tenantID), page, NewestFirst(id))
-		return err
-	})
-	return list, err
+// List is Paginate outside a transaction.
+func List[Row any](ctx context.Context, db *DB, page wire.Page, order Order[Row], query func(*gorm.DB) *gorm.DB) (wire.List[Row], error) {
+	return Query(ctx, db, func(session *gorm.DB) (wire.List[Row], error) { return Paginate(query(session), page, order) })
+}
+
+// ListNewest fetches one page of all of a tenant's rows of a table, the newest first.
+func ListNewest[Row any](ctx context.Context, db *DB, table, tenantID string, page wire.Page, id func(*Row) string) (wire.List[Row], error) {
+	return List(ctx, db, page, NewestFirst(id), func(session *gorm.DB) *gorm.DB { return OfTenant(session, table, tenantID) })
 }
 
 func (o Order[Row]) parse(cursor string) (last any, ok bool) {
@@ -83,12 +86,14 @@ func Containing(query *gorm.DB, expression, text string) *gorm.DB {
 	return query.Where("LOWER("+expression+`) LIKE LOWER(?) ESCAPE '\'`, "%"+likeEscaper.Replace(text)+"%")
 }
 
-// Matching keeps the rows whose column has the value. An empty value keeps all.
-func Matching(query *gorm.DB, column, value string) *gorm.DB {
-	if value == "" {
-		return query
+// Matching keeps the rows in which each column has its value. An empty value keeps all.
+func Matching(query *gorm.DB, values map[string]string) *gorm.DB {
+	for _, column := range slices.Sorted(maps.Keys(values)) {
+		if value := values[column]; value != "" {
+			query = query.Where(column+" = ?", value)
+		}
 	}
-	return query.Where(column+" = ?", value)
+	return query
 }
 
 // OfTenant starts a query on one tenant's rows of a table.

@@ -44,11 +44,8 @@ func (s *Service) record(tx *gorm.DB, tenantID string, entry AuditEntry) error {
 }
 
 // Audit lists the entries whose actor, action, target or details have some text, the newest first.
-func (s *Service) Audit(ctx context.Context, tenantID, search string, page wire.Page) (list wire.List[AuditEntry], err error) {
-	err = s.DB.Read(ctx, func(db *gorm.DB) (err error) {
-		query := database.Containing(database.OfTenant(db, "audit_entries", tenantID), "actor || ' ' || action || ' ' || target || ' ' || details", search)
-		list, err = database.Paginate(query, page, database.NewestFirst(func(e *AuditEntry) string { return e.ID }))
-		return err
+func (s *Service) Audit(ctx context.Context, tenantID, search string, page wire.Page) (wire.List[AuditEntry], error) {
+	return database.List(ctx, s.DB, page, database.NewestFirst(func(e *AuditEntry) string { return e.ID }), func(db *gorm.DB) *gorm.DB {
+		return database.Containing(database.OfTenant(db, "audit_entries", tenantID), "actor || ' ' || action || ' ' || target || ' ' || details", search)
 	})
-	return list, err
 }

@@ -95,13 +95,10 @@ func (s *Service) Invite(ctx context.Context, who *Principal, request Invitation
 }
 
 // Invitations lists those that can still be accepted.
-func (s *Service) Invitations(ctx context.Context, tenantID string, page wire.Page) (list wire.List[Invitation], err error) {
-	err = s.DB.Read(ctx, func(db *gorm.DB) (err error) {
-		list, err = database.Paginate(database.OfTenant(db, "invitations", tenantID).Where("expires_at > ?", s.now()), page,
-			database.NewestFirst(func(i *Invitation) string { return i.ID }))
-		return err
+func (s *Service) Invitations(ctx context.Context, tenantID string, page wire.Page) (wire.List[Invitation], error) {
+	return database.List(ctx, s.DB, page, database.NewestFirst(func(i *Invitation) string { return i.ID }), func(db *gorm.DB) *gorm.DB {
+		return database.OfTenant(db, "invitations", tenantID).Where("expires_at > ?", s.now())
 	})
-	return list, err
 }
 
 // WithdrawInvitation ends a link.

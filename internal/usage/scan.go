@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
 )
 
 // selection is some of a tenant's blocks, and the entries wanted from them.
@@ -37,22 +39,11 @@ func (s *Store) scan(ctx context.Context, wanted selection, visit func(startsAt 
 
 // eachEntry runs a statement that returns starts_at and data, holding one block in memory at a time.
 func eachEntry(statement *gorm.DB, visit func(startsAt int64, from source, counted lines)) error {
-	rows, err := statement.Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var startsAt int64
-		var data sql.RawBytes
-		if err := rows.Scan(&startsAt, &data); err != nil {
-			return err
-		}
-		if err := readBlock(data, func(from source, counted lines) { visit(startsAt, from, counted) }); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	var startsAt int64
+	var data sql.RawBytes
+	return database.EachRow(statement, []any{&startsAt, &data}, func() error {
+		return readBlock(data, func(from source, counted lines) { visit(startsAt, from, counted) })
+	})
 }
 
 // union repeats a query, which ends where a condition belongs, for each stretch.

@@ -94,8 +94,10 @@ func describe(t reflect.Type) string {
 }
 
 // Excerpt shortens a caller's text for quoting in an error.
-func Excerpt(text string) string {
-	const longest = 80
+func Excerpt(text string) string { return Shorten(text, 80) }
+
+// Shorten cuts text that has more than longest bytes, between two characters, and adds an ellipsis.
+func Shorten(text string, longest int) string {
 	if len(text) <= longest {
 		return text
 	}

@@ -7,6 +7,15 @@ type List[T any] struct {
 	NextCursor *string `json:"next_cursor" validate:"required" extensions:"x-nullable"`
 } // @name List
 
+// MapList converts each item of a page.
+func MapList[From, To any](list List[From], convert func(*From) To) List[To] {
+	converted := List[To]{Items: make([]To, len(list.Items)), NextCursor: list.NextCursor}
+	for i := range list.Items {
+		converted.Items[i] = convert(&list.Items[i])
+	}
+	return converted
+}
+
 // Page asks for part of a collection.
 type Page struct {
 	// Cursor is the NextCursor of the page before, or empty for the first.

@@ -114,16 +114,8 @@ func (s *Service) CreateChannel(ctx context.Context, tenantID string, fields Cha
 
 // Channels lists a tenant's channels.
 func (s *Service) Channels(ctx context.Context, tenantID string, page wire.Page) (wire.List[Channel], error) {
-	var rows wire.List[channelRow]
-	err := s.env.DB.Read(ctx, func(db *gorm.DB) (err error) {
-		rows, err = database.Paginate(channelsOf(db, tenantID), page, database.NewestFirst(func(c *channelRow) string { return c.ID }))
-		return err
-	})
-	list := wire.List[Channel]{Items: make([]Channel, len(rows.Items)), NextCursor: rows.NextCursor}
-	for i := range rows.Items {
-		list.Items[i] = s.view(&rows.Items[i])
-	}
-	return list, err
+	rows, err := database.ListNewest(ctx, s.env.DB, "channels", tenantID, page, func(c *channelRow) string { return c.ID })
+	return wire.MapList(rows, s.view), err
 }
 
 // Channel reads one channel.
@@ -135,12 +127,8 @@ func (s *Service) Channel(ctx context.Context, tenantID, id string) (Channel, er
 	return s.view(row), nil
 }
 
-func (s *Service) readChannel(ctx context.Context, tenantID, id string) (row *channelRow, err error) {
-	err = s.env.DB.Read(ctx, func(db *gorm.DB) (err error) {
-		row, err = findChannel(db, tenantID, id)
-		return err
-	})
-	return row, err
+func (s *Service) readChannel(ctx context.Context, tenantID, id string) (*channelRow, error) {
+	return database.Query(ctx, s.env.DB, func(db *gorm.DB) (*channelRow, error) { return findChannel(db, tenantID, id) })
 }
 
 // UpdateChannel edits a channel. What is still in the outbox goes to the new destination.

@@ -62,7 +62,7 @@ func (e email) send(ctx context.Context, to target, id string, notice *Notice) e
 	}
 	title := oneLine(notice.Title)
 	err := e.mailer.Send(ctx, mail.Message{
-		ID: id, To: to.To, Subject: "[Headgate] " + cut(title, longestSubject),
+		ID: id, To: to.To, Subject: "[Headgate] " + wire.Shorten(title, longestSubject),
 		Text: strings.TrimSpace(title+"\n\n"+notice.details()+"\n"+notice.URL) + "\n",
 	})
 	if errors.Is(err, mail.ErrRefused) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 const (
@@ -64,6 +66,6 @@ func (s *Service) send(ctx context.Context, channel *channelRow, id string, noti
 	default:
 		failure = &refusal{reason: err.Error()}
 	}
-	failure.reason = cut(oneLine(failure.reason), longestError)
+	failure.reason = wire.Shorten(oneLine(failure.reason), longestError)
 	return failure
 }

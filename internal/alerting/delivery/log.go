@@ -56,14 +56,9 @@ func (s *Service) Deliveries(ctx context.Context, tenantID string, filter Filter
 	if !slices.Contains([]Status{"", Pending, Delivered, Failed}, filter.Status) {
 		return list, fault.New(fault.Invalid, "status must be pending, delivered or failed")
 	}
-	err = s.env.DB.Read(ctx, func(db *gorm.DB) (err error) {
-		query := database.Matching(deliveriesOf(db, tenantID), "channel_id", filter.Channel)
-		query = database.Matching(query, "thread", filter.Thread)
-		query = database.Matching(query, "status", string(filter.Status))
-		list, err = database.Paginate(query, page, database.NewestFirst(func(d *Delivery) string { return d.ID }))
-		return err
+	return database.List(ctx, s.env.DB, page, database.NewestFirst(func(d *Delivery) string { return d.ID }), func(db *gorm.DB) *gorm.DB {
+		return database.Matching(deliveriesOf(db, tenantID), map[string]string{"channel_id": filter.Channel, "thread": filter.Thread, "status": string(filter.Status)})
 	})
-	return list, err
 }
 
 func (s *Service) expire(ctx context.Context) error {

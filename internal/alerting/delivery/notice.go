@@ -40,11 +40,3 @@ func oneLine(text string) string {
 		return r
 	}, text)
 }
-
-// cut shortens text to a number of bytes, between characters.
-func cut(text string, longest int) string {
-	if len(text) <= longest {
-		return text
-	}
-	return strings.ToValidUTF8(text[:longest], "") + "…"
-}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 const (
@@ -133,7 +134,7 @@ func describe(response *http.Response, address *url.URL) string {
 	// The status is the verdict; a reply that breaks off is quoted as far as it came.
 	reply, _ := io.ReadAll(io.LimitReader(response.Body, longestReply))
 	if text := strings.TrimSpace(string(reply)); text != "" {
-		return status + ": " + cut(withoutSecrets(text, address), quotedReply)
+		return status + ": " + wire.Shorten(withoutSecrets(text, address), quotedReply)
 	}
 	return status
 }

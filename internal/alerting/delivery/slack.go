@@ -35,7 +35,7 @@ func (s slack) configure(to *target, fields ChannelFields) error {
 func (slack) show(target) Destination { return Destination{} }
 
 func (s slack) send(ctx context.Context, to target, _ string, notice *Notice) error {
-	text := cut(oneLine(notice.Title)+"\n"+notice.details(), longestSlackText)
+	text := wire.Shorten(oneLine(notice.Title)+"\n"+notice.details(), longestSlackText)
 	body, err := wire.Encode(slackBody{Text: slackEscaper.Replace(strings.TrimSpace(strings.TrimSpace(text) + "\n" + notice.URL))})
 	if err != nil {
 		return err

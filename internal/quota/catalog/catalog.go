@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 const (
@@ -44,6 +45,10 @@ func (r tenantRows) in(table string) *gorm.DB { return database.OfTenant(r.tx, t
 
 func (s *Store) read(ctx context.Context, tenantID string, work func(tenantRows) error) error {
 	return s.db.Read(ctx, func(db *gorm.DB) error { return work(tenantRows{db, tenantID, s.now()}) })
+}
+
+func listOf[Row any](ctx context.Context, s *Store, tenantID string, page wire.Page, order database.Order[Row], query func(tenantRows) *gorm.DB) (wire.List[Row], error) {
+	return database.List(ctx, s.db, page, order, func(db *gorm.DB) *gorm.DB { return query(tenantRows{db, tenantID, s.now()}) })
 }
 
 // edit is a transaction that has the catalog to itself, so what it reads stays true until it commits.

@@ -60,14 +60,12 @@ func (r tenantRows) current(name string) *gorm.DB {
 }
 
 // History lists a plan's versions, the newest first. A deleted plan still has them.
-func (s *Store) History(ctx context.Context, tenantID, name string, page wire.Page) (list wire.List[PlanVersion], err error) {
-	err = s.read(ctx, tenantID, func(r tenantRows) (err error) {
-		list, err = database.Paginate(r.versionsOf(name).Select("version, author, created_at, rule_count, restored_from"), page,
-			database.Order[PlanVersion]{
-				Column: "version", Descending: true, Numeric: true,
-				Of: func(v *PlanVersion) string { return strconv.FormatInt(v.Version, 10) },
-			})
-		return err
+func (s *Store) History(ctx context.Context, tenantID, name string, page wire.Page) (wire.List[PlanVersion], error) {
+	newestFirst := database.Order[PlanVersion]{
+		Column: "version", Descending: true, Numeric: true, Of: func(v *PlanVersion) string { return strconv.FormatInt(v.Version, 10) },
+	}
+	list, err := listOf(ctx, s, tenantID, page, newestFirst, func(r tenantRows) *gorm.DB {
+		return r.versionsOf(name).Select("version, author, created_at, rule_count, restored_from")
 	})
 	if err == nil && len(list.Items) == 0 && page.Cursor == "" {
 		return list, fault.New(fault.NotFound, "there is no plan %q", wire.Excerpt(name))

@@ -172,13 +172,10 @@ func (s *Store) Key(ctx context.Context, tenantID, id string) (key Key, err erro
 }
 
 // Keys lists a tenant's keys, the newest first.
-func (s *Store) Keys(ctx context.Context, tenantID string, filter KeyFilter, page wire.Page) (list wire.List[Key], err error) {
-	err = s.read(ctx, tenantID, func(r tenantRows) (err error) {
+func (s *Store) Keys(ctx context.Context, tenantID string, filter KeyFilter, page wire.Page) (wire.List[Key], error) {
+	return listOf(ctx, s, tenantID, page, database.NewestFirst(func(k *Key) string { return k.ID }), func(r tenantRows) *gorm.DB {
 		query := r.in("api_keys").Where("(revoked_at IS NOT NULL) = ?", filter.Revoked)
-		query = database.Matching(database.Matching(query, "plan", filter.Plan), "owner", filter.Owner)
-		query = database.Containing(query, "name || ' ' || owner || ' ' || id || ' ' || hint", filter.Search)
-		list, err = database.Paginate(query, page, database.NewestFirst(func(k *Key) string { return k.ID }))
-		return err
+		query = database.Matching(query, map[string]string{"plan": filter.Plan, "owner": filter.Owner})
+		return database.Containing(query, "name || ' ' || owner || ' ' || id || ' ' || hint", filter.Search)
 	})
-	return list, err
 }

@@ -101,12 +101,8 @@ func (s *Store) Owner(ctx context.Context, tenantID, name string) (Owner, error)
 
 // Owners lists the owners that have terms, by name.
 func (s *Store) Owners(ctx context.Context, tenantID, search string, page wire.Page) (wire.List[Owner], error) {
-	var rows wire.List[ownerRow]
-	err := s.read(ctx, tenantID, func(r tenantRows) (err error) {
-		rows, err = database.Paginate(database.Containing(r.in("owners"), "name", search), page,
-			database.Order[ownerRow]{Column: "name", Of: func(o *ownerRow) string { return o.Name }})
-		return err
-	})
+	byName := database.Order[ownerRow]{Column: "name", Of: func(o *ownerRow) string { return o.Name }}
+	rows, err := listOf(ctx, s, tenantID, page, byName, func(r tenantRows) *gorm.DB { return database.Containing(r.in("owners"), "name", search) })
 	list := wire.List[Owner]{Items: make([]Owner, len(rows.Items)), NextCursor: rows.NextCursor}
 	for i := 0; i < len(rows.Items) && err == nil; i++ {
 		list.Items[i], err = rows.Items[i].decode()

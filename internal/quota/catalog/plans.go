@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"gorm.io/gorm/clause"
+	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
@@ -110,9 +110,8 @@ func (e edit) addVersion(next *versionRow) error {
 	if err := e.tx.Create(next).Error; err != nil {
 		return err
 	}
-	err := e.tx.Clauses(clause.OnConflict{
-		Columns: []clause.Column{{Name: "tenant_id"}, {Name: "name"}}, DoUpdates: clause.AssignmentColumns([]string{"version"}),
-	}).Create(&planRow{TenantID: e.tenantID, Name: next.Name, Version: next.Version, Falls: "{}"}).Error
+	err := e.tx.Clauses(database.Upsert("tenant_id, name", "", "version")).
+		Create(&planRow{TenantID: e.tenantID, Name: next.Name, Version: next.Version, Falls: "{}"}).Error
 	if err != nil {
 		return err
 	}
@@ -130,16 +129,13 @@ func (s *Store) Plan(ctx context.Context, tenantID, name string) (Plan, error) {
 }
 
 // Plans lists a tenant's plans by name.
-func (s *Store) Plans(ctx context.Context, tenantID string, page wire.Page) (list wire.List[PlanSummary], err error) {
-	err = s.read(ctx, tenantID, func(r tenantRows) (err error) {
-		query := r.in("plans").Joins("JOIN plan_versions v USING (tenant_id, name, version)").
+func (s *Store) Plans(ctx context.Context, tenantID string, page wire.Page) (wire.List[PlanSummary], error) {
+	byName := database.Order[PlanSummary]{Column: "plans.name", Of: func(p *PlanSummary) string { return p.Name }}
+	return listOf(ctx, s, tenantID, page, byName, func(r tenantRows) *gorm.DB {
+		return r.in("plans").Joins("JOIN plan_versions v USING (tenant_id, name, version)").
 			Select("plans.name, plans.version, v.created_at AS updated_at, v.author, v.rule_count, (?) AS key_count",
 				r.liveKeys().Where("plan = plans.name").Select("COUNT(*)"))
-		list, err = database.Paginate(query, page,
-			database.Order[PlanSummary]{Column: "plans.name", Of: func(p *PlanSummary) string { return p.Name }})
-		return err
 	})
-	return list, err
 }
 
 // DeletePlan removes a plan that no live key uses. Its history stays.

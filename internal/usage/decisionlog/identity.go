@@ -33,11 +33,9 @@ func deniedID(subject *plan.Subject) limiter.ID {
 // identify takes the name of a rule that refused the check, or none for the deny list.
 func identify(o *quota.Outcome, rule string) *identity {
 	user, ip := o.Request.User, addressText(o.Request.IP)
-	var subject string
+	subject := DeniedSubject(&o.Request.Subject)
 	if i := slices.IndexFunc(o.Applied, func(a plan.Applied) bool { return a.Name == rule }); i >= 0 {
 		subject = o.Applied[i].Subject()
-	} else {
-		subject = deniedSubject(user, ip)
 	}
 	who := &identity{Owner: o.Owner, Subject: storable(subject, maxSubjectSize)}
 	// A subject names its user first and its address next.
@@ -52,13 +50,14 @@ func identify(o *quota.Outcome, rule string) *identity {
 	return who
 }
 
-func deniedSubject(user, ip string) string {
+// DeniedSubject names whom a deny list rejected, as a rule names its subjects: "user=42 ip=203.0.113.7".
+func DeniedSubject(subject *plan.Subject) string {
 	var parts []string
-	if user != "" {
-		parts = append(parts, "user="+user)
+	if subject.User != "" {
+		parts = append(parts, "user="+subject.User)
 	}
-	if ip != "" {
-		parts = append(parts, "ip="+ip)
+	if subject.IP.IsValid() {
+		parts = append(parts, "ip="+subject.IP.String())
 	}
 	return strings.Join(parts, " ")
 }

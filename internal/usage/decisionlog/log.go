@@ -73,14 +73,10 @@ func (s *Store) between(query *gorm.DB, from, to time.Time) *gorm.DB {
 }
 
 func (f *LogFilter) narrow(query *gorm.DB) *gorm.DB {
-	for _, match := range [][2]string{
-		{"result", string(f.Result)}, {"reason", string(f.Reason)},
-		{"key_id", f.Key}, {"owner", f.Owner}, {"plan", f.Plan}, {"rule", f.Rule},
-		{"end_user", f.User}, {"ip", addressText(f.IP)}, {"endpoint", storable(f.Endpoint.String(), maxEndpointSize)},
-	} {
-		query = database.Matching(query, match[0], match[1])
-	}
-	return query
+	return database.Matching(query, map[string]string{
+		"result": string(f.Result), "reason": string(f.Reason), "key_id": f.Key, "owner": f.Owner, "plan": f.Plan, "rule": f.Rule,
+		"end_user": f.User, "ip": addressText(f.IP), "endpoint": storable(f.Endpoint.String(), maxEndpointSize),
+	})
 }
 
 func (l *Log) readItems(query *gorm.DB, page wire.Page) error {

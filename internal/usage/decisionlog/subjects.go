@@ -59,7 +59,7 @@ func (s *Store) SubjectsByRule(ctx context.Context, tenantID string, filter usag
 	err := s.db.Read(ctx, func(tx *gorm.DB) error {
 		query := s.between(database.OfTenant(tx, talliesTable, tenantID), from.Truncate(time.Hour), to).
 			Where("(seconds = ? OR id >= ?)", seconds(time.Hour), firstID(from.Truncate(time.Minute)))
-		return sums.read(database.Matching(database.Matching(query, "plan", filter.Plan), "rule", filter.Rule).Order("id"))
+		return sums.read(database.Matching(query, map[string]string{"plan": filter.Plan, "rule": filter.Rule}).Order("id"))
 	})
 	for key, sum := range sums {
 		items := sum.list(key, filter)

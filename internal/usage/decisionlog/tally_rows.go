@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
 )
 
 // maxSumSize is how many subjects of one rule a sum may hold before it is pruned.
@@ -28,24 +30,10 @@ func newTallyRow(tenantID, id string, key tallyKey, length time.Duration, t *tal
 // tallySums adds up rows by plan and rule.
 type tallySums map[tallyKey]*tally
 
-// read holds one row at a time, however long the span.
 func (s tallySums) read(query *gorm.DB) error {
-	rows, err := query.Select("plan, rule, tally").Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var key tallyKey
-		var text []byte
-		if err := rows.Scan(&key.plan, &key.rule, &text); err != nil {
-			return err
-		}
-		if err := s.add(key, text); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	var key tallyKey
+	var text []byte
+	return database.EachRow(query.Select("plan, rule, tally"), []any{&key.plan, &key.rule, &text}, func() error { return s.add(key, text) })
 }
 
 func (s tallySums) add(key tallyKey, text []byte) error {

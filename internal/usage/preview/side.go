@@ -9,6 +9,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 )
 
 // side is today's plan or the draft, with counters of its own.
@@ -88,14 +89,7 @@ func (s *side) count(e *event, o *quota.Outcome, corrected map[string]bool) {
 // refusals lists whom an outcome rejects: one subject for each rule that refused.
 func refusals(o *quota.Outcome) (subjects []Subject) {
 	if o.Decision.Reason == quota.Denied {
-		var parts []string
-		if o.Request.User != "" {
-			parts = append(parts, "user="+o.Request.User)
-		}
-		if o.Request.IP.IsValid() {
-			parts = append(parts, "ip="+o.Request.IP.String())
-		}
-		return []Subject{{Owner: o.Owner, Subject: readable(strings.Join(parts, " "))}}
+		return []Subject{{Owner: o.Owner, Subject: readable(decisionlog.DeniedSubject(&o.Request.Subject))}}
 	}
 	for i := range o.Applied {
 		if !o.Verdicts[i].Allowed && o.Claims[i].Role == limiter.Enforce {
