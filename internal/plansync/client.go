@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -47,31 +48,30 @@ func NewClient(address, token string) (*Client, error) {
 	}}, nil
 }
 
-func (c *Client) newRequest(ctx context.Context, method, path string, body []byte) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.base.JoinPath(path).String(), bytes.NewReader(body))
+// call sends one request, and hands the body of a successful answer to decode. The server's own refusals are faults.
+func (c *Client) call(ctx context.Context, method string, address *url.URL, header http.Header, body []byte, decode func([]byte) error) error {
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.token)
-	request.Header.Set("Content-Type", "application/json")
-	return request, nil
-}
-
-// send returns the body of a successful answer. The server's own refusals are faults.
-func (c *Client) send(request *http.Request) ([]byte, error) {
+	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {"application/json"}}
+	maps.Copy(request.Header, header)
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("no answer from Headgate: %w", err)
+		return fmt.Errorf("no answer from Headgate: %w", err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerSize))
+	answer, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerSize))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("reading the answer of %s: %w", request.URL.Redacted(), err)
+		return fmt.Errorf("reading the answer of %s: %w", address.Redacted(), err)
 	case response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated:
-		return nil, refusal(response, body)
+		return refusal(response, answer)
 	}
-	return body, nil
+	if err := decode(answer); err != nil {
+		return fmt.Errorf("cannot read the answer of %s (check --url, and that the server is no newer than this program): %w", address.Redacted(), err)
+	}
+	return nil
 }
 
 var kindOfStatus = map[int]fault.Kind{

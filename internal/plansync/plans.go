@@ -23,11 +23,7 @@ type stored struct {
 }
 
 func (c *Client) get(ctx context.Context, name string) (*stored, error) {
-	request, err := c.newRequest(ctx, http.MethodGet, plansPath+"/"+name, nil)
-	if err != nil {
-		return nil, err
-	}
-	return c.sendForPlan(request)
+	return c.callPlan(ctx, http.MethodGet, name, nil, nil)
 }
 
 // put saves a plan if the server still has the version before it, which is nil for a new plan.
@@ -36,30 +32,21 @@ func (c *Client) put(ctx context.Context, p planfile.Plan, before *stored) (*sto
 	if err != nil {
 		return nil, err
 	}
-	request, err := c.newRequest(ctx, http.MethodPut, plansPath+"/"+p.Name, body)
-	if err != nil {
-		return nil, err
-	}
-	if before == nil {
-		request.Header.Set("If-None-Match", "*")
-	} else {
+	condition := http.Header{"If-None-Match": {"*"}}
+	if before != nil {
 		// Not the ETag as it arrived, which a compressing proxy may have made weak.
-		request.Header.Set("If-Match", fmt.Sprintf(`"%d"`, before.Version))
+		condition = http.Header{"If-Match": {fmt.Sprintf(`"%d"`, before.Version)}}
 	}
-	return c.sendForPlan(request)
+	return c.callPlan(ctx, http.MethodPut, p.Name, condition, body)
 }
 
-// sendForPlan refuses fields that it does not know, since an export without them would change the plan.
-func (c *Client) sendForPlan(request *http.Request) (*stored, error) {
-	body, err := c.send(request)
-	if err != nil {
-		return nil, err
-	}
-	var p stored
-	if err := wire.Decode(body, &p); err != nil {
-		return nil, unreadable(request, err)
-	}
-	return &p, nil
+// callPlan refuses an answer with fields that it does not know, since an export without them would change the plan.
+func (c *Client) callPlan(ctx context.Context, method, name string, header http.Header, body []byte) (p *stored, err error) {
+	err = c.call(ctx, method, c.base.JoinPath(plansPath, name), header, body, func(answer []byte) error {
+		p = new(stored)
+		return wire.Decode(answer, p)
+	})
+	return p, err
 }
 
 type summary struct {
@@ -69,8 +56,10 @@ type summary struct {
 func (c *Client) names(ctx context.Context) ([]string, error) {
 	var names []string
 	for cursor := new(""); cursor != nil; {
-		page, err := c.page(ctx, *cursor)
-		if err != nil {
+		var page wire.List[summary]
+		address := c.base.JoinPath(plansPath)
+		address.RawQuery = url.Values{"cursor": {*cursor}}.Encode()
+		if err := c.call(ctx, http.MethodGet, address, nil, nil, func(answer []byte) error { return json.Unmarshal(answer, &page) }); err != nil {
 			return nil, err
 		}
 		for _, item := range page.Items {
@@ -79,25 +68,4 @@ func (c *Client) names(ctx context.Context) ([]string, error) {
 		cursor = page.NextCursor
 	}
 	return names, nil
-}
-
-func (c *Client) page(ctx context.Context, cursor string) (page wire.List[summary], err error) {
-	request, err := c.newRequest(ctx, http.MethodGet, plansPath, nil)
-	if err != nil {
-		return page, err
-	}
-	request.URL.RawQuery = url.Values{"cursor": {cursor}}.Encode()
-	body, err := c.send(request)
-	if err != nil {
-		return page, err
-	}
-	if err := json.Unmarshal(body, &page); err != nil {
-		return page, unreadable(request, err)
-	}
-	return page, nil
-}
-
-func unreadable(request *http.Request, err error) error {
-	return fmt.Errorf("cannot read the answer of %s (check --url, and that the server is no newer than this program): %w",
-		request.URL.Redacted(), err)
 }
