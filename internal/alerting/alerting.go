@@ -1,4 +1,4 @@
-// Package alerting watches usage, and tells a tenant when it crosses a line.
+// Package alerting tells a tenant when too many checks are rejected, or a quota is nearly used.
 package alerting
 
 import (
@@ -46,7 +46,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	}
 	s.writer = dbloop.NewWriter(config.Env, dbloop.Buffer{What: "incidents of quota alerts", Interval: quotaInterval, Flush: s.recordCrossings})
 	s.writer.Start()
-	s.writer.Every(roundInterval, "evaluating alerts", (&roundKeeper{Service: s}).run)
+	s.writer.Every(roundInterval, "evaluating alerts", (&evaluator{Service: s}).run)
 	s.writer.Every(quotaInterval, "loading quota alerts", s.loadQuotaAlerts)
 	// An operator who shortens the retention restarts the node, and should not have to wait.
 	s.writer.NowAndEvery(expiryInterval, "expiring incidents", s.expire)

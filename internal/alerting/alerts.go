@@ -30,7 +30,7 @@ func (a *alertRow) show(channels []string, now time.Time) Alert {
 		shown.Incident = a.Status.V.Incident
 	}
 	if shown.Channels != nil {
-		shown.Channels = new(shown.among(channels))
+		shown.Channels = new(shown.channelsAmong(channels))
 	}
 	if shown.muted(now) {
 		shown.State = Muted
@@ -88,7 +88,7 @@ func (s *Service) Update(ctx context.Context, tenantID, id string, fields Fields
 		}
 		settings, err := fields.onto(a.Settings.V, s.now())
 		if err == nil && settings.Condition != a.Settings.V.Condition {
-			err = s.interrupt(tx, a, AlertEdited)
+			err = s.endIncident(tx, a, AlertEdited)
 		}
 		if err != nil {
 			return nil, err
@@ -105,7 +105,7 @@ func (s *Service) Delete(ctx context.Context, tenantID, id string) error {
 		if err != nil {
 			return nil, err
 		}
-		if err := s.interrupt(tx, a, AlertDeleted); err != nil {
+		if err := s.endIncident(tx, a, AlertDeleted); err != nil {
 			return nil, err
 		}
 		return a, oneAlert(tx, tenantID, id).Delete(nil).Error
@@ -113,7 +113,8 @@ func (s *Service) Delete(ctx context.Context, tenantID, id string) error {
 	return err
 }
 
-// validate looks up only a scope that changes, so that an alert on a deleted plan can still be muted.
+// validate checks that the key, plan and rule exist only if they change, so that an alert on a deleted plan can
+// still be muted.
 func (s *Service) validate(ctx context.Context, tenantID string, present Settings, fields *Fields) (Settings, error) {
 	settings, err := fields.onto(present, s.now())
 	if err == nil && settings.filter() != present.filter() {
@@ -142,10 +143,10 @@ func (s *Service) edit(ctx context.Context, tenantID string, fields *Fields, wor
 	return shown, err
 }
 
-func (s *Service) interrupt(tx *gorm.DB, a *alertRow, why EventType) error {
+func (s *Service) endIncident(tx *gorm.DB, a *alertRow, why EventType) error {
 	switch a.Status.V.State {
 	case Firing:
-		return s.apply(tx, a, closing(a.Status.V, why, s.now()), &findings{at: s.now()})
+		return s.apply(tx, a, closing(a.Status.V, why, s.now()), &evidence{at: s.now()})
 	case Pending:
 		a.Status.V = status{State: OK}
 	}

@@ -44,7 +44,7 @@ func TestAnOutageBetweenTwoRoundsPutsOffResolving(t *testing.T) {
 	a := usualAlert(t, s)
 	fire := func() {
 		seen := observation{Reading: newReading(100, 20), at: epoch}
-		require.NoError(t, s.commit(t.Context(), a, step(&usual, a.Status.V, seen), &findings{at: epoch}))
+		require.NoError(t, s.commit(t.Context(), a, step(&usual, a.Status.V, seen), &evidence{at: epoch}))
 	}
 	fire()
 	require.NoError(t, s.evaluate(t.Context(), a))
@@ -66,7 +66,7 @@ func TestOfManyNodesThatMakeOneTransitionOneSucceeds(t *testing.T) {
 	for range 8 {
 		own := *read
 		nodes.Go(func() {
-			assert.NoError(t, s.commit(t.Context(), &own, step(&usual, own.Status.V, seen), &findings{at: epoch}))
+			assert.NoError(t, s.commit(t.Context(), &own, step(&usual, own.Status.V, seen), &evidence{at: epoch}))
 		})
 	}
 	nodes.Wait()
@@ -77,9 +77,9 @@ func TestOfManyNodesThatMakeOneTransitionOneSucceeds(t *testing.T) {
 
 func TestOneNodeKeepsTheRoundsUntilItMissesOne(t *testing.T) {
 	s := withoutLoops(t)
-	first, second := &roundKeeper{Service: s}, &roundKeeper{Service: s}
+	first, second := &evaluator{Service: s}, &evaluator{Service: s}
 	var turns []bool
-	for _, node := range []*roundKeeper{first, second, first, second, second, first, second} {
+	for _, node := range []*evaluator{first, second, first, second, second, first, second} {
 		mine, err := node.takeTurn(t.Context())
 		require.NoError(t, err)
 		turns = append(turns, mine)

@@ -14,23 +14,23 @@ import (
 
 const (
 	topSubjects = 5
-	// subjectsLag is how much later than its counts another node may write who was behind them.
+	// subjectsLag is how long to wait for another node's rejected subjects, which it saves separately from its usage.
 	subjectsLag = time.Second
-	// catchUpTime lets every node write the usage that an outage made it hold back. Until then a window
-	// looks emptier than it was, so its calm is not believed.
+	// catchUpTime is how long after a database outage no alert resolves. Nodes are still saving the usage that they
+	// held back, so a window may show fewer rejections than it had.
 	catchUpTime = 6 * time.Second
 )
 
-// findings are what a transition rests on. An edit or a deletion has only its time.
-type findings struct {
+// evidence is the figures that go into an incident and its notice. For an edit or a deletion it has only the time.
+type evidence struct {
 	at       time.Time
 	reading  *Reading
 	rules    []usage.RuleRejections
 	subjects []decisionlog.SubjectRejections
 }
 
-// evaluate reads the window after the alert, so that what it acts on is never older than the state
-// that it replaces. After any failure nothing has changed, and the next round tries again.
+// evaluate takes an alert that was read before this call, so the usage that it reads is never older than the
+// alert's state. After any failure nothing has changed, and the next round tries again.
 func (s *Service) evaluate(ctx context.Context, a *alertRow) error {
 	settings, now := &a.Settings.V, s.now()
 	length := time.Duration(settings.Window)
@@ -40,7 +40,7 @@ func (s *Service) evaluate(ctx context.Context, a *alertRow) error {
 	}
 	seen := observation{Reading: newReading(window.Checks, window.Rejected), at: now}
 	if settings.breachedBy(seen.Reading) {
-		seen.audience, err = database.Query(ctx, s.config.DB, func(db *gorm.DB) ([]string, error) { return s.audience(db, a, now) })
+		seen.recipients, err = database.Query(ctx, s.config.DB, func(db *gorm.DB) ([]string, error) { return s.recipients(db, a, now) })
 	} else if !s.config.DB.SteadyFor(catchUpTime) {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (s *Service) evaluate(ctx context.Context, a *alertRow) error {
 	if err != nil || next == nil {
 		return err
 	}
-	found := &findings{at: now, reading: &seen.Reading, rules: window.TopRules}
+	found := &evidence{at: now, reading: &seen.Reading, rules: window.TopRules}
 	if next.event != "" && window.Rejected > 0 {
 		if found.subjects, err = s.subjectsBehind(ctx, a, next.event, now); err != nil {
 			return err
@@ -73,18 +73,18 @@ func (s *Service) subjectsBehind(ctx context.Context, a *alertRow, event EventTy
 	}
 }
 
-// audience is the channels that an alert may notify now.
-func (s *Service) audience(tx *gorm.DB, a *alertRow, now time.Time) ([]string, error) {
+// recipients is the channels that an alert may notify now.
+func (s *Service) recipients(tx *gorm.DB, a *alertRow, now time.Time) ([]string, error) {
 	if a.Settings.V.muted(now) {
 		return nil, nil
 	}
 	existing, err := delivery.ChannelIDs(tx, a.TenantID)
-	return a.Settings.V.among(existing), err
+	return a.Settings.V.channelsAmong(existing), err
 }
 
-// commit swaps the status and queues the notice in one transaction. That is all that makes a notice
-// go once: of the nodes that try the same transition, the rest find the revision gone.
-func (s *Service) commit(ctx context.Context, a *alertRow, next *transition, found *findings) error {
+// commit saves the new status and queues the notice in one transaction. If several nodes try the same transition,
+// all but the first find the alert's revision changed and do nothing, so the notice is sent once.
+func (s *Service) commit(ctx context.Context, a *alertRow, next *transition, found *evidence) error {
 	return s.config.DB.Write(ctx, func(tx *gorm.DB) error {
 		if locked, err := a.lockUnchanged(tx); !locked {
 			return err
@@ -97,7 +97,7 @@ func (s *Service) commit(ctx context.Context, a *alertRow, next *transition, fou
 }
 
 // apply records a transition of a locked alert, which the caller then saves or deletes.
-func (s *Service) apply(tx *gorm.DB, a *alertRow, next *transition, found *findings) (err error) {
+func (s *Service) apply(tx *gorm.DB, a *alertRow, next *transition, found *evidence) (err error) {
 	incidentID := a.Status.V.Incident
 	a.Status.V = next.to
 	switch next.event {

@@ -22,7 +22,7 @@ func (s *Service) expire(ctx context.Context) error {
 	return errors.Join(
 		db.ChangeAll(ctx, "incidents", "id", gorm.Expr("subjects IS NOT NULL AND started_at <= ?", s.subjectsExpiredAt()), erase),
 		db.DeleteAll(ctx, "incidents", "id", gorm.Expr("ended_at < ?", s.now().AddDate(0, -incidentMonths, 0))),
-		// The extra day is for a node that has been cut off with a crossing in hand.
+		// The extra day is for a node that lost the database before it could save a crossing.
 		db.DeleteAll(ctx, "quota_marks", "id", gorm.Expr("period_end < ?", s.now().Add(-day))),
 	)
 }

@@ -89,8 +89,8 @@ func (Event) TableName() string { return "incident_events" }
 type incidentRow struct {
 	Incident
 	TenantID       string
-	StoredCause    document[Cause]     `gorm:"column:cause"`
-	StoredSubjects *document[Subjects] `gorm:"column:subjects"`
+	StoredCause    jsonColumn[Cause]     `gorm:"column:cause"`
+	StoredSubjects *jsonColumn[Subjects] `gorm:"column:subjects"`
 }
 
 func (incidentRow) TableName() string { return "incidents" }
@@ -106,7 +106,7 @@ func (a *alertRow) newIncident(state IncidentState, at time.Time) *Incident {
 func insertIncident(tx *gorm.DB, tenantID string, incident *Incident) error {
 	return tx.Create(&incidentRow{
 		Incident: *incident, TenantID: tenantID,
-		StoredCause: document[Cause]{incident.Cause}, StoredSubjects: &document[Subjects]{incident.Subjects},
+		StoredCause: jsonColumn[Cause]{incident.Cause}, StoredSubjects: &jsonColumn[Subjects]{incident.Subjects},
 	}).Error
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-// heading is in the data of every webhook.
-type heading struct {
+// commonData is in the data of every webhook.
+type commonData struct {
 	Alert     string  `json:"alert"`
 	AlertID   string  `json:"alert_id"`
 	Incident  string  `json:"incident"`
@@ -25,7 +25,7 @@ type heading struct {
 }
 
 type rateData struct {
-	heading
+	commonData
 	Reading
 	Event       EventType                       `json:"event"`
 	Window      wire.Duration                   `json:"window"`
@@ -34,7 +34,7 @@ type rateData struct {
 }
 
 type quotaData struct {
-	heading
+	commonData
 	QuotaUse
 	Subject  string `json:"subject,omitzero"`
 	Overflow bool   `json:"overflow,omitzero"`
@@ -50,16 +50,16 @@ func (s *Service) publish(tx *gorm.DB, a *alertRow, event *Event, notice deliver
 	return s.config.Delivery.Enqueue(tx, notice, channels)
 }
 
-func (s *Service) heading(a *alertRow, incidentID string) heading {
-	return heading{
+func (s *Service) commonData(a *alertRow, incidentID string) commonData {
+	return commonData{
 		Alert: a.Settings.V.Name, AlertID: a.ID, Incident: incidentID, Threshold: a.Settings.V.Threshold,
 		URL: s.config.PublicURL + "/alerts/incidents/" + incidentID,
 	}
 }
 
-func (s *Service) rateNotice(a *alertRow, event *Event, found *findings) delivery.Notice {
+func (s *Service) rateNotice(a *alertRow, event *Event, found *evidence) delivery.Notice {
 	data := rateData{
-		heading: s.heading(a, event.IncidentID), Event: event.Type, Window: a.Settings.V.Window,
+		commonData: s.commonData(a, event.IncidentID), Event: event.Type, Window: a.Settings.V.Window,
 		TopRules: found.rules, TopSubjects: found.subjects,
 	}
 	if found.reading != nil {
@@ -101,7 +101,7 @@ func (d *rateData) summary() string {
 }
 
 func (s *Service) quotaNotice(a *alertRow, incident *Incident) delivery.Notice {
-	data := quotaData{heading: s.heading(a, incident.ID), QuotaUse: *incident.Quota, Subject: incident.Subject, Overflow: incident.Overflow > 0}
+	data := quotaData{commonData: s.commonData(a, incident.ID), QuotaUse: *incident.Quota, Subject: incident.Subject, Overflow: incident.Overflow > 0}
 	amount := strings.TrimSpace(fmt.Sprintf("%d of %d %s", data.Used, data.Limit, data.Unit))
 	lines := []string{
 		fmt.Sprintf("%s has used %s under rule %s of plan %s.", whose(data.Owner, data.Subject), amount, data.Rule, data.Plan),

@@ -17,10 +17,11 @@ import (
 
 const (
 	quotaInterval = 500 * time.Millisecond
-	// quotaIncidentsPerHour is for each alert. One more incident stands for all the rest.
+	// quotaIncidentsPerHour is for each alert. Further crossings in that hour are counted in one overflow incident.
 	quotaIncidentsPerHour = 100
 )
 
+// quotaMark records that a crossing has been announced, so that no node announces it again.
 type quotaMark struct {
 	ID, TenantID string
 	PeriodEnd    time.Time
@@ -49,7 +50,7 @@ func (s *Service) loadQuotaAlerts(ctx context.Context) error {
 	})
 }
 
-// recordCrossings leaves waiting whatever it could not record.
+// recordCrossings turns waiting crossings into incidents. Those that it cannot save keep waiting.
 func (s *Service) recordCrossings(ctx context.Context) (firstFailure error) {
 	if s.watcher.waiting.Load() == 0 {
 		return nil
@@ -70,7 +71,7 @@ func (s *Service) recordCrossings(ctx context.Context) (firstFailure error) {
 }
 
 // record holds the alert's lock, so that two nodes cannot both find a crossing new.
-func (s *Service) record(tx *gorm.DB, alert *watch, crossings []*crossing) error {
+func (s *Service) record(tx *gorm.DB, alert *watchedAlert, crossings []*crossing) error {
 	a, err := lockAlert(tx, alert.tenantID, alert.alertID)
 	if err != nil || a.Settings.V.Condition != alert.Condition {
 		return err
@@ -81,13 +82,13 @@ func (s *Service) record(tx *gorm.DB, alert *watch, crossings []*crossing) error
 	if now := s.now(); now.Sub(a.Status.V.Since) >= time.Hour {
 		a.Status.V = status{State: OK, Since: now}
 	}
-	if err := s.reachAll(tx, a, crossings); err != nil {
+	if err := s.openIncidents(tx, a, crossings); err != nil {
 		return err
 	}
 	return a.save(tx)
 }
 
-// markNew returns the crossings that had no mark.
+// markNew saves a quotaMark for each crossing that has none, and returns those crossings.
 func markNew(tx *gorm.DB, tenantID string, crossings []*crossing) ([]*crossing, error) {
 	unmarked := make(map[string]*crossing, len(crossings))
 	for _, c := range crossings {
@@ -108,8 +109,8 @@ func markNew(tx *gorm.DB, tenantID string, crossings []*crossing) ([]*crossing, 
 	return slices.Collect(maps.Values(unmarked)), database.Insert(tx, "quota_marks", marks)
 }
 
-func (s *Service) reachAll(tx *gorm.DB, a *alertRow, crossings []*crossing) error {
-	audience, err := s.audience(tx, a, s.now())
+func (s *Service) openIncidents(tx *gorm.DB, a *alertRow, crossings []*crossing) error {
+	recipients, err := s.recipients(tx, a, s.now())
 	if err != nil {
 		return err
 	}
@@ -123,7 +124,7 @@ func (s *Service) reachAll(tx *gorm.DB, a *alertRow, crossings []*crossing) erro
 			return err
 		}
 		event := &Event{IncidentID: incident.ID, Type: Reached, At: incident.StartedAt}
-		if err := s.publish(tx, a, event, s.quotaNotice(a, incident), audience); err != nil {
+		if err := s.publish(tx, a, event, s.quotaNotice(a, incident), recipients); err != nil {
 			return err
 		}
 	}

@@ -13,11 +13,13 @@ import (
 	"github.com/headgate-quota/headgate/internal/quota"
 )
 
-// A crossing that finds no room is not remembered, so its counter's next check brings it up again.
+// These bound the crossings in memory. One that finds no room is not lost: its counter's next check reports it
+// again.
 const (
 	maxWaitingPerAlert = 1000
 	maxWaiting         = 20_000
-	// maxRemembered only spares the database, which has the last word on what is new.
+	// maxRemembered bounds the cache of crossings already saved. It only saves queries: quota_marks decides what is
+	// new.
 	maxRemembered = 100_000
 )
 
@@ -32,7 +34,7 @@ type QuotaUse struct {
 	ResetsAt time.Time `json:"resets_at" validate:"required" format:"date-time"`
 } // @name QuotaUse
 
-// crossingKey is what is announced once.
+// crossingKey identifies a crossing. Each is announced once, so a counter alerts once in each period.
 type crossingKey struct {
 	alertID   string
 	threshold float64
@@ -40,14 +42,15 @@ type crossingKey struct {
 	periodEnd int64
 }
 
+// crossing is a calendar counter that was seen at or above a quota alert's threshold.
 type crossing struct {
 	QuotaUse
 	key     crossingKey
 	subject string
 }
 
-// watch is one quota alert, and the crossings that wait to be recorded for it.
-type watch struct {
+// watchedAlert is one quota alert, and the crossings that wait to be saved for it.
+type watchedAlert struct {
 	tenantID, alertID string
 	Condition
 
@@ -57,19 +60,19 @@ type watch struct {
 
 // quotaWatcher is the part of quota alerts that runs on the path of a check.
 type quotaWatcher struct {
-	byTenant atomic.Pointer[map[string][]*watch]
+	byTenant atomic.Pointer[map[string][]*watchedAlert]
 	recorded *otter.Cache[crossingKey, struct{}]
 	waiting  atomic.Int64
 }
 
 func newQuotaWatcher() *quotaWatcher {
 	w := &quotaWatcher{recorded: otter.Must(&otter.Options[crossingKey, struct{}]{MaximumSize: maxRemembered})}
-	w.byTenant.Store(&map[string][]*watch{})
+	w.byTenant.Store(&map[string][]*watchedAlert{})
 	return w
 }
 
-// Decided looks at the level of each counter, not for the one check that took it over the line, which
-// a crash, a settlement or a lowered limit would hide.
+// Decided notes every counter that is at or above a threshold, not only the check that takes it there. That one
+// check may never be seen: a settlement or a lowered limit can cross the threshold too, and a node can crash.
 func (w *quotaWatcher) Decided(o *quota.Outcome) {
 	// A degraded check has only this node's share of the figures.
 	if o.Decision.Degraded {
@@ -96,7 +99,7 @@ func (c *Condition) reachedBy(o *quota.Outcome, i int) bool {
 
 func admits(wanted, value string) bool { return wanted == "" || wanted == value }
 
-func (w *quotaWatcher) note(alert *watch, o *quota.Outcome, i int) {
+func (w *quotaWatcher) note(alert *watchedAlert, o *quota.Outcome, i int) {
 	claim, applied := &o.Claims[i], &o.Applied[i]
 	periodEnd := quota.ResetTime(&claim.Rule, o.Verdicts[i], o.At)
 	key := crossingKey{alert.alertID, alert.Threshold, claim.Counter, periodEnd.Unix()}
@@ -115,14 +118,14 @@ func (w *quotaWatcher) note(alert *watch, o *quota.Outcome, i int) {
 	}}
 }
 
-func (alert *watch) crossings() []*crossing {
+func (alert *watchedAlert) crossings() []*crossing {
 	alert.mu.Lock()
 	defer alert.mu.Unlock()
 	return slices.Collect(maps.Values(alert.waiting))
 }
 
-// done ends the wait of crossings that the database now has.
-func (w *quotaWatcher) done(alert *watch, crossings []*crossing) {
+// done forgets crossings that have been saved, and remembers not to note them again.
+func (w *quotaWatcher) done(alert *watchedAlert, crossings []*crossing) {
 	for _, c := range crossings {
 		w.recorded.Set(c.key, struct{}{})
 	}
@@ -135,36 +138,36 @@ func (w *quotaWatcher) done(alert *watch, crossings []*crossing) {
 	w.waiting.Add(int64(len(alert.waiting) - before))
 }
 
-// replace keeps the watches, and so the waiting crossings, of alerts whose condition has not changed.
+// replace sets the alerts to watch. One whose condition has not changed keeps its waiting crossings.
 func (w *quotaWatcher) replace(alerts []*alertRow) {
-	former := map[string]*watch{}
+	former := map[string]*watchedAlert{}
 	for _, alert := range w.all() {
 		former[alert.alertID] = alert
 	}
-	byTenant := map[string][]*watch{}
+	byTenant := map[string][]*watchedAlert{}
 	for _, a := range alerts {
 		alert := former[a.ID]
 		if alert != nil && alert.Condition == a.Settings.V.Condition {
 			delete(former, a.ID)
 		} else {
-			alert = &watch{tenantID: a.TenantID, alertID: a.ID, Condition: a.Settings.V.Condition, waiting: map[crossingKey]*crossing{}}
+			alert = &watchedAlert{tenantID: a.TenantID, alertID: a.ID, Condition: a.Settings.V.Condition, waiting: map[crossingKey]*crossing{}}
 		}
 		byTenant[a.TenantID] = append(byTenant[a.TenantID], alert)
 	}
 	w.byTenant.Store(&byTenant)
 	for _, alert := range former {
-		w.retire(alert)
+		w.unwatch(alert)
 	}
 }
 
-// retire also turns away the checks that still have the watch in hand.
-func (w *quotaWatcher) retire(alert *watch) {
+// unwatch drops an alert's waiting crossings. The nil map stops a check under way from adding another.
+func (w *quotaWatcher) unwatch(alert *watchedAlert) {
 	alert.mu.Lock()
 	defer alert.mu.Unlock()
 	w.waiting.Add(-int64(len(alert.waiting)))
 	alert.waiting = nil
 }
 
-func (w *quotaWatcher) all() []*watch {
+func (w *quotaWatcher) all() []*watchedAlert {
 	return slices.Concat(slices.Collect(maps.Values(*w.byTenant.Load()))...)
 }

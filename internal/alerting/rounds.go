@@ -12,21 +12,24 @@ import (
 
 const (
 	roundInterval = 2 * time.Second
-	// evaluators leaves most of the database's connections to others.
-	evaluators      = 3
-	tenantsPerQuery = 1000
+	// evaluationsAtOnce leaves most of the database's connections to others.
+	evaluationsAtOnce = 3
+	tenantsPerQuery   = 1000
 )
 
-// windowTiers keep one tenant's long window from making every other tenant look active for as long.
+// windowTiers group alerts by the length of their window, and active tenants are looked up for each group.
+// Otherwise one alert with a 24h window would have every tenant with a check in the last day evaluated in every
+// round.
 var windowTiers = []time.Duration{defaultWindow, time.Hour, day}
 
-// roundKeeper is a node's memory between rounds of evaluation.
-type roundKeeper struct {
+// evaluator evaluates all reject-rate alerts in rounds. lastSeen is the shared count of rounds when this node last
+// read it.
+type evaluator struct {
 	*Service
 	lastSeen int64
 }
 
-func (k *roundKeeper) run(ctx context.Context) error {
+func (k *evaluator) run(ctx context.Context) error {
 	alerts, err := k.alertsToEvaluate(ctx)
 	if err != nil || len(alerts) == 0 {
 		return err
@@ -44,7 +47,7 @@ func (k *roundKeeper) run(ctx context.Context) error {
 // takeTurn starts a round unless another node has started one since this node last looked. So one node
 // usually does them all, and when it stops another takes over at its second look, whatever the clocks
 // say. This only saves work: any number of nodes may evaluate at once.
-func (k *roundKeeper) takeTurn(ctx context.Context) (mine bool, err error) {
+func (k *evaluator) takeTurn(ctx context.Context) (mine bool, err error) {
 	err = k.config.DB.Write(ctx, func(tx *gorm.DB) (err error) {
 		result := rounds.row(tx).Where("value = ?", k.lastSeen).Update("value", k.lastSeen+1)
 		if mine = result.RowsAffected == 1; result.Error != nil {
@@ -59,7 +62,7 @@ func (k *roundKeeper) takeTurn(ctx context.Context) (mine bool, err error) {
 // evaluateAll goes on after a failure, so that one tenant's trouble silences no other.
 func (s *Service) evaluateAll(ctx context.Context, alerts []*alertRow) error {
 	var group errgroup.Group
-	group.SetLimit(evaluators)
+	group.SetLimit(evaluationsAtOnce)
 	for _, a := range alerts {
 		group.Go(func() error { return s.evaluate(ctx, a) })
 	}

@@ -11,28 +11,28 @@ import (
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-// document is a value that is stored as JSON text.
-type document[T any] struct{ V T }
+// jsonColumn is a value that is stored as JSON text.
+type jsonColumn[T any] struct{ V T }
 
-func (d document[T]) Value() (driver.Value, error) {
+func (d jsonColumn[T]) Value() (driver.Value, error) {
 	text, err := wire.Encode(d.V)
 	return string(text), err
 }
 
-func (d *document[T]) Scan(column any) error {
+func (d *jsonColumn[T]) Scan(column any) error {
 	var text sql.Null[[]byte]
 	if err := text.Scan(column); err != nil {
 		return err
 	}
-	*d = document[T]{}
+	*d = jsonColumn[T]{}
 	return wire.Decode(text.V, &d.V)
 }
 
 type alertRow struct {
 	ID, TenantID string
 	Revision     int64
-	Settings     document[Settings]
-	Status       document[status]
+	Settings     jsonColumn[Settings]
+	Status       jsonColumn[status]
 	Type         Type
 	WindowMs     int64
 	Open         bool
@@ -54,7 +54,8 @@ func readAlert(tx *gorm.DB, tenantID, id string) (*alertRow, error) {
 	return a, database.Found(oneAlert(tx, tenantID, id).Take(a), "alert", id)
 }
 
-// lockAlert keeps an alert to this transaction, and voids every evaluation that has read it before.
+// lockAlert locks an alert's row until the transaction ends. It raises the revision, so an evaluation that read
+// the alert earlier will fail lockUnchanged and change nothing.
 func lockAlert(tx *gorm.DB, tenantID, id string) (*alertRow, error) {
 	if err := oneAlert(tx, tenantID, id).Update("revision", gorm.Expr("revision + 1")).Error; err != nil {
 		return nil, err
@@ -62,14 +63,14 @@ func lockAlert(tx *gorm.DB, tenantID, id string) (*alertRow, error) {
 	return readAlert(tx, tenantID, id)
 }
 
-// lockUnchanged is lockAlert for a row that was read earlier. It fails if another has written since.
+// lockUnchanged is lockAlert for a row that was read earlier. It reports false if the row has been written since.
 func (a *alertRow) lockUnchanged(tx *gorm.DB) (locked bool, err error) {
 	result := oneAlert(tx, a.TenantID, a.ID).Where("revision = ?", a.Revision).Update("revision", a.Revision+1)
 	a.Revision++
 	return result.RowsAffected == 1, result.Error
 }
 
-// save needs the lock.
+// save writes the alert, which the caller must have locked.
 func (a *alertRow) save(tx *gorm.DB) error {
 	a.copyIndexedColumns()
 	return oneAlert(tx, a.TenantID, a.ID).Updates(map[string]any{
@@ -77,7 +78,7 @@ func (a *alertRow) save(tx *gorm.DB) error {
 	}).Error
 }
 
-// counter names a row of alert_counters.
+// counter names a row of alert_counters: a number that all nodes share.
 type counter string
 
 const (

@@ -24,7 +24,7 @@ func (s *Service) validateScope(ctx context.Context, tenantID string, c *Conditi
 		found, err = s.anyPlanHasRule(ctx, tenantID, c)
 	}
 	if err != nil || found || c.Rule == "" {
-		return misplaced(err, "/plan")
+		return blameField(err, "/plan")
 	}
 	kind, place := "rule", "any plan"
 	if c.Type == Quota {
@@ -49,7 +49,7 @@ func (s *Service) planInScope(ctx context.Context, tenantID string, c *Condition
 	key, err := s.config.Catalog.Key(ctx, tenantID, c.Key)
 	switch {
 	case err != nil:
-		return "", misplaced(err, "/key")
+		return "", blameField(err, "/key")
 	case key.RevokedAt != nil:
 		return "", fault.At("/key", "key %q was revoked", key.ID)
 	case c.Plan != "" && c.Plan != key.Plan:
@@ -80,8 +80,9 @@ func (s *Service) anyPlanHasRule(ctx context.Context, tenantID string, c *Condit
 	}
 }
 
-// misplaced blames a missing object on the field that named it, since a 404 would be about the alert.
-func misplaced(err error, pointer string) error {
+// blameField turns a missing key or plan into a 400 at the field that named it. A 404 would say that the alert is
+// missing.
+func blameField(err error, pointer string) error {
 	if fault.KindOf(err) == fault.NotFound {
 		return fault.At(pointer, "%v", err)
 	}

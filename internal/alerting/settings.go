@@ -64,8 +64,8 @@ type Settings struct {
 
 func (s *Settings) muted(now time.Time) bool { return now.Before(s.MutedUntil) }
 
-// among returns those of the tenant's channels that the alert uses.
-func (s *Settings) among(existing []string) []string {
+// channelsAmong returns those of the tenant's channels that the alert uses.
+func (s *Settings) channelsAmong(existing []string) []string {
 	if s.Channels == nil {
 		return existing
 	}

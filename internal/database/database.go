@@ -22,7 +22,7 @@ const (
 
 // DB is the database. While it is down, every call fails at once with an Unavailable fault.
 type DB struct {
-	// reserved keeps the cache of keys fresh however busy management calls keep the other two.
+	// Three pools of connections. reserved is for the cache of keys and the ping, which must not queue behind other calls.
 	writer, reader, reserved *gorm.DB
 	postgres                 bool
 	logger                   *slog.Logger

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	// A tenant keeps to one lane, which keeps its decisions in order and most others out of its way.
+	// Decisions wait in one of several queues, called lanes. A tenant always uses the same one, which keeps its
+	// decisions in order, and keeps its flood away from the tenants of other lanes.
 	lanes    = 8
 	laneSize = 4096
 

@@ -110,7 +110,8 @@ func withdraw(tx *gorm.DB, tenantID, id string) error {
 	return database.Found(database.OfTenant(tx, "invitations", tenantID).Where("id = ?", id).Delete(nil), "invitation", id)
 }
 
-// follow reads the row behind a link. The link is how its tenant is found, so the query names none.
+// follow reads the invitation or password reset that a link's secret belongs to. The tenant is not known until
+// then, so this query names none.
 func (s *Service) follow(ctx context.Context, link Link, row any, ended string) error {
 	return s.DB.Read(ctx, func(db *gorm.DB) error {
 		found := db.Where("secret_hash = ? AND expires_at > ?", secret.Hash(strings.TrimSpace(link.Secret)), s.now()).Find(row)

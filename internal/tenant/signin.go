@@ -72,7 +72,7 @@ func (s *Service) LogIn(ctx context.Context, credentials Credentials, from netip
 
 var errWrongPassword = fault.New(fault.Unauthenticated, "the email or the password is wrong")
 
-// verify counts only wrong passwords against the caller.
+// verify checks a password under the sign-in throttles. Only a wrong password counts against them.
 func (s *Service) verify(ctx context.Context, email, password string, from netip.Addr) (*Member, error) {
 	forgive, err := s.attempt(ctx, failuresByAddress.of(network(from)), failuresByAccount.of(email),
 		failuresByAccountAndAddress.of(email, network(from)))
@@ -91,7 +91,7 @@ func (s *Service) verify(ctx context.Context, email, password string, from netip
 	return member, err
 }
 
-// memberByEmail is how a tenant is found, so it names none. An unknown address gives a zero Member.
+// memberByEmail names no tenant, because the address is what finds it. An unknown address gives a zero Member.
 func (s *Service) memberByEmail(ctx context.Context, email string) (*Member, error) {
 	var member Member
 	return &member, s.DB.Read(ctx, func(db *gorm.DB) error { return db.Where("email = ?", email).Find(&member).Error })

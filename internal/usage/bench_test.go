@@ -64,7 +64,7 @@ func BenchmarkListener(b *testing.B) {
 func BenchmarkMinute(b *testing.B) {
 	const flushes, checksPerFlush = minute / fineWidth, 20_000 * fineWidth
 	f, next := onSQLite(b), traffic()
-	var listening, flushing, upkeep, reading cpuMeter
+	var listening, flushing, rollUpAndExpire, reading cpuMeter
 	for b.Loop() {
 		for range flushes {
 			listening.run(func() {
@@ -74,7 +74,7 @@ func BenchmarkMinute(b *testing.B) {
 			})
 			flushing.run(f.mustFlush)
 			if f.at = f.at.Add(flushInterval); f.at.Second()%10 == 0 {
-				upkeep.run(f.mustUpkeep)
+				rollUpAndExpire.run(f.mustRollUp)
 			}
 			reading.run(func() {
 				_, err := f.Window(b.Context(), "a", Filter{}, 5*time.Minute, f.at)
@@ -84,9 +84,9 @@ func BenchmarkMinute(b *testing.B) {
 	}
 	milliseconds := func(spent time.Duration, times int) float64 { return spent.Seconds() * 1000 / float64(times*b.N) }
 	b.ReportMetric(milliseconds(flushing.spent, flushes), "cpu-ms/flush")
-	b.ReportMetric(milliseconds(upkeep.spent, 1), "cpu-ms/upkeep-minute")
+	b.ReportMetric(milliseconds(rollUpAndExpire.spent, 1), "cpu-ms/upkeep-minute")
 	b.ReportMetric(milliseconds(reading.spent, flushes), "cpu-ms/window")
-	b.ReportMetric(100*(listening.spent+flushing.spent+upkeep.spent+reading.spent).Minutes()/float64(b.N), "%-of-a-core")
+	b.ReportMetric(100*(listening.spent+flushing.spent+rollUpAndExpire.spent+reading.spent).Minutes()/float64(b.N), "%-of-a-core")
 	var size float64
 	require.NoError(b, f.db.Read(b.Context(), func(db *gorm.DB) error {
 		return db.Raw("SELECT SUM(LENGTH(data)) * 1.0 / COUNT(DISTINCT starts_at) FROM usage_blocks WHERE width = ?", fineWidth).Scan(&size).Error

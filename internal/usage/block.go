@@ -17,8 +17,8 @@ const blockVersion = 1
 
 var errUnreadableBlock = errors.New("a block of usage is damaged, or a later release wrote it")
 
-// place says which counts a block holds.
-type place struct {
+// blockKey says whose counts a block holds, and for which time: Width seconds from StartsAt.
+type blockKey struct {
 	TenantID        string
 	Shard           int
 	Width, StartsAt int64
@@ -26,7 +26,7 @@ type place struct {
 
 // block is a row of usage_blocks.
 type block struct {
-	Key place `gorm:"embedded"`
+	Key blockKey `gorm:"embedded"`
 	// Rolled becomes 1 in the database once a wider block includes these counts.
 	Rolled int
 	Data   []byte

@@ -55,9 +55,9 @@ type Group struct {
 // Breakdown groups a tenant's usage.
 func (s *Store) Breakdown(ctx context.Context, tenantID string, q Query, ranking Ranking) (*Breakdown, error) {
 	shards := q.shards(ranking.By == ByKey || ranking.By == ByOwner)
-	f := q.frame(shards)
+	f := q.stepRange(shards)
 	sum := sums{}
-	err := s.scan(ctx, selection{tenantID, shards, cover(f.from, f.to, tiers), q.Filter}, func(_ int64, from source, counted lines) {
+	err := s.scan(ctx, selection{tenantID, shards, rangesCovering(f.from, f.to, tiers), q.Filter}, func(_ int64, from source, counted lines) {
 		for i := range counted {
 			if ranking.By.keeps(&counted[i], q.Rule) {
 				sum.add(from, counted[i:i+1])
@@ -99,7 +99,7 @@ func (d Dimension) group(sum sums) []Group {
 	named := map[groupName]*lines{}
 	for from, counted := range sum {
 		for _, l := range *counted {
-			obtain(named, d.nameOf(from, l.rule), func() *lines { return new(lines) }).add(lines{l})
+			getOrCreate(named, d.nameOf(from, l.rule), func() *lines { return new(lines) }).add(lines{l})
 		}
 	}
 	groups := make([]Group, 0, len(named))

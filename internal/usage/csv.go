@@ -66,7 +66,7 @@ func writeCSV(w io.Writer, nameColumns []string, rows []csvRow) error {
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-// unitColumns is bounded as the units of one row are. If there are more, the last column takes the rest.
+// unitColumns lists at most maxUnits units. If the rows have more, a last column "(other)" sums the rest.
 func unitColumns(rows []csvRow) []string {
 	seen := map[string]int64{}
 	for _, row := range rows {

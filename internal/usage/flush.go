@@ -26,7 +26,7 @@ func (s *Store) flush(ctx context.Context) error {
 
 // enqueue keeps the last eighth of the queue for summaries, so that in a long outage a tenant's totals
 // are still kept after the detail by key no longer is.
-func (s *Store) enqueue(h harvest) {
+func (s *Store) enqueue(h drained) {
 	if !s.writer.Offer(s.maxQueued-s.maxQueued/8, s.batchesOf(slices.Concat(h.summaries, h.details))) {
 		s.writer.Drop(uint64(h.checks))
 		s.writer.Offer(s.maxQueued, s.batchesOf(h.summaries))

@@ -49,7 +49,7 @@ func (s *Store) recentUse(ctx context.Context, tenantID string, keyIDs []string,
 	}
 	recent := selection{
 		tenantID: tenantID, shards: slices.Sorted(maps.Keys(shards)),
-		stretches: []stretch{{width: fineWidth, to: math.MaxInt64, unrolled: true}},
+		ranges: []blockRange{{width: fineWidth, to: math.MaxInt64, unrolled: true}},
 	}
 	return s.scan(ctx, recent, func(startsAt int64, from source, counted lines) {
 		if id, wanted := ids[from.key]; wanted && counted.checks() > 0 {
@@ -59,7 +59,7 @@ func (s *Store) recentUse(ctx context.Context, tenantID string, keyIDs []string,
 }
 
 // recordUse writes its keys in order, so that two nodes cannot deadlock.
-func recordUse(tx *gorm.DB, at place, sum sums) error {
+func recordUse(tx *gorm.DB, at blockKey, sum sums) error {
 	used := map[string]bool{}
 	for from, counted := range sum {
 		if counted.checks() > 0 {

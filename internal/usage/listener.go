@@ -63,7 +63,8 @@ func refusedAs(role limiter.Role, o *quota.Outcome, i int) bool {
 	return !o.Verdicts[i].Allowed && o.Claims[i].Role == role
 }
 
-// count leaves a rejection out of the reasons unless this tally is to blame for it.
+// count adds one check. A rejection is counted under its reason only if toBlame: a rule that allowed the check saw
+// it, but did not reject it.
 func (t *tally) count(d *quota.Decision, toBlame, shadowRefused bool) {
 	t[checks]++
 	if d.Degraded {

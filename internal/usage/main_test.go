@@ -68,7 +68,7 @@ func (f *fixture) blocks(condition string) (count int64) {
 
 func (f *fixture) mustFlush() { require.NoError(f.t, f.flush(f.t.Context())) }
 
-func (f *fixture) mustUpkeep() { require.NoError(f.t, f.upkeep(f.t.Context())) }
+func (f *fixture) mustRollUp() { require.NoError(f.t, f.rollUpAndExpire(f.t.Context())) }
 
 // last reports on tenant a.
 func (f *fixture) last(length time.Duration, filter Filter) *Report {

@@ -11,8 +11,8 @@ import (
 // meters holds the counts since the last flush.
 type meters struct{ stripes [detailShards]stripe }
 
-// stripe has the meters of one shard's keys. They belong to a key only until the next flush, and then
-// serve whichever keys come, so memory follows the keys of one flush and not all that were ever used.
+// stripe holds the meters of the API keys in one shard. A meter is one key's counts for two seconds. Each flush
+// frees the meters for any key to reuse, so memory depends on the keys that are active, not on all that ever were.
 type stripe struct {
 	sync.Mutex
 	numbers map[meterID]int
@@ -32,7 +32,7 @@ func (m *meters) lock(keyID string) *stripe {
 	return s
 }
 
-// linesOf finds or starts a meter. The result is good until the next call.
+// linesOf finds or starts the meter of a key and time. The pointer is valid only until the next call.
 func (s *stripe) linesOf(holder *catalog.Holder, at time.Time) *lines {
 	id := meterID{*holder, floor(at.Unix(), fineWidth)}
 	number, found := s.numbers[id]
@@ -49,21 +49,21 @@ func (s *stripe) linesOf(holder *catalog.Holder, at time.Time) *lines {
 	return &s.meters[number]
 }
 
-// harvest is the counts of one flush.
-type harvest struct {
+// drained is what one flush takes from the meters, packed into blocks.
+type drained struct {
 	summaries, details []block
 	checks             int64
 }
 
-func (m *meters) drain() (h harvest) {
-	summaries, details := map[place]sums{}, map[place]*blockWriter{}
+func (m *meters) drain() (h drained) {
+	summaries, details := map[blockKey]sums{}, map[blockKey]*blockWriter{}
 	for shard := range m.stripes {
 		m.stripes[shard].drain(func(id meterID, counted lines) {
 			h.checks += counted.checks()
-			at := place{TenantID: id.TenantID, Width: fineWidth, Shard: shard, StartsAt: id.startsAt}
-			obtain(details, at, newBlockWriter).entry(sourceOf(&id.Holder), counted)
+			at := blockKey{TenantID: id.TenantID, Width: fineWidth, Shard: shard, StartsAt: id.startsAt}
+			getOrCreate(details, at, newBlockWriter).entry(sourceOf(&id.Holder), counted)
 			at.Shard = summaryShard
-			obtain(summaries, at, func() sums { return sums{} }).add(source{plan: id.PlanName}, counted)
+			getOrCreate(summaries, at, func() sums { return sums{} }).add(source{plan: id.PlanName}, counted)
 		})
 	}
 	for at, sum := range summaries {
@@ -88,8 +88,8 @@ func (s *stripe) drain(take func(meterID, lines)) {
 	s.meters = s.meters[:0]
 }
 
-// obtain returns a map's value, which it makes if there is none.
-func obtain[K comparable, V any](values map[K]V, key K, create func() V) V {
+// getOrCreate returns a map's value, which it makes if there is none.
+func getOrCreate[K comparable, V any](values map[K]V, key K, create func() V) V {
 	value, found := values[key]
 	if !found {
 		value = create()

@@ -28,17 +28,19 @@ type Period struct {
 	Step wire.Duration `json:"step" validate:"required" swaggertype:"string" example:"1m"`
 }
 
-type frame struct{ from, to, step int64 }
+// stepRange is a Period in Unix seconds.
+type stepRange struct{ from, to, step int64 }
 
-func (q *Query) frame(shards []int) frame {
+// stepRange picks the shortest step that is stored for the whole range, and that gives no more than maxPoints.
+func (q *Query) stepRange(shards []int) stepRange {
 	now, end := q.Now.Unix(), q.To.Add(time.Second-1).Unix()
 	if !q.To.Before(q.Now) {
 		end = now + 1
 	}
 	start := max(q.From.Unix(), tiers[len(tiers)-1].oldest(shards, now))
-	var f frame
+	var f stepRange
 	for _, step := range steps {
-		f = frame{from: floor(start, step), to: ceil(end, step), step: step}
+		f = stepRange{from: floor(start, step), to: ceil(end, step), step: step}
 		if step >= max(finestWidth(shards, f.from, now), int64(q.MinStep/time.Second)) && f.points() <= maxPoints {
 			break
 		}
@@ -49,9 +51,9 @@ func (q *Query) frame(shards []int) frame {
 	return f
 }
 
-func (f frame) points() int64 { return (f.to - f.from) / f.step }
+func (f stepRange) points() int64 { return (f.to - f.from) / f.step }
 
-func (f frame) period() Period {
+func (f stepRange) period() Period {
 	return Period{From: timeOf(f.from), To: timeOf(f.to), Step: wire.Duration(time.Duration(f.step) * time.Second)}
 }
 

@@ -51,9 +51,9 @@ type Point struct {
 // Report sums a tenant's usage over all nodes.
 func (s *Store) Report(ctx context.Context, tenantID string, q Query) (*Report, error) {
 	shards := q.shards(false)
-	f := q.frame(shards)
+	f := q.stepRange(shards)
 	points := make([]lines, f.points())
-	err := s.scan(ctx, selection{tenantID, shards, cover(f.from, f.to, tiersWithin(f.step)), q.Filter},
+	err := s.scan(ctx, selection{tenantID, shards, rangesCovering(f.from, f.to, tiersWithin(f.step)), q.Filter},
 		func(startsAt int64, _ source, counted lines) {
 			points[(startsAt-f.from)/f.step].addRule(counted, q.Rule)
 		})

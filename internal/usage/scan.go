@@ -14,19 +14,19 @@ import (
 
 // selection is some of a tenant's blocks, and the entries wanted from them.
 type selection struct {
-	tenantID  string
-	shards    []int
-	stretches []stretch
-	filter    Filter
+	tenantID string
+	shards   []int
+	ranges   []blockRange
+	filter   Filter
 }
 
-// scan visits the entries that match all of the filter but its rule. It reads them in one statement, so
-// that a roll-up at the same moment neither hides nor doubles any.
+// scan visits the entries that match the filter's key, owner and plan. It reads them in one statement, so that a
+// roll-up at the same moment neither hides nor doubles any.
 func (s *Store) scan(ctx context.Context, wanted selection, visit func(startsAt int64, from source, counted lines)) error {
-	if len(wanted.stretches) == 0 {
+	if len(wanted.ranges) == 0 {
 		return nil
 	}
-	query := union("SELECT starts_at, data FROM usage_blocks WHERE tenant_id = @tenant AND ", wanted.shards, wanted.stretches)
+	query := union("SELECT starts_at, data FROM usage_blocks WHERE tenant_id = @tenant AND ", wanted.shards, wanted.ranges)
 	matches := wanted.filter.matcher()
 	return s.db.Read(ctx, func(db *gorm.DB) error {
 		return eachEntry(db.Raw(query, sql.Named("tenant", wanted.tenantID)), func(startsAt int64, from source, counted lines) {
@@ -46,17 +46,18 @@ func eachEntry(statement *gorm.DB, visit func(startsAt int64, from source, count
 	})
 }
 
-// union repeats a query, which ends where a condition belongs, for each stretch.
-func union(query string, shards []int, stretches []stretch) string {
-	parts := make([]string, len(stretches))
-	for i, s := range stretches {
+// union repeats a query once for each range. The query must end in WHERE or AND, since the range's condition is
+// appended.
+func union(query string, shards []int, ranges []blockRange) string {
+	parts := make([]string, len(ranges))
+	for i, s := range ranges {
 		parts[i] = query + s.condition(shards)
 	}
 	return strings.Join(parts, " UNION ALL ")
 }
 
 // condition gives every column of the indexes its values, so that either database seeks and never scans.
-func (s stretch) condition(shards []int) string {
+func (s blockRange) condition(shards []int) string {
 	rolled := "0, 1"
 	if s.unrolled {
 		rolled = "0"

@@ -17,7 +17,7 @@ const (
 
 func shardOf(keyID string) int { return int(xxhash.Sum64String(keyID) % detailShards) }
 
-// source is whose checks some lines count. In a summary it has only the plan.
+// source is the API key, owner and plan that some counts belong to. A summary block has only the plan.
 type source struct {
 	key packedKey
 	// owner is empty for a key that is its own owner.
@@ -39,7 +39,7 @@ func (s source) ownerName() string {
 	return s.owner
 }
 
-// clone lets go of the block that s was read from.
+// clone copies the strings, which would otherwise keep the whole block that they were read from in memory.
 func (s source) clone() source {
 	return source{key: packedKey(strings.Clone(string(s.key))), owner: strings.Clone(s.owner), plan: s.plan}
 }
@@ -70,7 +70,7 @@ func (k packedKey) id() string {
 	return string(k)
 }
 
-// shards lists the shards that can answer the filter.
+// shards lists the shards to read. The summary is enough unless the filter or the caller needs keys or owners.
 func (f Filter) shards(needsKeys bool) []int {
 	switch {
 	case f.Key != "":
@@ -89,7 +89,7 @@ func everyDetailShard() []int {
 	return shards
 }
 
-// matcher tests all of the filter but its rule.
+// matcher tests the filter's key, owner and plan. The rule is left to the caller, since one entry holds all rules.
 func (f Filter) matcher() func(source) bool {
 	key, ownKey := packKey(f.Key), packKey(f.Owner)
 	return func(s source) bool {

@@ -2,7 +2,7 @@ package usage
 
 import "math"
 
-// The places in a tally. Stored blocks depend on their order.
+// A tally is an array of figures, and these are its indexes. Stored blocks depend on their order.
 const (
 	checks = iota
 	allowed
@@ -29,7 +29,7 @@ func (t *tally) rejected() int64 {
 	return t[rateLimited] + t[costExceedsLimit] + t[denied] + t[storeUnavailable]
 }
 
-// cappedSum does not wrap round, which ten million checks of the highest cost would make a sum do.
+// cappedSum stops at the largest int64, which ten million checks of the highest cost would otherwise overflow.
 func cappedSum(a, b int64) int64 {
 	if b > 0 && a > math.MaxInt64-b {
 		return math.MaxInt64
@@ -53,7 +53,7 @@ const (
 
 type lines []line
 
-// at finds or adds a line. The result is good until the next call.
+// at finds or adds a line. The pointer is valid only until the next call.
 func (l *lines) at(rule, unit string) *tally {
 	for i := range *l {
 		if found := &(*l)[i]; found.rule == rule && found.unit == unit {
@@ -89,7 +89,7 @@ func (l *lines) add(other lines) {
 	}
 }
 
-// checks is zero for lines that only hold what settling changed.
+// checks is the number of whole checks. It is zero if the lines hold only a settlement's corrections.
 func (l *lines) checks() int64 {
 	for i := range *l {
 		if found := &(*l)[i]; found.rule == "" && found.unit == "" {

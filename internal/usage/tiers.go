@@ -43,32 +43,32 @@ func floor(at, width int64) int64 { return at - (at%width+width)%width }
 
 func ceil(at, width int64) int64 { return floor(at+width-1, width) }
 
-// stretch picks the blocks of one width that start in [from, to).
-type stretch struct {
+// blockRange selects the blocks of one width that start in [from, to).
+type blockRange struct {
 	width, from, to int64
 	// unrolled leaves out the blocks that a wider one includes.
 	unrolled bool
 }
 
-// cover picks the blocks that count each check of [from, to) once. It takes the widest that fit, and
-// with them the finer ones that have not been rolled into them yet.
-func cover(from, to int64, usable []tier) []stretch {
+// rangesCovering selects blocks so that each check of [from, to) is counted once. For 09:58 to 12:01 it takes two
+// minutes, two hours and one minute. Within the hours it also takes the finer blocks that are not rolled up yet.
+func rangesCovering(from, to int64, usable []tier) []blockRange {
 	if from >= to || len(usable) == 0 {
 		return nil
 	}
 	finer, width := usable[:len(usable)-1], usable[len(usable)-1].width
 	first, last := ceil(from, width), floor(to, width)
 	if first >= last {
-		return cover(from, to, finer)
+		return rangesCovering(from, to, finer)
 	}
-	whole := []stretch{{width: width, from: first, to: last}}
+	whole := []blockRange{{width: width, from: first, to: last}}
 	for _, t := range finer {
-		whole = append(whole, stretch{width: t.width, from: first, to: last, unrolled: true})
+		whole = append(whole, blockRange{width: t.width, from: first, to: last, unrolled: true})
 	}
-	return slices.Concat(cover(from, first, finer), whole, cover(last, to, finer))
+	return slices.Concat(rangesCovering(from, first, finer), whole, rangesCovering(last, to, finer))
 }
 
-// tiersWithin lists the tiers whose buckets never straddle two steps.
+// tiersWithin lists the tiers whose width divides a step, so that no block belongs to two points of a series.
 func tiersWithin(step int64) []tier {
 	return slices.DeleteFunc(slices.Clone(tiers), func(t tier) bool { return step%t.width != 0 })
 }

@@ -1,8 +1,9 @@
 // Package usage counts checks over time.
 //
-// A node adds each check to a meter in memory, and every two seconds packs its meters into blocks: for
-// each tenant one summary by plan and rule, and the detail by key in shards. Blocks are only ever added
-// up, so nodes need not agree on anything. They are rolled up into wider ones, and expire.
+// A node counts checks in memory, and every two seconds saves the counts as rows called blocks. For each
+// tenant there is one summary block, by plan and rule, and up to 32 shards with the detail by API key.
+// A reader sums all blocks, so nodes need not agree on anything. Blocks are later rolled up into minutes,
+// hours and days, and finally deleted.
 package usage
 
 import (
@@ -15,9 +16,9 @@ import (
 
 const (
 	flushInterval = fineWidth * time.Second
-	// flushLag lets the checks that began in a bucket end before it is flushed.
+	// flushLag delays each flush, so that checks which began in the last two seconds have ended and are included.
 	flushLag       = 50 * time.Millisecond
-	upkeepInterval = 10 * time.Second
+	rollUpInterval = 10 * time.Second
 )
 
 // Store counts this node's checks, and reads the counts of all nodes. It is a quota.Listener.
@@ -40,7 +41,7 @@ type Filter struct{ Key, Owner, Plan, Rule string }
 func Open(env dbloop.Env) *Store {
 	s := newStore(env)
 	s.writer.Start()
-	s.writer.Every(upkeepInterval, "rolling up usage", s.upkeep)
+	s.writer.Every(rollUpInterval, "rolling up usage", s.rollUpAndExpire)
 	return s
 }
 

@@ -11,7 +11,7 @@ import (
 
 const maxTopRules = 5
 
-// Window is how many checks a stretch of time had, and which rules rejected them.
+// Window is how many checks the last few seconds or hours had, and which rules rejected them.
 type Window struct {
 	Checks, Rejected int64
 	// TopRules has up to five rules, the most rejecting first.
@@ -32,7 +32,7 @@ func (s *Store) Window(ctx context.Context, tenantID string, filter Filter, leng
 	shards, from := filter.shards(false), now.Add(-length).Unix()
 	from = floor(from, finestWidth(shards, from, now.Unix()))
 	byPlan := sums{}
-	err := s.scan(ctx, selection{tenantID, shards, cover(from, ceil(now.Unix()+1, fineWidth), tiers), filter},
+	err := s.scan(ctx, selection{tenantID, shards, rangesCovering(from, ceil(now.Unix()+1, fineWidth), tiers), filter},
 		func(_ int64, from source, counted lines) { byPlan.add(source{plan: from.plan}, counted) })
 	if err != nil {
 		return Window{}, err
@@ -59,7 +59,7 @@ func windowOf(byPlan sums, rule string) (w Window) {
 	return w
 }
 
-// isOfRule takes an empty name for any rule.
+// isOfRule reports whether the line is of the named rule or, if the name is empty, of any rule.
 func (l *line) isOfRule(name string) bool { return l.rule != "" && (name == "" || l.rule == name) }
 
 // ActiveTenants lists the tenants that may have had checks since a time.
@@ -67,7 +67,7 @@ func (s *Store) ActiveTenants(ctx context.Context, since time.Time) (tenantIDs [
 	shards, now := []int{summaryShard}, s.now().Unix()
 	// The detail is kept for less long, so a Window on a key can start earlier than one on the summary.
 	from := floor(since.Unix(), finestWidth(nil, since.Unix(), now))
-	active := union("SELECT tenant_id FROM usage_blocks WHERE ", shards, cover(from, ceil(max(from, now)+1, day), tiers))
+	active := union("SELECT tenant_id FROM usage_blocks WHERE ", shards, rangesCovering(from, ceil(max(from, now)+1, day), tiers))
 	err = s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Raw("SELECT DISTINCT tenant_id FROM (" + active + ") AS active").Scan(&tenantIDs).Error
 	})

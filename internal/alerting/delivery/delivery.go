@@ -26,15 +26,15 @@ type Service struct {
 	kinds   map[string]kind
 	loops   *dbloop.Group
 	workers *workers
-	// freed tells the dispatcher that a send has ended, which may have been holding up another.
-	freed chan struct{}
+	// sendEnded wakes the dispatcher, since the channel's next delivery may have been waiting for this one.
+	sendEnded chan struct{}
 
 	delivered, retried, failed atomic.Uint64
 }
 
 // Open starts sending what is in the outbox.
 func Open(config Config) *Service {
-	s := &Service{env: config.Env, kinds: newKinds(config), loops: dbloop.NewGroup(config.Env), workers: newWorkers(), freed: make(chan struct{}, 1)}
+	s := &Service{env: config.Env, kinds: newKinds(config), loops: dbloop.NewGroup(config.Env), workers: newWorkers(), sendEnded: make(chan struct{}, 1)}
 	s.loops.Go(s.dispatch)
 	s.loops.Every(expiryInterval, "expiring deliveries", s.expire)
 	return s

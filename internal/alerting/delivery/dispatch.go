@@ -15,7 +15,7 @@ func (s *Service) dispatch(ctx context.Context) {
 	for {
 		select {
 		case <-ticks:
-		case <-s.freed:
+		case <-s.sendEnded:
 		case <-ctx.Done():
 			return
 		}
@@ -44,10 +44,10 @@ func (s *Service) work(running context.Context, next candidate) {
 	}
 	result := outcomeOf(&won.Delivery, s.try(ctx, won), s.now())
 	s.count(won, result)
-	s.env.Report(ctx, "recording a delivery", s.recordPatiently(running, won, result))
+	s.env.Report(ctx, "recording a delivery", s.recordWithRetries(running, won, result))
 	s.workers.release(next)
 	select {
-	case s.freed <- struct{}{}:
+	case s.sendEnded <- struct{}{}:
 	default:
 	}
 }
@@ -62,8 +62,8 @@ func (s *Service) try(ctx context.Context, c *claim) *refusal {
 	return s.send(ctx, c.channel, c.ID, notice)
 }
 
-// recordPatiently waits out a database outage, since a success that is not recorded is sent again.
-func (s *Service) recordPatiently(running context.Context, c *claim, result outcome) error {
+// recordWithRetries waits out a database outage, since a success that is not recorded is sent again.
+func (s *Service) recordWithRetries(running context.Context, c *claim, result outcome) error {
 	for {
 		err := s.record(context.WithoutCancel(running), c, result)
 		if fault.KindOf(err) != fault.Unavailable {

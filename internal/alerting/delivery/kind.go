@@ -36,7 +36,7 @@ type target struct {
 	To     []string `json:"to,omitempty"`
 }
 
-// refusal is a receiver's no. Any other error of a send is retried on the usual schedule.
+// refusal is a failed send, with advice on retrying. Any other error of a send is retried on the usual schedule.
 type refusal struct {
 	reason string
 	// final means that trying again is of no use.

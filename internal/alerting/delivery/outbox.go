@@ -15,7 +15,8 @@ import (
 
 const (
 	deliveryPrefix = "msg"
-	// lease outlasts a send and its recording. It is measured in real time, as the send is.
+	// lease is how long other nodes leave a claimed delivery alone: enough to send it and record the result, in real
+	// time.
 	lease = sendTimeout + 5*time.Second
 )
 
@@ -119,8 +120,8 @@ func (s *Service) claim(ctx context.Context, wanted candidate) (won *claim, err 
 	return won, err
 }
 
-// record ends a claim. The count of attempts tells whether another node has taken over since, in which
-// case only a success is worth keeping.
+// record saves the result of a try. If the count of attempts has moved on, another node has claimed the delivery
+// since, and only a success is saved.
 func (s *Service) record(ctx context.Context, c *claim, result outcome) error {
 	changes := map[string]any{"status": result.status, "next_try_at": result.nextTry, "leased_until": nil}
 	if result.status != Pending {

@@ -43,7 +43,7 @@ func (v *versionRow) decode() (Plan, error) {
 	return v.withSpec(spec), err
 }
 
-// decodeStored hides the fault, since bad stored JSON is not the caller's doing.
+// decodeStored returns a plain error, not a fault, so that bad stored JSON is a 500 and not the caller's 400.
 func decodeStored(text string, into any) error {
 	if err := wire.Decode([]byte(text), into); err != nil {
 		return fmt.Errorf("reading stored JSON: %s", err.Error())

@@ -8,8 +8,8 @@ import (
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-// Observe applies a load report to the adaptive rules of a caller's plan, and returns how they stand.
-// A rule falls at most once a second, so however many report, a plan is written about that often.
+// Observe applies a load report to the adaptive rules of a caller's plan, and returns how they stand. A limit is
+// lowered at most once a second, so the plan is written about that often, however many callers report.
 func (s *Store) Observe(ctx context.Context, caller *Caller, report plan.Report) (load plan.Load, err error) {
 	if _, changed := caller.Plan.Observe(caller.Load, report, s.now()); !changed {
 		return caller.Load, nil

@@ -25,7 +25,8 @@ func counterOf(holder *catalog.Holder, claim *limiter.Claim) counter {
 	return counter{tenantID: holder.TenantID, owner: holder.Owner, id: claim.Counter}
 }
 
-// changes holds the counters that are due to be read, each with how many times.
+// changes holds the counters that have changed, each with the number of coming flushes that must read it from
+// Redis.
 type changes struct {
 	stripes [256]struct {
 		sync.Mutex
@@ -49,7 +50,7 @@ func (c *changes) add(changed counter, readings int) {
 	}
 }
 
-// take returns all that are due, and counts one reading off each.
+// take returns the counters for this flush. Those that must be read again stay, with one reading fewer.
 func (c *changes) take() map[counter]int {
 	due := map[counter]int{}
 	for i := range c.stripes {

@@ -1,8 +1,9 @@
 // Package checkpoint keeps a copy of Redis's calendar counters in the database, and gives Redis back
 // what it loses.
 //
-// Saving and restoring are one step: a counter is read only by reconciling it with its row, so a
-// reading never lacks what the row holds. The step can be repeated by any number of nodes.
+// Saving and restoring are one step, called reconciling: the node sends Redis a counter's row, Redis adds
+// what it has lost of it, and the answer is the next row. So a counter that Redis has lost can never
+// overwrite its checkpoint with zero. Any number of nodes may repeat the step.
 package checkpoint
 
 import (
@@ -67,8 +68,9 @@ func (k *Keeper) Decided(outcome *quota.Outcome) {
 	}
 }
 
-// readingsAfter allows for changes that reach Redis after their check: the return of a lease, and the
-// charge for what was allowed in an outage.
+// readingsAfter is how many flushes in a row must read a counter after a check. It is more than one when Redis
+// hears of a change later: the unused part of a lease, or the charge for a check that was allowed during an
+// outage.
 func readingsAfter(claim *limiter.Claim, decision *quota.Decision) int {
 	switch {
 	case decision.Degraded:
@@ -118,7 +120,7 @@ func (k *Keeper) clear(ctx context.Context, reset counter, ends time.Time) error
 func (k *Keeper) save(ctx context.Context) (failure error) {
 	if dropped := k.changed.dropped.Swap(0); dropped > 0 {
 		k.writer.Drop(dropped)
-		k.restoreDue.Store(true) // a restore reads every counter that has a row, which makes up for those of them dropped
+		k.restoreDue.Store(true) // a restore reads every counter that has a row, dropped or not
 	}
 	due := k.changed.take()
 	for batch := range slices.Chunk(inKeyOrder(due), batchSize) {

@@ -20,7 +20,7 @@ type tenantRows struct {
 	tenantID  string
 	decisions []decisionRow
 	tallies   []tallyRow
-	trim      []lane
+	trim      []resultKind
 }
 
 func (t *tenantRows) size() int { return len(t.decisions) + len(t.tallies) }
@@ -43,11 +43,11 @@ func (t *tenantRows) write(tx *gorm.DB) error {
 		return err
 	}
 	for _, l := range t.trim {
-		inLane := func() *gorm.DB {
+		ofResult := func() *gorm.DB {
 			return database.OfTenant(tx, decisionsTable, t.tenantID).Where("result = ?", l.result)
 		}
-		firstSurplus := inLane().Select("id").Order("id DESC").Offset(l.rows).Limit(1)
-		if err := inLane().Where("id <= (?)", firstSurplus).Delete(nil).Error; err != nil {
+		firstSurplus := ofResult().Select("id").Order("id DESC").Offset(l.rows).Limit(1)
+		if err := ofResult().Where("id <= (?)", firstSurplus).Delete(nil).Error; err != nil {
 			return err
 		}
 	}

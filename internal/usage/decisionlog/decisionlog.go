@@ -1,7 +1,7 @@
 // Package decisionlog keeps who was rejected, and a log of recent decisions.
 //
-// A check only leaves a pointer in its tenant's recorder, whose size is fixed. Once a second the
-// flush takes what is there, and only then is anything formatted.
+// A check only adds a pointer to its tenant's buffer, whose size is fixed. Once a second a flush empties
+// the buffers, and only then is anything formatted.
 package decisionlog
 
 import (
@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	flushInterval = time.Second
-	sweepInterval = 30 * time.Second
+	flushInterval  = time.Second
+	expiryInterval = 30 * time.Second
 )
 
-// MinRetention is the stretch that subjects are counted in.
+// MinRetention is a minute because rejected subjects are counted, and so expire, by the minute.
 const MinRetention = time.Minute
 
 // Store listens to one node's decisions, and reads those of all nodes.
@@ -27,8 +27,8 @@ type Store struct {
 	retention time.Duration
 	now       func() time.Time
 	writer    *dbloop.Writer
-	// recorders has a *recorder for the id of each tenant with recent checks.
-	recorders sync.Map
+	// buffers has a *tenantBuffer for the id of each tenant with recent checks.
+	buffers sync.Map
 	// busyTenants is how many had something to save at the last flush. Only flushes use it.
 	busyTenants int
 }
@@ -40,7 +40,7 @@ func Open(env dbloop.Env, retention time.Duration) *Store {
 		What: "decisions and rejected subjects", Interval: flushInterval, Flush: s.flush, LastFlush: s.flushAll, MaxRefusals: maxRefusals,
 	})
 	s.writer.Start()
-	s.writer.NowAndEvery(sweepInterval, "expiring decisions and rejected subjects", s.sweep)
+	s.writer.NowAndEvery(expiryInterval, "expiring decisions and rejected subjects", s.expireAndRollUp)
 	return s
 }
 
@@ -53,14 +53,14 @@ func (s *Store) Decided(outcome *quota.Outcome) {
 		return
 	}
 	for {
-		found, ok := s.recorders.Load(outcome.TenantID)
+		found, ok := s.buffers.Load(outcome.TenantID)
 		if !ok {
-			found, _ = s.recorders.LoadOrStore(outcome.TenantID, newRecorder(outcome.TenantID, s.writer))
+			found, _ = s.buffers.LoadOrStore(outcome.TenantID, newTenantBuffer(outcome.TenantID, s.writer))
 		}
-		if found.(*recorder).record(outcome) {
+		if found.(*tenantBuffer).record(outcome) {
 			return
 		}
-		s.recorders.CompareAndDelete(outcome.TenantID, found)
+		s.buffers.CompareAndDelete(outcome.TenantID, found)
 	}
 }
 

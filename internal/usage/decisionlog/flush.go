@@ -11,10 +11,11 @@ import (
 )
 
 const (
-	// tenantsPerFlush bounds a flush's work. The others' recorders wait their turn, and stay bounded.
+	// tenantsPerFlush bounds a flush's work. Other tenants' buffers wait for a later flush.
 	tenantsPerFlush = 32
-	// retireAfter is long enough for an allowance to be whole again.
-	retireAfter = time.Minute
+	// removeAfter is how long an idle tenant keeps its buffer. By then its write budgets are full, so nothing is
+	// forgotten.
+	removeAfter = time.Minute
 	// maxRefusals is how often the database may refuse a batch before it is given up.
 	maxRefusals = 3
 )
@@ -26,49 +27,49 @@ func (s *Store) flush(ctx context.Context) error {
 	return s.save(ctx, waiting[:min(len(waiting), tenantsPerFlush)])
 }
 
-// flushAll is for a node that stops, and so has no later turn to wait for.
+// flushAll saves every tenant, with fresh write budgets, because the node is stopping and there is no later flush.
 func (s *Store) flushAll(ctx context.Context) error {
-	for turn := range slices.Chunk(s.waiting(), tenantsPerFlush) {
-		for _, r := range turn {
-			r.ledger.allowances = [len(lanes)]allowance{}
+	for some := range slices.Chunk(s.waiting(), tenantsPerFlush) {
+		for _, r := range some {
+			r.flushState.budgets = [len(resultKinds)]writeBudget{}
 		}
-		if err := s.save(ctx, turn); err != nil {
+		if err := s.save(ctx, some); err != nil {
 			return err
 		}
 	}
 	return s.writer.Save(ctx)
 }
 
-// catchUp lets a reader see the checks that this node has just answered. A failure is the next
-// flush's to retry and report: what is saved already can still be read.
-func (s *Store) catchUp(ctx context.Context, tenantID string) {
-	if found, ok := s.recorders.Load(tenantID); ok {
-		_ = s.writer.FlushWith(ctx, func(ctx context.Context) error { return s.save(ctx, []*recorder{found.(*recorder)}) })
+// flushTenant lets a reader see the checks that this node has just answered. It ignores a failure, which the next
+// flush retries and logs: what is saved already can still be read.
+func (s *Store) flushTenant(ctx context.Context, tenantID string) {
+	if found, ok := s.buffers.Load(tenantID); ok {
+		_ = s.writer.FlushWith(ctx, func(ctx context.Context) error { return s.save(ctx, []*tenantBuffer{found.(*tenantBuffer)}) })
 	}
 }
 
-// waiting lists the recorders that hold something, the longest unsaved first, and forgets idle ones.
-func (s *Store) waiting() (waiting []*recorder) {
-	for tenantID, found := range s.recorders.Range {
-		r := found.(*recorder)
-		retire := time.Since(r.ledger.drainedAt) > retireAfter
-		if !r.idle(retire) {
+// waiting lists the buffers that hold something, the longest unsaved first, and removes those long idle.
+func (s *Store) waiting() (waiting []*tenantBuffer) {
+	for tenantID, found := range s.buffers.Range {
+		r := found.(*tenantBuffer)
+		remove := time.Since(r.flushState.drainedAt) > removeAfter
+		if !r.idle(remove) {
 			waiting = append(waiting, r)
-		} else if retire {
-			s.recorders.CompareAndDelete(tenantID, r)
+		} else if remove {
+			s.buffers.CompareAndDelete(tenantID, r)
 		}
 	}
-	slices.SortFunc(waiting, func(a, b *recorder) int { return a.ledger.drainedAt.Compare(b.ledger.drainedAt) })
+	slices.SortFunc(waiting, func(a, b *tenantBuffer) int { return a.flushState.drainedAt.Compare(b.flushState.drainedAt) })
 	return waiting
 }
 
-// save empties some tenants' recorders into one transaction.
-func (s *Store) save(ctx context.Context, recorders []*recorder) error {
+// save empties some tenants' buffers into one transaction.
+func (s *Store) save(ctx context.Context, buffers []*tenantBuffer) error {
 	return s.writer.TakeAndSave(ctx, func() []dbloop.Batch {
-		share := fullShares / float64(max(s.busyTenants, fullShares))
+		share := fullRateTenants / float64(max(s.busyTenants, fullRateTenants))
 		var tenants []tenantRows
 		var size int
-		for _, r := range recorders {
+		for _, r := range buffers {
 			if rows := r.drain(share); rows.size() > 0 {
 				tenants, size = append(tenants, rows), size+rows.size()
 			}

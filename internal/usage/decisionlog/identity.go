@@ -21,7 +21,8 @@ type identity struct {
 	IP      string `json:"ip,omitzero"`
 }
 
-// deniedID stands in for a counter, which a denied check lacks. It is the same on every node.
+// deniedID identifies a denied subject in a tally, since a denied check has no counter. It is the same on every
+// node.
 func deniedID(subject *plan.Subject) limiter.ID {
 	user := fnv.New64a()
 	_, _ = user.Write([]byte(subject.User)) // never fails
@@ -30,7 +31,7 @@ func deniedID(subject *plan.Subject) limiter.ID {
 	return id
 }
 
-// identify takes the name of a rule that refused the check, or none for the deny list.
+// identify describes whom a rule rejected in a check. An empty rule is the deny list.
 func identify(o *quota.Outcome, rule string) *identity {
 	user, ip := o.Request.User, addressText(o.Request.IP)
 	subject := DeniedSubject(&o.Request.Subject)

@@ -55,7 +55,7 @@ type Sampling struct {
 
 // Decisions reads one page of the log, over all nodes.
 func (s *Store) Decisions(ctx context.Context, tenantID string, filter LogFilter, page wire.Page) (Log, error) {
-	s.catchUp(ctx, tenantID)
+	s.flushTenant(ctx, tenantID)
 	log := Log{Items: []Entry{}, Retention: wire.Duration(s.retention), Sampling: []Sampling{}}
 	err := s.db.Read(ctx, func(tx *gorm.DB) error {
 		inSpan := s.between(database.OfTenant(tx, decisionsTable, tenantID), filter.From, filter.To).Session(&gorm.Session{})
@@ -67,7 +67,7 @@ func (s *Store) Decisions(ctx context.Context, tenantID string, filter LogFilter
 	return log, err
 }
 
-// between also hides the rows that have expired since the last sweep.
+// between keeps the rows of a span of time. It hides those past the retention even if they are not deleted yet.
 func (s *Store) between(query *gorm.DB, from, to time.Time) *gorm.DB {
 	return query.Where("id >= ? AND id < ?", max(firstID(from), s.oldestID()), idAfter(to))
 }

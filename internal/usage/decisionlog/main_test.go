@@ -33,7 +33,7 @@ const (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-// rig is a store on a real database, whose flushes and sweeps the test runs itself.
+// rig is a store on a real database, whose flushes and expiry the test runs itself.
 type rig struct {
 	*decisionlog.Store
 	t     testing.TB
@@ -98,7 +98,7 @@ func (r *rig) rows(table string) (count int64) {
 
 func (r *rig) flush() { require.NoError(r.t, r.Flush(r.t.Context())) }
 
-func (r *rig) sweep() { require.NoError(r.t, r.Sweep(r.t.Context())) }
+func (r *rig) expireAndRollUp() { require.NoError(r.t, r.ExpireAndRollUp(r.t.Context())) }
 
 func (r *rig) outcome(tenantID, user string, allowed bool) *quota.Outcome {
 	request := &plan.Request{Subject: plan.Subject{User: user}, Cost: 1}

@@ -19,9 +19,9 @@ const (
 	Allowed         Result = "allowed"
 )
 
-// lane is one result's share of a tenant's log. Each has its own, so that no amount of allowed
+// resultKind is the limits of a tenant's log for one Result. Each result has its own, so that no amount of allowed
 // traffic displaces a rejection.
-type lane struct {
+type resultKind struct {
 	result Result
 	// burst and perSecond are how many entries one node writes.
 	burst     int
@@ -31,28 +31,28 @@ type lane struct {
 }
 
 const (
-	rejectedLane = iota
-	shadowLane
-	allowedLane
+	rejectedKind = iota
+	shadowKind
+	allowedKind
 )
 
-var lanes = [...]lane{
-	rejectedLane: {result: Rejected, burst: 200, perSecond: 20, rows: 10_000},
-	shadowLane:   {result: WouldBeRejected, burst: 100, perSecond: 5, rows: 2_500},
-	allowedLane:  {result: Allowed, burst: 100, perSecond: 5, rows: 2_500},
+var resultKinds = [...]resultKind{
+	rejectedKind: {result: Rejected, burst: 200, perSecond: 20, rows: 10_000},
+	shadowKind:   {result: WouldBeRejected, burst: 100, perSecond: 5, rows: 2_500},
+	allowedKind:  {result: Allowed, burst: 100, perSecond: 5, rows: 2_500},
 }
 
-func laneOf(decision *quota.Decision) int {
+func kindOf(decision *quota.Decision) int {
 	switch {
 	case !decision.Allowed:
-		return rejectedLane
+		return rejectedKind
 	case refusingShadow(decision) >= 0:
-		return shadowLane
+		return shadowKind
 	}
-	return allowedLane
+	return allowedKind
 }
 
-// refusingShadow is the place of the first shadow rule that refused, or -1.
+// refusingShadow is the index of the first shadow rule that refused, or -1.
 func refusingShadow(decision *quota.Decision) int {
 	return slices.IndexFunc(decision.Rules, func(rule quota.RuleDecision) bool { return rule.Shadow && !rule.Allowed })
 }
@@ -85,29 +85,31 @@ func (r *reservoir) shrink(size int) {
 	}
 }
 
-// standsFor shares out the checks seen among the samples, in whole numbers that add up.
+// standsFor is how many checks sample i represents. Three samples of ten checks stand for 3, 3 and 4.
 func (r *reservoir) standsFor(i int) int64 {
 	size := int64(len(r.samples))
 	return (r.seen + int64(i)) / size
 }
 
-// allowance is a token bucket of entries. It runs on real time, since it rations the node's effort.
-type allowance struct {
+// writeBudget is a token bucket that limits how many entries a node writes. It runs on real time, even in a test,
+// since what it protects is the database.
+type writeBudget struct {
 	spent float64
 	at    time.Time
 }
 
-// available takes the share of the lane's burst and rate that the node can afford each tenant.
-func (a *allowance) available(l *lane, share float64, now time.Time) int {
-	burst := max(float64(l.burst)*min(share*burstShares, 1), 1)
+// available is how many entries may be written now. share is below 1 when many tenants are busy, and scales the
+// rate.
+func (a *writeBudget) available(l *resultKind, share float64, now time.Time) int {
+	burst := max(float64(l.burst)*min(share*fullBurstFactor, 1), 1)
 	a.spent = max(min(a.spent, burst)-now.Sub(a.at).Seconds()*l.perSecond*share, 0)
 	a.at = now
 	return int(burst - a.spent)
 }
 
 const (
-	// fullShares is how many busy tenants a node logs at the full rate. More divide that between them.
-	fullShares = 4
-	// burstShares is how many times more tenants get the full burst.
-	burstShares = 4
+	// fullRateTenants is how many busy tenants a node logs at the full rate. If eight are busy, each gets half.
+	fullRateTenants = 4
+	// fullBurstFactor times as many busy tenants still get the full burst.
+	fullBurstFactor = 4
 )

@@ -9,10 +9,10 @@ import (
 
 func TestAnAllowanceGivesItsBurstAndThenItsShareOfTheRate(t *testing.T) {
 	for share, want := range map[float64]int{1: 200 + 100*20, 0.25: 200 + 100*5, 0.0625: 50 + 125} {
-		var a allowance
+		var a writeBudget
 		written := 0
 		for second := range int64(101) {
-			room := a.available(&lanes[rejectedLane], share, time.Unix(second, 0))
+			room := a.available(&resultKinds[rejectedKind], share, time.Unix(second, 0))
 			a.spent += float64(room)
 			written += room
 		}

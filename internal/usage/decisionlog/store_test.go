@@ -99,8 +99,8 @@ func TestManyTenantsAreSavedInTurnAndIdleOnesForgotten(t *testing.T) {
 
 	r.PassRealTime()
 	r.flush()
-	recorders, _ := r.Held()
-	assert.Zero(t, recorders)
+	buffers, _ := r.Held()
+	assert.Zero(t, buffers)
 	r.decide(1, "7", "u", false)
 	assert.Equal(t, []string{"user=u×2"}, r.counts("7", r.clock.Now()))
 	assert.Len(t, r.log("7").Items, 2)
@@ -168,8 +168,8 @@ func TestOldMinutesBecomeOneHourThoughTwoNodesRollUp(t *testing.T) {
 
 		r.clock.Advance(3 * time.Hour)
 		var nodes sync.WaitGroup
-		nodes.Go(func() { assert.NoError(t, other.Sweep(t.Context())) })
-		r.sweep()
+		nodes.Go(func() { assert.NoError(t, other.ExpireAndRollUp(t.Context())) })
+		r.expireAndRollUp()
 		nodes.Wait()
 		assert.EqualValues(t, 1, r.rows("subject_tallies"))
 		assert.Equal(t, []string{"user=u×9"}, r.counts("a", start.Add(90*time.Second)))
@@ -187,7 +187,7 @@ func TestExpiredRowsAreHiddenAtOnceAndThenDeleted(t *testing.T) {
 		assert.Len(t, r.log("a").Items, 1)
 		assert.EqualValues(t, 2, r.rows("decisions"))
 
-		r.sweep()
+		r.expireAndRollUp()
 		assert.EqualValues(t, 1, r.rows("decisions"))
 		assert.EqualValues(t, 1, r.rows("subject_tallies"))
 	})
@@ -198,7 +198,7 @@ func TestSwitchedOffKeepsNothingAndPurges(t *testing.T) {
 		r.decide(1, "a", "u", false)
 		r.flush()
 		off := r.another(0)
-		off.sweep()
+		off.expireAndRollUp()
 		off.decide(1, "a", "u", false)
 		require.NoError(t, off.Close())
 		assert.Zero(t, r.rows("decisions")+r.rows("subject_tallies"))

@@ -53,7 +53,7 @@ func (s *Store) TopSubjects(ctx context.Context, tenantID string, filter usage.F
 // SubjectsByRule lists up to limit subjects for each rule. It counts whole every minute, or every
 // rolled-up hour, that the span touches.
 func (s *Store) SubjectsByRule(ctx context.Context, tenantID string, filter usage.Filter, from, to time.Time, limit int) (Subjects, error) {
-	s.catchUp(ctx, tenantID)
+	s.flushTenant(ctx, tenantID)
 	subjects := Subjects{Items: []SubjectRejections{}, Exact: true, Retention: wire.Duration(s.retention)}
 	sums := tallySums{}
 	err := s.db.Read(ctx, func(tx *gorm.DB) error {

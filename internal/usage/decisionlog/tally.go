@@ -38,13 +38,13 @@ type entry struct {
 	Count int64     `json:"count"`
 	Slack int64     `json:"slack,omitzero"`
 	Who   *identity `json:"who"`
-	// witness is one of the rejected checks. It stands in for Who until the tally is saved.
-	witness *quota.Outcome
+	// example is one of the subject's rejected checks. The flush fills in Who from it, so that no check formats text.
+	example *quota.Outcome
 }
 
 func (e *entry) atMost() int64 { return e.Count + e.Slack }
 
-func (t *tally) count(id subjectID, witness *quota.Outcome) {
+func (t *tally) count(id subjectID, example *quota.Outcome) {
 	t.Total++
 	if place, ok := t.places[id]; ok {
 		t.Entries[place].Count++
@@ -53,7 +53,7 @@ func (t *tally) count(id subjectID, witness *quota.Outcome) {
 	if len(t.Entries) >= pruneAt {
 		t.prune()
 	}
-	t.admit(entry{ID: id, Count: 1, Slack: t.Floor, witness: witness})
+	t.admit(entry{ID: id, Count: 1, Slack: t.Floor, example: example})
 }
 
 func (t *tally) admit(e entry) {

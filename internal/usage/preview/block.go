@@ -20,14 +20,15 @@ const (
 )
 
 const (
-	// blockSpan bounds how much older than its end a block's first check is, for expiry's sake.
+	// blockSpan is the most time that one block covers. Blocks expire whole, so it bounds how early a check is
+	// deleted.
 	blockSpan = int64(5 * time.Second / time.Microsecond)
-	// Beyond its bytes, a block weighs what its row, and its events and their attrs and units once
-	// decoded, take. That bounds a replay's memory and time too.
+	// A block's weight is its bytes, plus these for its row, each event, and each attr or unit. They stand for the
+	// memory that the block takes once decoded, so the bounds limit a preview's memory and time too.
 	rowWeight, eventWeight, entryWeight = 256, 16, 48
 )
 
-// block is being written.
+// block encodes the checks of one plan over a few seconds.
 type block struct {
 	interval
 	data     []byte

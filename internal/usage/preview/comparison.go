@@ -19,20 +19,20 @@ var steps = []time.Duration{
 	time.Minute, 2 * time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour,
 }
 
-// comparison runs a recording through both sides, and fills in a report.
+// comparison runs a recording through today's plan and the draft, and fills in a report.
 type comparison struct {
 	*recording
-	current, draft *side
+	current, draft *simulation
 	report         *Report
 	step           time.Duration
-	// hitToday has subjects without their rule, which the draft may have renamed.
+	// hitToday has the subjects that today's plan rejects. Their Rule is empty, since the draft may have renamed it.
 	hitToday map[Subject]bool
-	// hitByDraft counts only checks that today's plan allows.
+	// hitByDraft counts, for each subject, the checks that the draft rejects and today's plan allows.
 	hitByDraft map[Subject]int64
 }
 
-func compare(ctx context.Context, r *recording, current, draft *side) (*Report, error) {
-	if err := cmp.Or(current.narrow(ctx, r), draft.narrow(ctx, r)); err != nil {
+func compare(ctx context.Context, r *recording, current, draft *simulation) (*Report, error) {
+	if err := cmp.Or(current.dropUnjudgedRules(ctx, r), draft.dropUnjudgedRules(ctx, r)); err != nil {
 		return nil, err
 	}
 	c := &comparison{
@@ -42,19 +42,20 @@ func compare(ctx context.Context, r *recording, current, draft *side) (*Report, 
 	leadIn := max(current.leadIn, draft.leadIn)
 	c.describeSpan(leadIn)
 	for i := range r.stretches {
-		if err := c.play(ctx, &r.stretches[i], leadIn); err != nil {
+		if err := c.simulate(ctx, &r.stretches[i], leadIn); err != nil {
 			return nil, err
 		}
 	}
 	for _, total := range []*Rejections{&c.report.Live, &c.report.Current, &c.report.Draft} {
-		total.among(c.report.Compared)
+		total.setShare(c.report.Compared)
 	}
 	c.listRules()
 	c.listNewlyHit()
 	return c.report, nil
 }
 
-// describeSpan takes in no more of the silence before a stretch's first check than the lead-in needs.
+// describeSpan fills in the report's span and step. Of the quiet time before a stretch's first check, it counts no
+// more than the lead-in.
 func (c *comparison) describeSpan(leadIn time.Duration) {
 	span := &Span{Stretches: len(c.stretches), Checks: c.checksAfter(0), LeadInMs: quota.Milliseconds(leadIn)}
 	var recorded time.Duration
@@ -72,20 +73,20 @@ func (c *comparison) describeSpan(leadIn time.Duration) {
 	c.report.Span, c.report.StepMs = span, c.step.Milliseconds()
 }
 
-func (c *comparison) play(ctx context.Context, s *stretch, leadIn time.Duration) error {
+func (c *comparison) simulate(ctx context.Context, s *stretch, leadIn time.Duration) error {
 	firstCompared := len(s.events) - len(s.after(leadIn))
 	for i, e := range s.events {
 		if i >= firstCompared {
 			c.extendSeries(e.time(), i == firstCompared)
 		}
-		if err := cmp.Or(ctx.Err(), c.playEvent(ctx, e, i >= firstCompared)); err != nil {
+		if err := cmp.Or(ctx.Err(), c.simulateEvent(ctx, e, i >= firstCompared)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *comparison) playEvent(ctx context.Context, e *event, compared bool) error {
+func (c *comparison) simulateEvent(ctx context.Context, e *event, compared bool) error {
 	if e.is(flagSettlement) {
 		return cmp.Or(c.current.settle(ctx, e), c.draft.settle(ctx, e))
 	}
@@ -98,7 +99,8 @@ func (c *comparison) playEvent(ctx context.Context, e *event, compared bool) err
 	return nil
 }
 
-// extendSeries makes the last point that of a time. Silence gets points too, but a gap does not.
+// extendSeries adds points until the last one covers a time. Quiet time gets points with no checks; a gap gets
+// none.
 func (c *comparison) extendSeries(at time.Time, afterGap bool) {
 	start, series := at.UTC().Truncate(c.step), &c.report.Series
 	for len(*series) == 0 || (*series)[len(*series)-1].At.Before(start) {
@@ -137,13 +139,13 @@ func (c *comparison) count(e *event, today, drafted *quota.Outcome) {
 	}
 }
 
-func (r *Rejections) among(checks int64) { r.Share = float64(r.Rejected) / float64(max(checks, 1)) }
+func (r *Rejections) setShare(checks int64) { r.Share = float64(r.Rejected) / float64(max(checks, 1)) }
 
 func (c *comparison) listRules() {
-	for _, s := range []*side{c.draft, c.current} {
+	for _, s := range []*simulation{c.draft, c.current} {
 		for i := range s.spec.Rules {
 			name := s.spec.Rules[i].Name
-			s.rules[name].among(s.rules[name].Checks)
+			s.rules[name].setShare(s.rules[name].Checks)
 			if s == c.draft || c.draft.rules[name] == nil {
 				c.report.Rules = append(c.report.Rules, RuleReport{
 					Name: name, Current: c.current.rules[name], Draft: c.draft.rules[name], Suggestion: c.draft.suggestions[name],

@@ -19,7 +19,7 @@ const (
 	isBlock    = "weight > 0"
 )
 
-// row is a block or, with no weight, a gap.
+// row is a block of recorded checks or, if it has no weight, a gap: a time whose checks were not all recorded.
 type row struct {
 	TenantID, ID, Plan       string
 	StartsAt, EndsAt, Weight int64
@@ -34,6 +34,7 @@ func gapRow(tenantID, plan string, gap interval) row {
 	return row{TenantID: tenantID, Plan: plan, StartsAt: gap.from, EndsAt: gap.to}
 }
 
+// recorderRow is one run of a node. From Since to SavedUntil, it has saved every check or else a gap.
 type recorderRow struct {
 	ID                string
 	Since, SavedUntil int64
@@ -66,27 +67,27 @@ func (s *Store) flush(ctx context.Context, stopping bool) error {
 	if err != nil {
 		return err
 	}
-	return s.trimOvergrown(ctx)
+	return s.trimDue(ctx)
 }
 
 func (s *Store) collect(now int64) (collected []row) {
-	for tenantID, found := range s.reels.Range {
-		rows, trim, retired := found.(*reel).take(now)
+	for tenantID, found := range s.buffers.Range {
+		rows, trim, removed := found.(*tenantBuffer).take(now)
 		for _, r := range rows {
-			collected = append(collected, s.numbered(r))
+			collected = append(collected, s.withID(r))
 		}
 		if trim {
-			s.overgrown[tenantID.(string)] = true
+			s.dueForTrim[tenantID.(string)] = true
 		}
-		if retired {
-			s.reels.CompareAndDelete(tenantID, found)
+		if removed {
+			s.buffers.CompareAndDelete(tenantID, found)
 		}
 	}
 	return collected
 }
 
-// numbered gives ids that sort in the order of recording.
-func (s *Store) numbered(r row) row {
+// withID gives the row an id that sorts in the order of recording.
+func (s *Store) withID(r row) row {
 	s.rowsMade++
 	r.ID = fmt.Sprintf("%s%012x", s.self.ID, s.rowsMade)
 	return r

@@ -26,7 +26,7 @@ func askForPreview(team *apitest.Team, draft string) *apitest.Response {
 // previewOf waits until the other nodes have saved their part of the checks.
 func previewOf(team *apitest.Team, draft string, checks int) (answer *apitest.Response) {
 	team.T.Helper()
-	apitest.Eventually(team.T, fmt.Sprint(checks, " checks are replayed"), func() bool {
+	apitest.Eventually(team.T, fmt.Sprint(checks, " checks are in the preview"), func() bool {
 		answer = askForPreview(team, draft)
 		return answer.At("span.checks").Int() == int64(checks)
 	})

@@ -10,14 +10,14 @@ import (
 )
 
 const (
-	// rulesAtFullLength bounds a replay's work: a plan with more rules gets a shorter recording.
+	// rulesAtFullLength bounds a preview's work: a plan with twice as many rules gets half of the recording.
 	rulesAtFullLength = 8
 	ownersAtOnce      = 1000
 )
 
-// Preview replays a plan's recorded checks through it and through a draft.
+// Preview runs a plan's recorded checks through the plan and through a draft, and compares the results.
 func (s *Store) Preview(ctx context.Context, tenantID, name string, request *Request) (*Report, error) {
-	current, draft, err := s.sides(ctx, tenantID, name, request)
+	current, draft, err := s.simulations(ctx, tenantID, name, request)
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func (s *Store) Preview(ctx context.Context, tenantID, name string, request *Req
 		return emptyReport(recordingOff, "Checks are not recorded, because HEADGATE_SUBJECT_RETENTION is off."), nil
 	}
 	// This brings in the checks that the node has just answered. A failure is the next flush's to
-	// retry and report: what is saved already can still be replayed.
+	// retry and report: what is saved already can still be used.
 	_ = s.writer.Flush(ctx)
 	rules := max(len(current.spec.Rules), len(draft.spec.Rules), rulesAtFullLength)
 	r, err := s.load(ctx, tenantID, name, s.config.Bounds.PlanKept*rulesAtFullLength/int64(rules))
@@ -42,7 +42,7 @@ func (s *Store) Preview(ctx context.Context, tenantID, name string, request *Req
 	return compare(ctx, r, current, draft)
 }
 
-func (s *Store) sides(ctx context.Context, tenantID, name string, request *Request) (current, draft *side, err error) {
+func (s *Store) simulations(ctx context.Context, tenantID, name string, request *Request) (current, draft *simulation, err error) {
 	saved, err := s.config.Catalog.Plan(ctx, tenantID, name)
 	if err != nil {
 		return nil, nil, err
@@ -50,10 +50,10 @@ func (s *Store) sides(ctx context.Context, tenantID, name string, request *Reque
 	if request.Plan == nil {
 		return nil, nil, fault.At("/plan", "plan is required")
 	}
-	if draft, err = newSide(request.Plan.Spec); err != nil {
+	if draft, err = newSimulation(request.Plan.Spec); err != nil {
 		return nil, nil, fault.Within(err, "/plan", "plan")
 	}
-	current, err = newSide(saved.Spec)
+	current, err = newSimulation(saved.Spec)
 	return current, draft, err
 }
 

@@ -26,7 +26,7 @@ func TestUnchangedPlanReproducesLiveDecisions(t *testing.T) {
 	apitest.OnBothWithClock(t, func(t *testing.T, api *apitest.API, clock *apitest.Clock) {
 		retention("off")(t, &api.Config)
 		api.Restart(t)
-		// Until then, the first run vouches for a silence that would count as lead-in.
+		// Until then, the first run says that there were no checks, and that time would count as lead-in.
 		db := databaseOf(t, api)
 		apitest.Eventually(t, "the first run is forgotten", func() bool { return number(t, db, "SELECT COUNT(*) FROM recorders") == 0 })
 		team := api.SignUp(t)
@@ -43,7 +43,7 @@ func TestUnchangedPlanReproducesLiveDecisions(t *testing.T) {
 					random.IntN(1+random.IntN(30)), random.IntN(8), random.IntN(4), random.IntN(2), 1+random.IntN(5)/4)
 			})
 		}
-		// This fills the live counters with usage that the replay knows nothing of.
+		// This fills the live counters with usage that the preview knows nothing of.
 		for range 20 {
 			send(api)
 		}

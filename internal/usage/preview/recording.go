@@ -15,13 +15,15 @@ import (
 	"github.com/headgate-quota/headgate/internal/limiter"
 )
 
-// presumedDead is how long after its last word a node is taken to be still answering checks.
-const presumedDead = int64(15 * time.Second / time.Microsecond)
+// silentNodeTimeout is how long after its last flush a node may still be answering checks that it has not saved.
+// After that it is taken to have crashed.
+const silentNodeTimeout = int64(15 * time.Second / time.Microsecond)
 
 // interval is in Unix microseconds, and includes both ends.
 type interval struct{ from, to int64 }
 
-// stretch is a time for which every check is known. It ends with its last event, but may begin with silence.
+// stretch is a time without gaps, for which every check is known. It may begin before its first event, and ends
+// with its last.
 type stretch struct {
 	from   int64
 	events []*event
@@ -29,7 +31,7 @@ type stretch struct {
 
 func (s *stretch) to() int64 { return s.events[len(s.events)-1].at }
 
-// after returns the events that are left by a lead-in.
+// after returns the events that follow the lead-in: the start of a stretch, which only fills the counters.
 func (s *stretch) after(leadIn time.Duration) []*event {
 	return s.events[sort.Search(len(s.events), func(i int) bool { return s.events[i].at-s.from >= leadIn.Microseconds() }):]
 }
@@ -37,7 +39,7 @@ func (s *stretch) after(leadIn time.Duration) []*event {
 // recording is the complete stretches of one plan, oldest first.
 type recording struct {
 	stretches []stretch
-	// corrected has the units, and "" for the cost, that some settlement changed.
+	// corrected has the names of the units that some settlement changed. The name "" is the cost.
 	corrected map[string]bool
 }
 
@@ -62,8 +64,8 @@ func (s *Store) load(ctx context.Context, tenantID, plan string, weight int64) (
 	var recorders []recorderRow
 	var blocks, gapRows []row
 	oldest := s.oldest()
-	// In this order, since a node saves blocks before it vouches for them, and a trim leaves its gap
-	// as it deletes them.
+	// The order of these reads matters. A node saves blocks before it raises its SavedUntil, and a trim saves
+	// a gap as it deletes blocks, so in this order no missing block goes unnoticed.
 	err := s.config.DB.Read(ctx, func(tx *gorm.DB) error {
 		return cmp.Or(
 			tx.Find(&recorders).Error,
@@ -74,7 +76,7 @@ func (s *Store) load(ctx context.Context, tenantID, plan string, weight int64) (
 	if err != nil {
 		return nil, err
 	}
-	gaps := append(unvouched(recorders), interval{0, oldest - 1})
+	gaps := append(unsavedTime(recorders), interval{0, oldest - 1})
 	for i := range gapRows {
 		gaps = append(gaps, gapRows[i].interval())
 	}
@@ -86,18 +88,19 @@ func (s *Store) load(ctx context.Context, tenantID, plan string, weight int64) (
 	return r, nil
 }
 
-// unvouched is the time before any node recorded, and that which some node has yet to save.
-func unvouched(recorders []recorderRow) (gaps []interval) {
+// unsavedTime returns as gaps the time before any node recorded, and the time that a running node has yet to save.
+func unsavedTime(recorders []recorderRow) (gaps []interval) {
 	since := int64(math.MaxInt64)
 	for _, r := range recorders {
 		if since = min(since, r.Since); !r.Stopped {
-			gaps = append(gaps, interval{r.SavedUntil + 1, r.SavedUntil + presumedDead})
+			gaps = append(gaps, interval{r.SavedUntil + 1, r.SavedUntil + silentNodeTimeout})
 		}
 	}
 	return append(gaps, interval{0, since - 1})
 }
 
-// decodeNewest takes blocks newest first, and returns events oldest first, with the time that it left unread.
+// decodeNewest decodes blocks, which come newest first, up to a weight. It returns their events oldest first, and
+// as gaps the time of the blocks that it left out or could not read.
 func decodeNewest(blocks []row, gaps []interval, weight int64) (events []*event, unread []interval) {
 	var decoded [][]*event
 	for i := range blocks {
@@ -138,7 +141,8 @@ func between(gaps []interval, events []*event) (stretches []stretch) {
 	return stretches
 }
 
-// linkSettlements finds each settlement's check by its owner and time, which those of a batch share.
+// linkSettlements finds each settlement's check by its owner and time. The checks of one batch share both, so they
+// cannot be told apart, and are marked unsure.
 func (r *recording) linkSettlements(events []*event) {
 	type reservation struct {
 		owner string

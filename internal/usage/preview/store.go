@@ -1,8 +1,9 @@
 // Package preview records checks, and runs them through a draft of their plan.
 //
-// A replay is only true on unsampled traffic. So a node records every check of a plan until the
-// period's budget is spent, and then saves a gap to the end of the period. Periods follow the clock, so
-// all nodes start again together, and a replay uses only time in which no node has a gap.
+// A sample of the traffic would reach no limit, so a preview needs every check. A node therefore records
+// all checks of a plan until its budget for the five-minute period is spent, and saves the rest of the
+// period as a gap. Periods follow the clock, so all nodes start again together. A preview uses only
+// the time in which no node has a gap.
 package preview
 
 import (
@@ -22,12 +23,12 @@ import (
 const (
 	flushInterval  = time.Second
 	expiryInterval = 30 * time.Second
-	// quietPast is how much silence a new installation is credited with, so that its very first checks
-	// can be judged by short rules.
-	quietPast = time.Minute
+	// initialSilence is how long a new installation counts as having recorded no checks before it started. That is
+	// true, as it had no tenant, and lets its very first checks be previewed against rules with a short period.
+	initialSilence = time.Minute
 )
 
-// Bounds are in weight, which is about bytes; a usual check weighs 40.
+// Bounds limit the recording. They are in weight, which is about bytes of memory; a usual check weighs 40.
 type Bounds struct {
 	// What one node records in a period.
 	PlanBudget, TenantBudget int64
@@ -53,31 +54,31 @@ type Config struct {
 	Bounds    Bounds
 }
 
-// Store records one node's checks, and replays those of all nodes.
+// Store records one node's checks, and previews a plan on those of all nodes.
 type Store struct {
 	config Config
 	writer *dbloop.Writer
-	// reels has a *reel for the id of each tenant with recent checks.
-	reels   sync.Map
+	// buffers has a *tenantBuffer for the id of each tenant with recent checks.
+	buffers sync.Map
 	pending atomic.Int64
 
 	// Only flushes use what follows.
 	self     recorderRow
 	rowsMade int64
-	// overgrown has the tenants that are due to be trimmed.
-	overgrown map[string]bool
+	// dueForTrim has the tenants whose stored recordings may have outgrown their bounds.
+	dueForTrim map[string]bool
 }
 
 // Open announces the node to the others, and starts saving and expiring.
 func Open(ctx context.Context, config Config) (*Store, error) {
-	s := &Store{config: config, overgrown: map[string]bool{}}
+	s := &Store{config: config, dueForTrim: map[string]bool{}}
 	s.writer = dbloop.NewWriter(config.Env, dbloop.Buffer{
 		What: "recorded checks", Interval: flushInterval,
 		Flush:     func(ctx context.Context) error { return s.flush(ctx, false) },
 		LastFlush: func(ctx context.Context) error { return s.flush(ctx, true) },
 	})
 	if config.Retention > 0 {
-		if err := s.enrol(ctx); err != nil {
+		if err := s.register(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +87,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) enrol(ctx context.Context) error {
+func (s *Store) register(ctx context.Context) error {
 	now := s.config.Now().UnixMicro()
 	s.self = recorderRow{ID: rand.Text()[:12], Since: now, SavedUntil: now}
 	return s.config.DB.Write(ctx, func(tx *gorm.DB) error {
@@ -95,7 +96,7 @@ func (s *Store) enrol(ctx context.Context) error {
 			return err
 		}
 		if len(anyTenant) == 0 {
-			s.self.Since -= quietPast.Microseconds()
+			s.self.Since -= initialSilence.Microseconds()
 		}
 		return tx.Create(&s.self).Error
 	})
@@ -119,13 +120,13 @@ func (s *Store) Settled(a *quota.Adjustment) {
 
 func (s *Store) record(holder *catalog.Holder, at int64, add func(*block)) {
 	for s.config.Retention > 0 {
-		found, ok := s.reels.Load(holder.TenantID)
+		found, ok := s.buffers.Load(holder.TenantID)
 		if !ok {
-			found, _ = s.reels.LoadOrStore(holder.TenantID, newReel(s, holder.TenantID))
+			found, _ = s.buffers.LoadOrStore(holder.TenantID, newTenantBuffer(s, holder.TenantID))
 		}
-		if r := found.(*reel); r.paused(holder.PlanName, at) || r.record(holder.PlanName, at, add) {
+		if r := found.(*tenantBuffer); r.paused(holder.PlanName, at) || r.record(holder.PlanName, at, add) {
 			return
 		}
-		s.reels.CompareAndDelete(holder.TenantID, found)
+		s.buffers.CompareAndDelete(holder.TenantID, found)
 	}
 }

@@ -17,9 +17,9 @@ const (
 )
 
 const (
-	// clearShare of the threshold is so far below it that an incident is plainly over.
+	// clearShare ends an incident at once: with a threshold of 10%, when the rate falls to 5%.
 	clearShare = 0.5
-	// Nearer the threshold, an incident ends after one calm window, within these bounds.
+	// Between that and the threshold, the rate must stay there for the length of the window, kept within these bounds.
 	shortestCalm = time.Minute
 	longestCalm  = 15 * time.Minute
 )
@@ -58,8 +58,8 @@ type status struct {
 type observation struct {
 	Reading
 	at time.Time
-	// audience is the channels that may be told now: none while the alert is muted.
-	audience []string
+	// recipients is the channels that may be told now: none while the alert is muted.
+	recipients []string
 }
 
 // transition is a change of status, with the event that it adds to the incident, if any.
@@ -84,7 +84,7 @@ func step(s *Settings, from status, o observation) *transition {
 	case !breached:
 		return nil
 	case s.Hold == 0 || from.State == Pending && o.at.Sub(from.Since) >= time.Duration(s.Hold):
-		return &transition{to: status{State: Firing, Since: o.at, Told: o.audience, ToldAt: o.at}, event: Fired, notify: o.audience}
+		return &transition{to: status{State: Firing, Since: o.at, Told: o.recipients, ToldAt: o.at}, event: Fired, notify: o.recipients}
 	case from.State == OK:
 		return &transition{to: status{State: Pending, Since: o.at}}
 	}
@@ -94,13 +94,13 @@ func step(s *Settings, from status, o observation) *transition {
 func stillBreached(s *Settings, from status, o observation) *transition {
 	next := &transition{to: from}
 	next.to.CalmSince = time.Time{}
-	untold := slices.DeleteFunc(slices.Clone(o.audience), func(id string) bool { return slices.Contains(from.Told, id) })
+	untold := slices.DeleteFunc(slices.Clone(o.recipients), func(id string) bool { return slices.Contains(from.Told, id) })
 	switch {
 	case len(untold) > 0:
 		next.event, next.notify = Announced, untold
 		next.to.Told, next.to.ToldAt = slices.Concat(from.Told, untold), o.at
-	case len(o.audience) > 0 && s.RemindEvery > 0 && o.at.Sub(from.ToldAt) >= time.Duration(s.RemindEvery):
-		next.event, next.notify, next.to.ToldAt = Reminded, o.audience, o.at
+	case len(o.recipients) > 0 && s.RemindEvery > 0 && o.at.Sub(from.ToldAt) >= time.Duration(s.RemindEvery):
+		next.event, next.notify, next.to.ToldAt = Reminded, o.recipients, o.at
 	case from.CalmSince.IsZero():
 		return nil
 	}

@@ -12,34 +12,34 @@ import (
 	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 )
 
-// side is today's plan or the draft, with counters of its own.
-type side struct {
+// simulation runs recorded checks through one plan, today's or the draft, on counters of its own.
+type simulation struct {
 	spec     plan.Spec
 	plan     *plan.Plan
 	accounts map[string]*catalog.Account
-	box      *quota.Sandbox
-	// tickets has the replayed reservations that await their settlement.
+	sandbox  *quota.Sandbox
+	// tickets has the ticket of each simulated reservation that is not settled yet.
 	tickets     map[*event]string
 	rules       map[string]*RuleResult
 	suggestions map[string]*Suggestion
 	leadIn      time.Duration
 }
 
-func newSide(spec plan.Spec) (*side, error) {
+func newSimulation(spec plan.Spec) (*simulation, error) {
 	compiled, err := plan.Compile(spec)
-	return &side{
-		spec: spec, plan: compiled, box: quota.NewSandbox(), tickets: map[*event]string{},
+	return &simulation{
+		spec: spec, plan: compiled, sandbox: quota.NewSandbox(), tickets: map[*event]string{},
 		rules: map[string]*RuleResult{}, suggestions: map[string]*Suggestion{},
 	}, err
 }
 
-func (s *side) callerOf(e *event) catalog.Caller {
+func (s *simulation) callerOf(e *event) catalog.Caller {
 	return catalog.Caller{Account: s.accounts[e.owner], Plan: s.plan}
 }
 
-// narrow takes the rules that the recording cannot judge out of the plan.
-func (s *side) narrow(ctx context.Context, r *recording) error {
-	demands, err := s.survey(ctx, r)
+// dropUnjudgedRules takes out of the plan the rules that the recording cannot judge, such as a monthly quota.
+func (s *simulation) dropUnjudgedRules(ctx context.Context, r *recording) error {
+	demands, err := s.measureDemand(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (s *side) narrow(ctx context.Context, r *recording) error {
 	judged.Rules = []plan.RuleSpec{}
 	for _, rule := range s.spec.Rules {
 		d := demands[rule.Name]
-		reason := d.obstacle(r)
+		reason := d.whyNotJudged(r)
 		s.rules[rule.Name] = &RuleResult{Judged: reason == "", Reason: reason, Shadow: rule.Mode == "shadow"}
 		if reason == "" {
 			judged.Rules, s.leadIn, s.suggestions[rule.Name] = append(judged.Rules, rule), max(s.leadIn, d.refill), d.suggestion(r)
@@ -57,25 +57,25 @@ func (s *side) narrow(ctx context.Context, r *recording) error {
 	return err
 }
 
-func (s *side) decide(ctx context.Context, e *event) (*quota.Outcome, error) {
-	outcome, err := s.box.CheckRecorded(ctx, s.callerOf(e), e.time(), &e.Request, e.settled != nil)
+func (s *simulation) decide(ctx context.Context, e *event) (*quota.Outcome, error) {
+	outcome, err := s.sandbox.CheckRecorded(ctx, s.callerOf(e), e.time(), &e.Request, e.settled != nil)
 	if err == nil && outcome.Decision.Ticket != "" {
 		s.tickets[e] = outcome.Decision.Ticket
 	}
 	return outcome, err
 }
 
-func (s *side) settle(ctx context.Context, e *event) error {
+func (s *simulation) settle(ctx context.Context, e *event) error {
 	ticket, ok := s.tickets[e.check]
 	if !ok {
 		return nil
 	}
 	delete(s.tickets, e.check)
-	return s.box.Settle(ctx, s.callerOf(e), e.time(), ticket, e.check.settled)
+	return s.sandbox.Settle(ctx, s.callerOf(e), e.time(), ticket, e.check.settled)
 }
 
 // count adds a compared check to its rules' results.
-func (s *side) count(e *event, o *quota.Outcome, corrected map[string]bool) {
+func (s *simulation) count(e *event, o *quota.Outcome, corrected map[string]bool) {
 	for i := range o.Applied {
 		rule := s.rules[o.Applied[i].Name]
 		rule.Checks++
@@ -99,5 +99,5 @@ func refusals(o *quota.Outcome) (subjects []Subject) {
 	return subjects
 }
 
-// readable mends a path that was decoded into bytes which JSON cannot carry.
+// readable replaces invalid UTF-8, which a percent-decoded path can hold and JSON cannot.
 func readable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

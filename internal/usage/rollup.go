@@ -20,8 +20,9 @@ const (
 	keepWriters   = 30 * day
 )
 
-// upkeep rolls up and expires. Every node runs it, and any number may at once.
-func (s *Store) upkeep(ctx context.Context) error {
+// rollUpAndExpire sums each tier's blocks into the next wider tier, and deletes old ones. Any number of nodes may
+// do so at once.
+func (s *Store) rollUpAndExpire(ctx context.Context) error {
 	now := s.now().Unix()
 	var failures []error
 	for i, t := range tiers {
@@ -37,7 +38,7 @@ func (s *Store) upkeep(ctx context.Context) error {
 
 // rollUp goes on past a block that it cannot read, and returns the last such failure.
 func (s *Store) rollUp(ctx context.Context, width, into, now int64) (failure error) {
-	var due []place
+	var due []blockKey
 	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Raw(fmt.Sprintf(`SELECT DISTINCT tenant_id, %[1]d AS width, shard, starts_at - starts_at %% %[1]d AS starts_at
 			FROM usage_blocks WHERE width = ? AND rolled = 0 AND starts_at < ?`, into), width, floor(now-rollUpDelay, into)).Scan(&due).Error
@@ -56,8 +57,9 @@ func (s *Store) rollUp(ctx context.Context, width, into, now int64) (failure err
 	return failure
 }
 
-// rollInto claims the finer blocks by marking them, so of two nodes only one gets each.
-func rollInto(tx *gorm.DB, wide place, width int64) error {
+// rollInto adds the finer blocks to one wide block. It marks them as rolled in the statement that reads them, so
+// two nodes cannot both add the same one.
+func rollInto(tx *gorm.DB, wide blockKey, width int64) error {
 	const within = ` WHERE tenant_id = ? AND width = ? AND rolled = 0 AND shard = ? AND starts_at >= ? AND starts_at < ?
 		RETURNING starts_at, data`
 	sum := sums{}
@@ -80,7 +82,8 @@ func rollInto(tx *gorm.DB, wide place, width int64) error {
 	return database.Insert(tx, "usage_blocks", []block{{Key: wide, Data: sum.pack()}})
 }
 
-// expire spares a block that has yet to be rolled up, however old it is.
+// expire deletes a tier's old blocks, but never one that has yet to be rolled up. Days are the widest tier, so
+// they never are.
 func (s *Store) expire(ctx context.Context, t tier, shards []int, now int64) error {
 	rolled := 1
 	if t.width == day {

@@ -39,8 +39,8 @@ type peak struct {
 
 type charge struct{ at, cost int64 }
 
-// survey finds the demand on each rule of a side.
-func (s *side) survey(ctx context.Context, r *recording) (map[string]*demand, error) {
+// measureDemand finds what the recorded checks ask of each rule of the plan.
+func (s *simulation) measureDemand(ctx context.Context, r *recording) (map[string]*demand, error) {
 	demands := map[string]*demand{}
 	for i := range s.spec.Rules {
 		spec := &s.spec.Rules[i]
@@ -98,8 +98,9 @@ func refillOf(rule *limiter.Rule) time.Duration {
 	return periodOf(rule)
 }
 
-// obstacle says why the rule cannot be judged, or is empty.
-func (d *demand) obstacle(r *recording) string {
+// whyNotJudged is empty for a rule that the recording can judge: one whose counters fill within the lead-in of at
+// least half of the checks.
+func (d *demand) whyNotJudged(r *recording) string {
 	switch {
 	case d.spec.Algorithm == "concurrency":
 		return "It depends on how long each request runs, which is not recorded."

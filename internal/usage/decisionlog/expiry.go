@@ -10,11 +10,11 @@ import (
 	"github.com/headgate-quota/headgate/internal/database"
 )
 
-// minutesKept is how long after its end an hour still has its minutes.
+// minutesKept is how long the rejected subjects of an hour stay readable by the minute, before they are rolled up.
 const minutesKept = 2 * time.Hour
 
-// sweep expires and rolls up. Any number of nodes may do so at once.
-func (s *Store) sweep(ctx context.Context) error {
+// expireAndRollUp may run on any number of nodes at once.
+func (s *Store) expireAndRollUp(ctx context.Context) error {
 	oldest := s.oldestID()
 	return errors.Join(s.expire(ctx, decisionsTable, oldest), s.expire(ctx, talliesTable, oldest), s.rollUp(ctx))
 }

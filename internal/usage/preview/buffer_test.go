@@ -47,7 +47,7 @@ func TestBlockGivesBackWhatWasRecorded(t *testing.T) {
 func TestMemoryIsBoundedWhileNothingIsSaved(t *testing.T) {
 	bounds := DefaultBounds
 	bounds.TenantPending, bounds.NodePending = 10_000, 25_000
-	s := &Store{config: Config{Retention: time.Hour, Bounds: bounds}, overgrown: map[string]bool{}}
+	s := &Store{config: Config{Retention: time.Hour, Bounds: bounds}, dueForTrim: map[string]bool{}}
 	for i, tenantID := range []string{"a", "b", "c", "d"} {
 		for second := range int64(5000) {
 			s.Decided(fullCheck(tenantID, time.Unix(1e9+second, 0)))
@@ -66,7 +66,7 @@ func TestMemoryIsBoundedWhileNothingIsSaved(t *testing.T) {
 }
 
 func TestTimeThatANodeHasNotSavedIsLeftOut(t *testing.T) {
-	gaps := unvouched([]recorderRow{{Since: 10, SavedUntil: 100}, {Since: 20, SavedUntil: 50, Stopped: true}})
-	events := []*event{{at: 9}, {at: 10}, {at: 100}, {at: 101}, {at: 100 + presumedDead}, {at: 200 + presumedDead}}
-	assert.Equal(t, []stretch{{10, events[1:3]}, {101 + presumedDead, events[5:]}}, between(gaps, events))
+	gaps := unsavedTime([]recorderRow{{Since: 10, SavedUntil: 100}, {Since: 20, SavedUntil: 50, Stopped: true}})
+	events := []*event{{at: 9}, {at: 10}, {at: 100}, {at: 101}, {at: 100 + silentNodeTimeout}, {at: 200 + silentNodeTimeout}}
+	assert.Equal(t, []stretch{{10, events[1:3]}, {101 + silentNodeTimeout, events[5:]}}, between(gaps, events))
 }

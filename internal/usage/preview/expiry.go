@@ -9,7 +9,8 @@ import (
 	"github.com/headgate-quota/headgate/internal/database"
 )
 
-// oldest is the first moment that may be replayed. A block that ends later has no check past its retention.
+// oldest is the first moment that a preview may use. It is one blockSpan inside the retention, so that a block
+// which ends after it holds no expired check.
 func (s *Store) oldest() int64 {
 	if s.config.Retention == 0 {
 		return math.MaxInt64
@@ -20,7 +21,7 @@ func (s *Store) oldest() int64 {
 // expire works on all tenants, in small transactions. Any number of nodes may do so at once.
 func (s *Store) expire(ctx context.Context) error {
 	oldest := s.oldest()
-	// First, so that a longer retention later on cannot take the deleted time for silence.
+	// This comes first. Otherwise, were the retention raised later, the deleted time would pass for time without checks.
 	err := s.config.DB.Write(ctx, func(tx *gorm.DB) error {
 		if err := tx.Exec("DELETE FROM recorders WHERE saved_until < ?", oldest).Error; err != nil {
 			return err
@@ -33,14 +34,14 @@ func (s *Store) expire(ctx context.Context) error {
 	return s.config.DB.DeleteAll(ctx, table, "tenant_id, id", gorm.Expr("ends_at < ?", oldest))
 }
 
-// trimOvergrown takes a few tenants a turn, so that saving is not held up.
-func (s *Store) trimOvergrown(ctx context.Context) error {
+// trimDue trims only a few tenants each flush, so that saving is not held up.
+func (s *Store) trimDue(ctx context.Context) error {
 	turns := 16
-	for tenantID := range s.overgrown {
+	for tenantID := range s.dueForTrim {
 		if err := s.config.DB.Write(ctx, func(tx *gorm.DB) error { return s.trim(tx, tenantID) }); err != nil {
 			return err
 		}
-		delete(s.overgrown, tenantID)
+		delete(s.dueForTrim, tenantID)
 		if turns--; turns == 0 {
 			break
 		}
@@ -48,7 +49,8 @@ func (s *Store) trimOvergrown(ctx context.Context) error {
 	return nil
 }
 
-// trim first drops the blocks within another node's gap, lest they push out ones that can be replayed.
+// trim deletes a tenant's oldest blocks, down to the bounds. It first deletes the blocks that lie within another
+// node's gap: no preview can use them, and they would push out ones that it can.
 func (s *Store) trim(tx *gorm.DB, tenantID string) error {
 	var gaps []row
 	if err := database.OfTenant(tx, table, tenantID).Not(isBlock).Where("starts_at > 0").Find(&gaps).Error; err != nil {
@@ -80,17 +82,18 @@ func rowsOf(tx *gorm.DB, tenantID, plan string) *gorm.DB {
 	return rows.Where("plan = ?", plan)
 }
 
-// keepNewest leaves a gap in place of what it deletes, since the remaining blocks may reach into that time.
+// keepNewest deletes all but the newest blocks, up to a weight. It saves a gap for the deleted time, because a
+// remaining block may reach back into it, and would pass for all of that time's checks.
 func (s *Store) keepNewest(tx *gorm.DB, tenantID, plan string, weight int64) error {
 	running := rowsOf(tx, tenantID, plan).Where(isBlock).Select("ends_at, SUM(weight) OVER (ORDER BY ends_at DESC) AS total")
-	var cut int64
-	err := tx.Table("(?) AS running", running).Where("total > ?", weight).Select("COALESCE(MAX(ends_at), 0)").Scan(&cut).Error
-	if err != nil || cut == 0 {
+	var newestDeleted int64
+	err := tx.Table("(?) AS running", running).Where("total > ?", weight).Select("COALESCE(MAX(ends_at), 0)").Scan(&newestDeleted).Error
+	if err != nil || newestDeleted == 0 {
 		return err
 	}
-	if err := rowsOf(tx, tenantID, plan).Where("ends_at <= ?", cut).Delete(nil).Error; err != nil {
+	if err := rowsOf(tx, tenantID, plan).Where("ends_at <= ?", newestDeleted).Delete(nil).Error; err != nil {
 		return err
 	}
-	gap := s.numbered(gapRow(tenantID, plan, interval{0, cut}))
+	gap := s.withID(gapRow(tenantID, plan, interval{0, newestDeleted}))
 	return tx.Create(&gap).Error
 }

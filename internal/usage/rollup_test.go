@@ -27,7 +27,7 @@ func TestBlocksRollUpAndExpire(t *testing.T) {
 			{oneDay, 5}, {3 * oneDay, 4}, {15 * oneDay, 3}, {93 * oneDay, 2}, {397 * oneDay, 2},
 		} {
 			f.at = start.Add(stage.age)
-			f.mustUpkeep()
+			f.mustRollUp()
 			assert.Equal(t, stage.blocks, f.blocks("1 = 1"), stage.age)
 			assert.EqualValues(t, 1, f.last(stage.age, Filter{}).Checks, stage.age)
 			assert.EqualValues(t, 1, f.last(stage.age, Filter{Key: keyID(1)}).Checks, stage.age)
@@ -36,7 +36,7 @@ func TestBlocksRollUpAndExpire(t *testing.T) {
 			assert.Equal(t, map[string]time.Time{keyID(1): start}, used)
 		}
 		f.at = start.Add(402 * oneDay)
-		f.mustUpkeep()
+		f.mustRollUp()
 		assert.Zero(t, f.blocks("1 = 1"))
 	})
 }
@@ -62,7 +62,7 @@ func TestAnswersStayExactUnderRollUpsAndLateFlushes(t *testing.T) {
 			}
 			var running sync.WaitGroup
 			for _, node := range nodes {
-				running.Go(func() { assert.NoError(t, node.upkeep(t.Context())) })
+				running.Go(func() { assert.NoError(t, node.rollUpAndExpire(t.Context())) })
 			}
 			f.assertExact(made, upTo())
 			running.Wait()
@@ -117,7 +117,7 @@ func TestWindowAndActiveTenants(t *testing.T) {
 				require.NoError(t, err)
 				assert.ElementsMatch(t, want, active)
 			}
-			f.mustUpkeep()
+			f.mustRollUp()
 		}
 	})
 }

@@ -18,15 +18,15 @@ var epoch = time.Date(2026, time.December, 1, 0, 0, 0, 0, time.UTC)
 type moment struct {
 	second           int
 	rejected, checks int64
-	audience         []string
+	recipients       []string
 	want             string
 }
 
-func replay(t *testing.T, settings Settings, moments ...moment) {
+func playOut(t *testing.T, settings Settings, moments ...moment) {
 	t.Helper()
 	present := status{State: OK}
 	for _, m := range moments {
-		next := step(&settings, present, observation{newReading(m.checks, m.rejected), epoch.Add(time.Duration(m.second) * time.Second), m.audience})
+		next := step(&settings, present, observation{newReading(m.checks, m.rejected), epoch.Add(time.Duration(m.second) * time.Second), m.recipients})
 		got := ""
 		if next != nil {
 			if present = next.to; next.event != "" {
@@ -43,26 +43,26 @@ var (
 )
 
 func TestFiresOnlyAboveTheThresholdWithEnoughChecks(t *testing.T) {
-	replay(t, usual,
+	playOut(t, usual,
 		moment{0, 0, 0, a, "ok"}, moment{1, 19, 19, a, "ok"}, moment{2, 5, 100, a, "ok"},
 		moment{3, 2, 20, a, "firing fired [a]"}, moment{4, 50, 100, a, "firing"}, moment{5, 0, 0, a, "ok resolved [a]"})
 }
 
 func TestThresholdZeroFiresOnAnyRejection(t *testing.T) {
-	replay(t, Settings{Condition: Condition{Type: RejectRate}},
+	playOut(t, Settings{Condition: Condition{Type: RejectRate}},
 		moment{0, 0, 0, a, "ok"}, moment{1, 1, 1000, a, "firing fired [a]"}, moment{2, 0, 1000, a, "ok resolved [a]"})
 }
 
 func TestHoldMustBeUnbroken(t *testing.T) {
 	held := usual
 	held.Hold = wire.Duration(time.Minute)
-	replay(t, held,
+	playOut(t, held,
 		moment{0, 9, 100, a, "pending"}, moment{59, 9, 100, a, "pending"}, moment{60, 5, 100, a, "ok"},
 		moment{61, 9, 100, a, "pending"}, moment{120, 9, 100, a, "pending"}, moment{121, 9, 100, a, "firing fired [a]"})
 }
 
 func TestResolvesClearlyBelowOrAfterUnbrokenCalm(t *testing.T) {
-	replay(t, usual,
+	playOut(t, usual,
 		moment{0, 6, 100, a, "firing fired [a]"}, moment{1, 4, 100, a, "firing"}, moment{300, 6, 100, a, "firing"},
 		moment{301, 4, 100, a, "firing"}, moment{600, 3, 100, a, "firing"}, moment{601, 4, 100, a, "ok resolved [a]"},
 		moment{602, 6, 100, a, "firing fired [a]"}, moment{603, 25, 1000, a, "ok resolved [a]"})
@@ -84,18 +84,18 @@ func TestARateThatHoversAtTheThresholdIsOneIncident(t *testing.T) {
 func TestRemindsAtTheIntervalUnlessMuted(t *testing.T) {
 	reminding := usual
 	reminding.RemindEvery = wire.Duration(time.Minute)
-	replay(t, reminding,
+	playOut(t, reminding,
 		moment{0, 9, 100, a, "firing fired [a]"}, moment{59, 9, 100, a, "firing"}, moment{60, 9, 100, a, "firing reminded [a]"},
 		moment{119, 9, 100, a, "firing"}, moment{200, 9, 100, nil, "firing"}, moment{201, 9, 100, a, "firing reminded [a]"})
 }
 
 func TestTheEndGoesToThoseWhoHeardTheStart(t *testing.T) {
-	replay(t, usual,
+	playOut(t, usual,
 		moment{0, 9, 100, nil, "firing fired []"}, moment{1, 0, 0, a, "ok resolved []"},
 		moment{2, 9, 100, nil, "firing fired []"}, moment{3, 9, 100, a, "firing announced [a]"},
 		moment{4, 9, 100, ab, "firing announced [b]"}, moment{5, 9, 100, ab, "firing"}, moment{6, 0, 0, nil, "ok resolved [a b]"})
 }
 
 func TestANodeWithASlowClockDoesNotFireAgain(t *testing.T) {
-	replay(t, usual, moment{0, 9, 100, a, "firing fired [a]"}, moment{300, 0, 0, a, "ok resolved [a]"}, moment{298, 9, 100, a, "ok"})
+	playOut(t, usual, moment{0, 9, 100, a, "firing fired [a]"}, moment{300, 0, 0, a, "ok resolved [a]"}, moment{298, 9, 100, a, "ok"})
 }
