@@ -40,10 +40,13 @@ type scene struct {
 	receiver *receiver
 }
 
+// fastLoops spares the tests most of their wait for the next flush, evaluation and delivery.
+func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 10 }
+
 func newScene(t *testing.T, options ...apitest.Option) *scene {
 	t.Parallel()
 	s := &scene{t: t, clock: apitest.NewClock()}
-	s.Team = apitest.Start(t, append(options, s.clock.Drive, apitest.Setting(func(settings *node.Settings) {
+	s.Team = apitest.Start(t, append(options, s.clock.Drive, fastLoops, apitest.Setting(func(settings *node.Settings) {
 		settings.WebhookAllow, settings.PublicURL = []string{"127.0.0.1"}, publicURL+"/"
 	}))...).SignUp(t)
 	s.key, s.receiver = s.KeyOn(strictPlan), newReceiver(t, s.Team)

@@ -11,12 +11,27 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/node"
 )
 
 const shopPlan = `{"deny": [{"user": ["banned"]}], "allow": [{"user": ["staff"]}], "rules": [
 	{"name": "per-user", "by": ["user"], "limit": 3, "period": "1h"},
 	{"name": "all", "limit": 100, "period": "1h"},
 	{"name": "trial", "limit": 1, "period": "1h", "mode": "shadow"}]}`
+
+// fastLoops spares the tests most of their wait for the next flush.
+func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 10 }
+
+func onBothWithClock(t *testing.T, test func(t *testing.T, api *apitest.API, clock *apitest.Clock)) {
+	t.Parallel()
+	for name, backend := range map[string]apitest.Option{"embedded": apitest.Embedded, "shared": apitest.Shared} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			clock := apitest.NewClock()
+			test(t, apitest.Start(t, backend, clock.Drive, fastLoops), clock)
+		})
+	}
+}
 
 func awaitFigure(team *apitest.Team, figure string, want int64) *apitest.Response {
 	team.T.Helper()
@@ -29,7 +44,7 @@ func awaitFigure(team *apitest.Team, figure string, want int64) *apitest.Respons
 }
 
 func TestEveryKindOfCheckIsCounted(t *testing.T) {
-	apitest.OnBothWithClock(t, func(t *testing.T, api *apitest.API, clock *apitest.Clock) {
+	onBothWithClock(t, func(t *testing.T, api *apitest.API, clock *apitest.Clock) {
 		team := api.SignUp(t)
 		key := team.KeyOn(shopPlan)
 		team.PutPlan("open", `{"rules": []}`)
@@ -83,7 +98,7 @@ func TestEveryKindOfCheckIsCounted(t *testing.T) {
 }
 
 func TestSettlingCorrectsTheTimeOfItsCheck(t *testing.T) {
-	apitest.OnBothWithClock(t, func(t *testing.T, api *apitest.API, clock *apitest.Clock) {
+	onBothWithClock(t, func(t *testing.T, api *apitest.API, clock *apitest.Clock) {
 		team := api.SignUp(t)
 		key := team.KeyOn(`{"rules": [{"name": "tokens", "unit": "tokens", "limit": 10000, "period": "1d"}]}`)
 		ticket := key.Check(`{"reserve": true, "cost": 2, "units": {"tokens": 500}}`).Is(200).Text("ticket")
@@ -98,7 +113,7 @@ func TestSettlingCorrectsTheTimeOfItsCheck(t *testing.T) {
 }
 
 func TestExportIsSafeInASpreadsheet(t *testing.T) {
-	apitest.OnBothWithClock(t, func(t *testing.T, api *apitest.API, _ *apitest.Clock) {
+	onBothWithClock(t, func(t *testing.T, api *apitest.API, _ *apitest.Clock) {
 		team := api.SignUp(t)
 		team.PutPlan("p", `{"rules": [{"name": "-r", "limit": 1, "period": "1h"}]}`)
 		team.NewKey(`{"name": "k", "plan": "p", "owner": "=SUM(1,\"2\")"}`).Passes(2, `{"units": {"=tokens": 9}}`)

@@ -43,8 +43,14 @@ func onPostgres(t testing.TB, address string) *fixture {
 
 func onBoth(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Parallel()
-	t.Run("sqlite", func(t *testing.T) { test(t, onSQLite(t)) })
-	t.Run("postgres", func(t *testing.T) { test(t, onPostgres(t, testserver.PostgresURL(t))) })
+	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
+		test(t, onSQLite(t))
+	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		test(t, onPostgres(t, testserver.PostgresURL(t)))
+	})
 }
 
 func newFixture(t testing.TB, db *database.DB) *fixture {

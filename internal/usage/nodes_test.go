@@ -24,7 +24,7 @@ func TestTwoNodesCountWhatTheirCallersCounted(t *testing.T) {
 	t.Parallel()
 	const callers, batches, batchSize, cost = 4, 50, 500, 2
 	clock := apitest.NewClock()
-	first := apitest.Start(t, apitest.Shared, clock.Drive)
+	first := apitest.Start(t, apitest.Shared, clock.Drive, fastLoops)
 	team := first.SignUp(t)
 	team.PutPlan("p", `{"rules": [{"name": "r", "limit": 30000, "period": "1d"}]}`)
 	var keys [callers]*apitest.Key
@@ -94,7 +94,7 @@ func TestDatabaseOutageLosesNothing(t *testing.T) {
 	t.Parallel()
 	clock := apitest.NewClock()
 	var proxy *testserver.Proxy
-	api := apitest.Start(t, clock.Drive, func(t testing.TB, config *node.Config) {
+	api := apitest.Start(t, clock.Drive, fastLoops, func(t testing.TB, config *node.Config) {
 		proxy, config.DatabaseURL = testserver.StartProxyFor(t, testserver.PostgresURL(t))
 	})
 	team := api.SignUp(t)
@@ -115,7 +115,7 @@ func TestDatabaseOutageLosesNothing(t *testing.T) {
 func TestDegradedChecksAreCounted(t *testing.T) {
 	t.Parallel()
 	redis := testserver.StartRedis(t)
-	team := apitest.Start(t, apitest.Setting(func(s *node.Settings) { s.RedisURL = redis.URL() })).SignUp(t)
+	team := apitest.Start(t, fastLoops, apitest.Setting(func(s *node.Settings) { s.RedisURL = redis.URL() })).SignUp(t)
 	key := team.KeyOn(tenAnHour)
 	key.Check(`{}`).Is(200)
 	redis.Kill()

@@ -31,6 +31,9 @@ var (
 	quiet         = slog.New(slog.DiscardHandler)
 )
 
+// fastLoops spares the tests most of their wait for the next look at the outbox.
+func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 10 }
+
 // rig is a node on a test's clock, a tenant, and a way into the outbox.
 type rig struct {
 	*apitest.Team
@@ -52,7 +55,7 @@ func onBoth(t *testing.T, test func(t *testing.T, r *rig)) {
 
 func newRig(t *testing.T, options ...apitest.Option) *rig {
 	r := &rig{clock: apitest.NewClock()}
-	r.Team = apitest.Start(t, append(options, allowLoopback, r.clock.Drive)...).SignUp(t)
+	r.Team = apitest.Start(t, append(options, allowLoopback, r.clock.Drive, fastLoops)...).SignUp(t)
 	// A sign-in would run out when the clock moves on.
 	r.Token = r.Post("/v1/tokens", `{"name": "t", "access": "write"}`).Is(201).Text("secret")
 	r.db = r.openDatabase()

@@ -89,6 +89,7 @@ func TestTheLogShowsFiltersAndPages(t *testing.T) {
 }
 
 func TestBadQueriesNameTheirParameter(t *testing.T) {
+	t.Parallel()
 	team := apitest.Start(t).SignUp(t)
 	for query, detail := range map[string]string{
 		"decisions?result=blocked": "result must be one of", "decisions?reason=x": "reason must be one of",
@@ -155,6 +156,7 @@ func TestTheSettingSwitchesItOff(t *testing.T) {
 }
 
 func TestAWrongRetentionNamesTheSetting(t *testing.T) {
+	t.Parallel()
 	for _, text := range []string{"7", "-1h", "10s", "forever"} {
 		config := apitest.Configure(t, retention(text))
 		config.Logger = quiet

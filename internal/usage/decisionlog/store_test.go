@@ -58,6 +58,7 @@ func TestAFloodIsSampledAndCrowdsOutNeitherRejectionsNorAnotherTenant(t *testing
 }
 
 func TestChecksThatWaitForRoomAreStillAccountedFor(t *testing.T) {
+	t.Parallel()
 	r := onSQLite(t)
 	for range 5 {
 		r.decide(1000, "a", "busy", true)
@@ -87,6 +88,7 @@ func TestAFullLogLosesItsOldestOfThatResultOnly(t *testing.T) {
 }
 
 func TestManyTenantsAreSavedInTurnAndIdleOnesForgotten(t *testing.T) {
+	t.Parallel()
 	r := onSQLite(t)
 	for i := range 40 {
 		r.addTenant(strconv.Itoa(i))
@@ -107,6 +109,7 @@ func TestManyTenantsAreSavedInTurnAndIdleOnesForgotten(t *testing.T) {
 }
 
 func TestCountsAreExactWhileChecksAndFlushesRace(t *testing.T) {
+	t.Parallel()
 	r := onSQLite(t)
 	var callers sync.WaitGroup
 	for range 4 {
