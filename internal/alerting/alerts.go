@@ -113,8 +113,7 @@ func (s *Service) Delete(ctx context.Context, tenantID, id string) error {
 	return err
 }
 
-// validate checks that the key, plan and rule exist only if they change, so that an alert on a deleted plan can
-// still be muted.
+// validate checks that the key, plan and rule exist only if they change, so that an alert on a deleted plan can still be muted.
 func (s *Service) validate(ctx context.Context, tenantID string, present Settings, fields *Fields) (Settings, error) {
 	settings, err := fields.onto(present, s.now())
 	if err == nil && settings.filter() != present.filter() {

@@ -13,13 +13,11 @@ import (
 	"github.com/headgate-quota/headgate/internal/quota"
 )
 
-// These bound the crossings in memory. One that finds no room is not lost: its counter's next check reports it
-// again.
+// These bound the crossings in memory. One that finds no room is not lost: its counter's next check reports it again.
 const (
 	maxWaitingPerAlert = 1000
 	maxWaiting         = 20_000
-	// maxRemembered bounds the cache of crossings already saved. It only saves queries: quota_marks decides what is
-	// new.
+	// maxRemembered bounds the cache of crossings already saved. It only saves queries: quota_marks decides what is new.
 	maxRemembered = 100_000
 )
 

@@ -18,12 +18,10 @@ const (
 )
 
 // windowTiers group alerts by the length of their window, and active tenants are looked up for each group.
-// Otherwise one alert with a 24h window would have every tenant with a check in the last day evaluated in every
-// round.
+// Otherwise one alert with a 24h window would have every tenant with a check in the last day evaluated in every round.
 var windowTiers = []time.Duration{defaultWindow, time.Hour, day}
 
-// evaluator evaluates all reject-rate alerts in rounds. lastSeen is the shared count of rounds when this node last
-// read it.
+// evaluator evaluates all reject-rate alerts in rounds. lastSeen is the shared count of rounds when this node last read it.
 type evaluator struct {
 	*Service
 	lastSeen int64

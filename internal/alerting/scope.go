@@ -80,8 +80,7 @@ func (s *Service) anyPlanHasRule(ctx context.Context, tenantID string, c *Condit
 	}
 }
 
-// blameField turns a missing key or plan into a 400 at the field that named it. A 404 would say that the alert is
-// missing.
+// blameField turns a missing key or plan into a 400 at the field that named it. A 404 would say that the alert is missing.
 func blameField(err error, pointer string) error {
 	if fault.KindOf(err) == fault.NotFound {
 		return fault.At(pointer, "%v", err)

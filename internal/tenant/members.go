@@ -59,8 +59,7 @@ func (s *Service) RemoveMember(ctx context.Context, who *Principal, id string) (
 	return s.changeMember(ctx, who.TenantID, id, "", func(row *gorm.DB) error { return row.Delete(nil).Error })
 }
 
-// changeMember applies change to a member's row, unless that leaves no owner. next is the new role, or empty for a
-// removal.
+// changeMember applies change to a member's row, unless that leaves no owner. next is the new role, or empty for a removal.
 func (s *Service) changeMember(ctx context.Context, tenantID, id string, next Role, change func(row *gorm.DB) error) (member Member, err error) {
 	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
 		// The tenant's row is the lock that stops two owners from each leaving the other as the last.

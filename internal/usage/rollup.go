@@ -82,8 +82,7 @@ func rollInto(tx *gorm.DB, wide blockKey, width int64) error {
 	return database.Insert(tx, "usage_blocks", []block{{Key: wide, Data: sum.pack()}})
 }
 
-// expire deletes a tier's old blocks, but never one that has yet to be rolled up. Days are the widest tier, so
-// they never are.
+// expire deletes a tier's old blocks, but never one that has yet to be rolled up. Days are the widest tier, so they never are.
 func (s *Store) expire(ctx context.Context, t tier, shards []int, now int64) error {
 	rolled := 1
 	if t.width == day {

@@ -46,8 +46,7 @@ func eachEntry(statement *gorm.DB, visit func(startsAt int64, from source, count
 	})
 }
 
-// union repeats a query once for each range. The query must end in WHERE or AND, since the range's condition is
-// appended.
+// union repeats a query once for each range. The query must end in WHERE or AND, since the range's condition is appended.
 func union(query string, shards []int, ranges []blockRange) string {
 	parts := make([]string, len(ranges))
 	for i, s := range ranges {

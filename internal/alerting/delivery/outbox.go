@@ -15,8 +15,7 @@ import (
 
 const (
 	deliveryPrefix = "msg"
-	// lease is how long other nodes leave a claimed delivery alone: enough to send it and record the result, in real
-	// time.
+	// lease is how long other nodes leave a claimed delivery alone: enough to send it and record the result, in real time.
 	lease = sendTimeout + 5*time.Second
 )
 

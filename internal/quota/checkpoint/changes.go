@@ -25,8 +25,7 @@ func counterOf(holder *catalog.Holder, claim *limiter.Claim) counter {
 	return counter{tenantID: holder.TenantID, owner: holder.Owner, id: claim.Counter}
 }
 
-// changes holds the counters that have changed, each with the number of coming flushes that must read it from
-// Redis.
+// changes holds the counters that have changed, each with the number of coming flushes that must read it from Redis.
 type changes struct {
 	stripes [256]struct {
 		sync.Mutex

@@ -69,8 +69,7 @@ func (k *Keeper) Decided(outcome *quota.Outcome) {
 }
 
 // readingsAfter is how many flushes in a row must read a counter after a check. It is more than one when Redis
-// hears of a change later: the unused part of a lease, or the charge for a check that was allowed during an
-// outage.
+// hears of a change later: the unused part of a lease, or the charge for a check that was allowed during an outage.
 func readingsAfter(claim *limiter.Claim, decision *quota.Decision) int {
 	switch {
 	case decision.Degraded:

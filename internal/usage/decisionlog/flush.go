@@ -13,8 +13,7 @@ import (
 const (
 	// tenantsPerFlush bounds a flush's work. Other tenants' buffers wait for a later flush.
 	tenantsPerFlush = 32
-	// removeAfter is how long an idle tenant keeps its buffer. By then its write budgets are full, so nothing is
-	// forgotten.
+	// removeAfter is how long an idle tenant keeps its buffer. By then its write budgets are full, so nothing is forgotten.
 	removeAfter = time.Minute
 	// maxRefusals is how often the database may refuse a batch before it is given up.
 	maxRefusals = 3

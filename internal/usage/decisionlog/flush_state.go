@@ -18,8 +18,7 @@ type flushState struct {
 	budgets   [len(resultKinds)]writeBudget
 	// untilTrim starts at zero, so that a tenant whose checks come seldom is trimmed too.
 	untilTrim [len(resultKinds)]int
-	// minutes has the running tally of each rule. Its row is overwritten with the total, so a repeated write doubles
-	// nothing.
+	// minutes has the running tally of each rule. Its row is overwritten with the total, so a repeated write doubles nothing.
 	minutes map[tallyKey]*minuteTally
 }
 

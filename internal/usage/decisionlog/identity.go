@@ -21,8 +21,7 @@ type identity struct {
 	IP      string `json:"ip,omitzero"`
 }
 
-// deniedID identifies a denied subject in a tally, since a denied check has no counter. It is the same on every
-// node.
+// deniedID identifies a denied subject in a tally, since a denied check has no counter. It is the same on every node.
 func deniedID(subject *plan.Subject) limiter.ID {
 	user := fnv.New64a()
 	_, _ = user.Write([]byte(subject.User)) // never fails

@@ -98,8 +98,7 @@ type writeBudget struct {
 	at    time.Time
 }
 
-// available is how many entries may be written now. share is below 1 when many tenants are busy, and scales the
-// rate.
+// available is how many entries may be written now. share is below 1 when many tenants are busy, and scales the rate.
 func (a *writeBudget) available(l *resultKind, share float64, now time.Time) int {
 	burst := max(float64(l.burst)*min(share*fullBurstFactor, 1), 1)
 	a.spent = max(min(a.spent, burst)-now.Sub(a.at).Seconds()*l.perSecond*share, 0)

@@ -20,8 +20,7 @@ const (
 )
 
 const (
-	// blockSpan is the most time that one block covers. Blocks expire whole, so it bounds how early a check is
-	// deleted.
+	// blockSpan is the most time that one block covers. Blocks expire whole, so it bounds how early a check is deleted.
 	blockSpan = int64(5 * time.Second / time.Microsecond)
 	// A block's weight is its bytes, plus these for its row, each event, and each attr or unit. They stand for the
 	// memory that the block takes once decoded, so the bounds limit a preview's memory and time too.

@@ -14,8 +14,7 @@ const (
 	trimsPerBound = 8
 )
 
-// tenantBuffer holds one tenant's recorded checks until they are saved, and counts them against the period's
-// budget.
+// tenantBuffer holds one tenant's recorded checks until they are saved, and counts them against the period's budget.
 type tenantBuffer struct {
 	store    *Store
 	tenantID string
@@ -43,8 +42,7 @@ func newTenantBuffer(store *Store, tenantID string) *tenantBuffer {
 	return &tenantBuffer{store: store, tenantID: tenantID}
 }
 
-// paused reports whether the plan's budget is spent. It takes no lock, since under heavy traffic most checks stop
-// here.
+// paused reports whether the plan's budget is spent. It takes no lock, since under heavy traffic most checks stop here.
 func (r *tenantBuffer) paused(plan string, at int64) bool {
 	found, ok := r.plans.Load(plan)
 	return ok && at < found.(*planBuffer).pausedUntil.Load()

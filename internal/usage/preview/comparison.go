@@ -99,8 +99,7 @@ func (c *comparison) simulateEvent(ctx context.Context, e *event, compared bool)
 	return nil
 }
 
-// extendSeries adds points until the last one covers a time. Quiet time gets points with no checks; a gap gets
-// none.
+// extendSeries adds points until the last one covers a time. Quiet time gets points with no checks; a gap gets none.
 func (c *comparison) extendSeries(at time.Time, afterGap bool) {
 	start, series := at.UTC().Truncate(c.step), &c.report.Series
 	for len(*series) == 0 || (*series)[len(*series)-1].At.Before(start) {

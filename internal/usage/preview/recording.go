@@ -22,8 +22,7 @@ const silentNodeTimeout = int64(15 * time.Second / time.Microsecond)
 // interval is in Unix microseconds, and includes both ends.
 type interval struct{ from, to int64 }
 
-// stretch is a time without gaps, for which every check is known. It may begin before its first event, and ends
-// with its last.
+// stretch is a time without gaps, for which every check is known. It may begin before its first event, and ends with its last.
 type stretch struct {
 	from   int64
 	events []*event
