@@ -30,7 +30,7 @@ func (a *alertRow) show(channels []string, now time.Time) Alert {
 		shown.Incident = a.Status.V.Incident
 	}
 	if shown.Channels != nil {
-		shown.Channels = new(shown.among(channels))
+		shown.Channels = new(shown.channelsAmong(channels))
 	}
 	if shown.muted(now) {
 		shown.State = Muted
@@ -88,7 +88,7 @@ func (s *Service) Update(ctx context.Context, tenantID, id string, fields Fields
 		}
 		settings, err := fields.onto(a.Settings.V, s.now())
 		if err == nil && settings.Condition != a.Settings.V.Condition {
-			err = s.interrupt(tx, a, AlertEdited)
+			err = s.endIncident(tx, a, AlertEdited)
 		}
 		if err != nil {
 			return nil, err
@@ -105,7 +105,7 @@ func (s *Service) Delete(ctx context.Context, tenantID, id string) error {
 		if err != nil {
 			return nil, err
 		}
-		if err := s.interrupt(tx, a, AlertDeleted); err != nil {
+		if err := s.endIncident(tx, a, AlertDeleted); err != nil {
 			return nil, err
 		}
 		return a, oneAlert(tx, tenantID, id).Delete(nil).Error
@@ -113,7 +113,7 @@ func (s *Service) Delete(ctx context.Context, tenantID, id string) error {
 	return err
 }
 
-// validate looks up only a scope that changes, so that an alert on a deleted plan can still be muted.
+// validate checks that the key, plan and rule exist only if they change, so that an alert on a deleted plan can still be muted.
 func (s *Service) validate(ctx context.Context, tenantID string, present Settings, fields *Fields) (Settings, error) {
 	settings, err := fields.onto(present, s.now())
 	if err == nil && settings.filter() != present.filter() {
@@ -137,15 +137,15 @@ func (s *Service) edit(ctx context.Context, tenantID string, fields *Fields, wor
 		return quotaEdits.raise(tx)
 	})
 	if err == nil && shown.Type == Quota {
-		s.report(ctx, "loading quota alerts", s.loadQuotaAlerts(ctx))
+		s.config.Report(ctx, "loading quota alerts", s.loadQuotaAlerts(ctx))
 	}
 	return shown, err
 }
 
-func (s *Service) interrupt(tx *gorm.DB, a *alertRow, why EventType) error {
+func (s *Service) endIncident(tx *gorm.DB, a *alertRow, why EventType) error {
 	switch a.Status.V.State {
 	case Firing:
-		return s.apply(tx, a, closing(a.Status.V, why, s.now()), &findings{at: s.now()})
+		return s.apply(tx, a, closing(a.Status.V, why, s.now()), &evidence{at: s.now()})
 	case Pending:
 		a.Status.V = status{State: OK}
 	}
@@ -158,35 +158,22 @@ func (s *Service) show(tx *gorm.DB, a *alertRow) (Alert, error) {
 }
 
 // Alert returns one alert.
-func (s *Service) Alert(ctx context.Context, tenantID, id string) (shown Alert, err error) {
-	err = s.config.DB.Read(ctx, func(db *gorm.DB) error {
+func (s *Service) Alert(ctx context.Context, tenantID, id string) (Alert, error) {
+	return database.Query(ctx, s.config.DB, func(db *gorm.DB) (Alert, error) {
 		a, err := readAlert(db, tenantID, id)
-		if err == nil {
-			shown, err = s.show(db, a)
+		if err != nil {
+			return Alert{}, err
 		}
-		return err
+		return s.show(db, a)
 	})
-	return shown, err
 }
 
 // Alerts lists a tenant's alerts, the newest first.
 func (s *Service) Alerts(ctx context.Context, tenantID string, page wire.Page) (list wire.List[Alert], err error) {
-	err = s.config.DB.Read(ctx, func(db *gorm.DB) error {
-		rows, err := database.Paginate(database.OfTenant(db, "alerts", tenantID), page, database.NewestFirst(func(a *alertRow) string { return a.ID }))
-		if err != nil {
-			return err
-		}
-		channels, err := delivery.ChannelIDs(db, tenantID)
-		list = showAll(rows, func(a *alertRow) Alert { return a.show(channels, s.now()) })
-		return err
-	})
-	return list, err
-}
-
-func showAll[Row, Shown any](rows wire.List[Row], show func(*Row) Shown) wire.List[Shown] {
-	list := wire.List[Shown]{Items: make([]Shown, len(rows.Items)), NextCursor: rows.NextCursor}
-	for i := range rows.Items {
-		list.Items[i] = show(&rows.Items[i])
+	rows, err := database.ListNewest(ctx, s.config.DB, "alerts", tenantID, page, func(a *alertRow) string { return a.ID })
+	if err != nil {
+		return list, err
 	}
-	return list
+	channels, err := database.Query(ctx, s.config.DB, func(db *gorm.DB) ([]string, error) { return delivery.ChannelIDs(db, tenantID) })
+	return wire.MapList(rows, func(a *alertRow) Alert { return a.show(channels, s.now()) }), err
 }

@@ -11,18 +11,21 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/tenant"
 	"github.com/headgate-quota/headgate/internal/testserver"
 	"github.com/headgate-quota/headgate/internal/usage"
 )
 
+var quiet = slog.New(slog.DiscardHandler)
+
 // withoutLoops is a service on PostgreSQL whose every step the test takes itself.
 func withoutLoops(t *testing.T) *Service {
 	t.Parallel()
-	db, err := database.OpenPostgres(t.Context(), testserver.PostgresURL(t), slog.New(slog.DiscardHandler))
+	db, err := database.OpenPostgres(t.Context(), testserver.PostgresURL(t), quiet)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
-	return &Service{config: Config{DB: db, Now: func() time.Time { return epoch }}}
+	return &Service{config: Config{Env: dbloop.Env{DB: db, Logger: quiet, Now: func() time.Time { return epoch }}}}
 }
 
 func usualAlert(t *testing.T, s *Service) (a *alertRow) {
@@ -36,12 +39,12 @@ func usualAlert(t *testing.T, s *Service) (a *alertRow) {
 
 func TestAnOutageBetweenTwoRoundsPutsOffResolving(t *testing.T) {
 	s := withoutLoops(t)
-	s.config.Usage = usage.Open(s.config.DB, s.config.Now, slog.New(slog.DiscardHandler))
+	s.config.Usage = usage.Open(s.config.Env)
 	defer s.config.Usage.Close()
 	a := usualAlert(t, s)
 	fire := func() {
 		seen := observation{Reading: newReading(100, 20), at: epoch}
-		require.NoError(t, s.commit(t.Context(), a, step(&usual, a.Status.V, seen), &findings{at: epoch}))
+		require.NoError(t, s.commit(t.Context(), a, step(&usual, a.Status.V, seen), &evidence{at: epoch}))
 	}
 	fire()
 	require.NoError(t, s.evaluate(t.Context(), a))
@@ -63,7 +66,7 @@ func TestOfManyNodesThatMakeOneTransitionOneSucceeds(t *testing.T) {
 	for range 8 {
 		own := *read
 		nodes.Go(func() {
-			assert.NoError(t, s.commit(t.Context(), &own, step(&usual, own.Status.V, seen), &findings{at: epoch}))
+			assert.NoError(t, s.commit(t.Context(), &own, step(&usual, own.Status.V, seen), &evidence{at: epoch}))
 		})
 	}
 	nodes.Wait()
@@ -74,9 +77,9 @@ func TestOfManyNodesThatMakeOneTransitionOneSucceeds(t *testing.T) {
 
 func TestOneNodeKeepsTheRoundsUntilItMissesOne(t *testing.T) {
 	s := withoutLoops(t)
-	first, second := &roundKeeper{Service: s}, &roundKeeper{Service: s}
+	first, second := &evaluator{Service: s}, &evaluator{Service: s}
 	var turns []bool
-	for _, node := range []*roundKeeper{first, second, first, second, second, first, second} {
+	for _, node := range []*evaluator{first, second, first, second, second, first, second} {
 		mine, err := node.takeTurn(t.Context())
 		require.NoError(t, err)
 		turns = append(turns, mine)

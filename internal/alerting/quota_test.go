@@ -130,3 +130,13 @@ func TestWithRetentionOffNoNoticeNamesAnEndUser(t *testing.T) {
 	}
 	assert.NotContains(t, s.Get("/v1/incidents").Body, "greedy")
 }
+
+func TestAQuotaOfAllOwnersNamesNoneOfThem(t *testing.T) {
+	s := newScene(t, apitest.Embedded)
+	s.quotaAlert(`"threshold": 0.8`)
+	s.PutPlan("p", `{"rules": [{"name": "all", "scope": "tenant", "algorithm": "calendar", "limit": 10, "period": "day"}]}`)
+	s.key.Check(`{"cost": 4}`).Is(200)
+	s.NewKey(`{"name": "another", "plan": "p"}`).Check(`{"cost": 4}`).Is(200)
+	data := s.notices(reached)[0].Get("data")
+	assert.JSONEq(t, `["", 8]`, data.Get("[owner,used]").Raw)
+}

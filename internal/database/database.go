@@ -22,7 +22,7 @@ const (
 
 // DB is the database. While it is down, every call fails at once with an Unavailable fault.
 type DB struct {
-	// reserved keeps the cache of keys fresh however busy management calls keep the other two.
+	// Three pools of connections. reserved is for the cache of keys and the ping, which must not queue behind other calls.
 	writer, reader, reserved *gorm.DB
 	postgres                 bool
 	logger                   *slog.Logger
@@ -34,6 +34,15 @@ type DB struct {
 // Read runs queries outside a transaction.
 func (db *DB) Read(ctx context.Context, work func(*gorm.DB) error) error {
 	return db.call(ctx, db.reader, callTimeout, work)
+}
+
+// Query is Read for work that has a result.
+func Query[T any](ctx context.Context, db *DB, work func(*gorm.DB) (T, error)) (result T, err error) {
+	err = db.Read(ctx, func(session *gorm.DB) (err error) {
+		result, err = work(session)
+		return err
+	})
+	return result, err
 }
 
 // Write runs work in one transaction.

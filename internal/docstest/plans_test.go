@@ -54,9 +54,12 @@ func TestLoadTestRecipeOnlyWatches(t *testing.T) {
 }
 
 func TestLimitsAcrossOwnersExample(t *testing.T) {
-	key := examplesOf(t, plans).key("shared-backend")
+	examples := examplesOf(t, plans)
+	key, another := examples.key("shared-backend"), examples.key("shared-backend")
 	assert.Equal(t, 10, key.Passes(12, `{"endpoint": "/login", "ip": "203.0.113.7"}`))
 	key.Check(`{"cost": 90}`).Has(`{"rules.#.remaining": [0, 4900]}`)
+	another.Check(`{"endpoint": "/login", "ip": "203.0.113.7"}`).Is(429)
+	another.Check(`{"cost": 100}`).Has(`{"rules.#.remaining": [0, 4800]}`)
 }
 
 func TestWindowsForgetWhenTheTableSays(t *testing.T) {

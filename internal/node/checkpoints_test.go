@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -62,4 +63,17 @@ func TestQuotasOutliveRedisAndEveryNode(t *testing.T) {
 	b.do("FLUSHALL")
 	api.Restart(t)
 	awaitUsed(key, "u", 30)
+}
+
+func TestQuotaOfAllOwnersOutlivesRedisData(t *testing.T) {
+	t.Parallel()
+	b := startBreakable(t)
+	api := apitest.Start(t, b.use)
+	team := api.SignUp(t)
+	key := team.KeyOn(strings.Replace(yearly, `"by"`, `"scope": "tenant", "by"`, 1))
+	key.Check(`{"user": "u", "cost": 30}`).Is(200)
+	team.NewKey(`{"name": "another", "plan": "p"}`).Check(`{"user": "u", "cost": 4}`).Is(200)
+	awaitCheckpoints(t, api.Database(t), 34)
+	b.do("FLUSHALL")
+	awaitUsed(key, "u", 34)
 }

@@ -30,6 +30,8 @@ type Config struct {
 	Now func() time.Time
 	// HashMemoryKiB lets tests make password hashes cheap. Zero is the safe default, and no setting changes it.
 	HashMemoryKiB uint32
+	// Speedup makes the loops of usage and alerting run so many times as often, for tests that wait on them.
+	Speedup int
 }
 
 // Node is one running Headgate.

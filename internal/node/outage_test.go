@@ -1,13 +1,17 @@
 package node_test
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"math"
 	"net"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/node"
@@ -124,4 +128,54 @@ func TestEachNodeEnforcesItsShare(t *testing.T) {
 	rate.Check(`{"cost": 11}`).Is(429).Has(`{"reason": "cost_exceeds_limit"}`)
 	assert.Equal(t, 4, rate.Passes(10, `{}`), "a third of the limit, rounded up")
 	assert.Equal(t, 2, quota.Passes(10, `{}`), "a third of the remainder, rounded up")
+}
+
+func TestUsageFollowsASettleWhoseReplyWasLost(t *testing.T) {
+	t.Parallel()
+	b := startBreakable(t)
+	first := apitest.Start(t, apitest.Shared, b.use)
+	team := first.SignUp(t)
+	key := team.KeyOn(`{"rules": [{"name": "tokens", "algorithm": "calendar", "limit": 10000, "period": "month", ` + apitest.AtNoon + `}]}`)
+	settlement := `{"ticket": "` + key.Check(`{"cost": 4000, "reserve": true}`).Text("ticket") + `", "cost": 1370}`
+
+	b.proxy.DropReplyTo(binary.LittleEndian.AppendUint64(nil, math.Float64bits(1370-4000)))
+	key.Post("/v1/settle", settlement).Fails(503)
+	second := first.Another(t)
+	key.Via(second).Post("/v1/settle", settlement).Has(`{"settled": false}`)
+
+	awaitUsed(key, "", 1370)
+	apitest.Eventually(t, "usage has the real amount", func() bool { return team.Get("/v1/usage").At("cost").Int() == 1370 })
+	require.NoError(t, errors.Join(first.Node.Close(), second.Node.Close()))
+	team.Via(first.Another(t)).Get("/v1/usage").Has(`{"cost": 1370}`)
+}
+
+func TestCleanStopKeepsWhatIsOwedToRedis(t *testing.T) {
+	t.Parallel()
+	for name, database := range map[string]apitest.Option{"SQLite": apitest.Embedded, "PostgreSQL": apitest.Shared} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := startBreakable(t)
+			api := apitest.Start(t, database, b.use)
+			key := api.SignUp(t).KeyOn(monthly("local"))
+			key.Check(`{"cost": 2}`).Is(200)
+			b.proxy.Cut()
+			key.Check(`{"cost": 5}`).Is(200).Has(`{"degraded": true}`)
+			api.Restart(t)
+			api.Restart(t)
+
+			b.proxy.Restore()
+			if name == "PostgreSQL" {
+				api.Another(t) // both find the debt
+			}
+			awaitUsed(key, "", 7)
+			db := api.Database(t)
+			awaitCheckpoints(t, db, 7)
+			apitest.Eventually(t, "the debt is deleted", func() bool {
+				var debts int64
+				require.NoError(t, db.Read(t.Context(), func(db *gorm.DB) error { return db.Table("debts").Count(&debts).Error }))
+				return debts == 0
+			})
+			awaitUsed(key, "", 7)
+		})
+	}
 }

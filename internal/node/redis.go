@@ -49,7 +49,7 @@ func (n *Node) openCheckpoints(context.Context) error {
 	if n.redis == nil {
 		return nil
 	}
-	keeper := checkpoint.Open(n.services.DB, n.redis, n.services.Now, n.config.Logger)
+	keeper := checkpoint.Open(n.services.DB, n.redis, n.fallback, n.services.Now, n.config.Logger)
 	n.listeners = append(n.listeners, keeper)
 	n.onClose(keeper.Close)
 	return nil

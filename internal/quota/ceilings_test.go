@@ -10,6 +10,9 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/local"
+	"github.com/headgate-quota/headgate/internal/limiter/redisconn"
+	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/testserver"
@@ -24,22 +27,23 @@ type blipInDryRuns struct {
 	proxy *testserver.Proxy
 }
 
-func (s blipInDryRuns) Decide(ctx context.Context, checks ...*limiter.Check) error {
+func (s blipInDryRuns) Decide(ctx context.Context, checks ...*limiter.Check) {
 	if !checks[0].DryRun {
-		return s.Store.Decide(ctx, checks...)
+		s.Store.Decide(ctx, checks...)
+		return
 	}
 	s.proxy.Cut()
-	err := s.Store.Decide(ctx, checks...)
+	s.Store.Decide(ctx, checks...)
 	s.proxy.Restore()
 	require.Eventually(s.t, s.Healthy, patience, 5*time.Millisecond)
-	return err
 }
 
 func TestFullTenantsCheckDoesNotAskRedisAgainAfterAFailedTrial(t *testing.T) {
 	proxy := testserver.StartProxy(t, testserver.StartRedis(t).Addr())
-	redis, err := limiter.OpenRedis(limiter.RedisConfig{URL: "redis://" + proxy.Addr(), Timeout: patience})
+	redis, err := redisstore.New(redisstore.Config{Config: redisconn.Config{URL: "redis://" + proxy.Addr(), Timeout: patience}})
 	require.NoError(t, err)
-	counters := limiter.NewTiered(redis)
+	redis.Start()
+	counters := local.Wrap(t.Context(), redis, "", nil)
 	defer counters.Close()
 	noRoom := ceiling.NewGuard(ceiling.Limits{ChecksPerSecond: 10, Counters: 0}, time.Now)
 	defer noRoom.Close()

@@ -40,6 +40,9 @@ type RuleStanding struct {
 	Scope string `json:"scope,omitzero" enums:"tenant"`
 } // @name RuleStanding
 
+// The default scope is left out of an answer.
+var scopeNames = map[limiter.Scope]string{limiter.TenantScope: "tenant"}
+
 // Inspect reads the counters that a check would touch, and charges nothing.
 func (s *Service) Inspect(ctx context.Context, caller catalog.Caller, check *Check) (*Standing, error) {
 	a, err := s.countersOf(caller, check)
@@ -56,7 +59,7 @@ func (s *Service) Inspect(ctx context.Context, caller catalog.Caller, check *Che
 	for i, verdict := range a.work.Result.Verdicts {
 		rule, applied := &a.selection.Claims[i].Rule, &a.selection.Applied[i]
 		standing.Rules = append(standing.Rules, RuleStanding{
-			Name: applied.Name, Subject: applied.Subject(), Unit: applied.Unit, Shadow: applied.Shadow,
+			Scope: scopeNames[a.selection.Claims[i].Scope], Name: applied.Name, Subject: applied.Subject(), Unit: applied.Unit, Shadow: applied.Shadow,
 			Limit: rule.Capacity(), Used: verdict.Used, Remaining: rule.Remaining(verdict.Used), ResetsAt: ResetTime(rule, verdict, a.at),
 		})
 	}

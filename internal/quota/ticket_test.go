@@ -29,6 +29,6 @@ func FuzzTicket(f *testing.F) {
 		assert.Equal(t, issued, parsed.issued)
 		assert.True(t, parsed.reserved)
 		// A fuzzing worker is another process, whose own genuine ticket differs from the seeds'.
-		assert.Equal(t, strings.TrimSpace(text) == genuine, parsed.ID == id)
+		assert.Equal(t, strings.TrimSpace(text) == genuine, parsed.id == id)
 	})
 }

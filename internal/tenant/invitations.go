@@ -95,13 +95,10 @@ func (s *Service) Invite(ctx context.Context, who *Principal, request Invitation
 }
 
 // Invitations lists those that can still be accepted.
-func (s *Service) Invitations(ctx context.Context, tenantID string, page wire.Page) (list wire.List[Invitation], err error) {
-	err = s.DB.Read(ctx, func(db *gorm.DB) (err error) {
-		list, err = database.Paginate(database.OfTenant(db, "invitations", tenantID).Where("expires_at > ?", s.now()), page,
-			database.NewestFirst(func(i *Invitation) string { return i.ID }))
-		return err
+func (s *Service) Invitations(ctx context.Context, tenantID string, page wire.Page) (wire.List[Invitation], error) {
+	return database.List(ctx, s.DB, page, database.NewestFirst(func(i *Invitation) string { return i.ID }), func(db *gorm.DB) *gorm.DB {
+		return database.OfTenant(db, "invitations", tenantID).Where("expires_at > ?", s.now())
 	})
-	return list, err
 }
 
 // WithdrawInvitation ends a link.
@@ -113,7 +110,8 @@ func withdraw(tx *gorm.DB, tenantID, id string) error {
 	return database.Found(database.OfTenant(tx, "invitations", tenantID).Where("id = ?", id).Delete(nil), "invitation", id)
 }
 
-// follow reads the row behind a link. The link is how its tenant is found, so the query names none.
+// follow reads the invitation or password reset that a link's secret belongs to. The tenant is not known until
+// then, so this query names none.
 func (s *Service) follow(ctx context.Context, link Link, row any, ended string) error {
 	return s.DB.Read(ctx, func(db *gorm.DB) error {
 		found := db.Where("secret_hash = ? AND expires_at > ?", secret.Hash(strings.TrimSpace(link.Secret)), s.now()).Find(row)

@@ -1,6 +1,7 @@
 package testserver
 
 import (
+	"bytes"
 	"net"
 	"net/url"
 	"sync"
@@ -20,10 +21,11 @@ const (
 
 // Proxy forwards TCP connections to a server, and fails the way a network does when told to.
 type Proxy struct {
-	target    string
-	listener  net.Listener
-	dropReply atomic.Bool
-	running   sync.WaitGroup
+	target      string
+	listener    net.Listener
+	dropReply   atomic.Bool
+	dropReplyTo atomic.Pointer[[]byte]
+	running     sync.WaitGroup
 
 	mu      sync.Mutex
 	changed *sync.Cond
@@ -32,7 +34,10 @@ type Proxy struct {
 }
 
 // link is a client's connection and the one made for it to the server.
-type link struct{ client, server net.Conn }
+type link struct {
+	client, server net.Conn
+	dropReply      atomic.Bool
+}
 
 func (l *link) close() {
 	_ = l.client.Close()
@@ -71,6 +76,9 @@ func (p *Proxy) Addr() string { return p.listener.Addr().String() }
 // DropNextReply discards the next bytes the server sends on any connection, and closes that connection: the
 // request has run, but its sender cannot know.
 func (p *Proxy) DropNextReply() { p.dropReply.Store(true) }
+
+// DropReplyTo is DropNextReply for the next request that has these bytes in it.
+func (p *Proxy) DropReplyTo(part []byte) { p.dropReplyTo.Store(&part) }
 
 // Cut closes every connection, and each new one at once, until Restore.
 func (p *Proxy) Cut() { p.setState(cut) }
@@ -144,7 +152,10 @@ func (p *Proxy) pump(l *link, from, to net.Conn) {
 		if !p.awaitThaw(l) || err != nil {
 			return
 		}
-		if from == l.server && p.dropReply.CompareAndSwap(true, false) {
+		if part := p.dropReplyTo.Load(); from == l.client && part != nil && bytes.Contains(buffer[:n], *part) {
+			l.dropReply.Store(p.dropReplyTo.CompareAndSwap(part, nil))
+		}
+		if from == l.server && (l.dropReply.Load() || p.dropReply.CompareAndSwap(true, false)) {
 			return
 		}
 		if _, err := to.Write(buffer[:n]); err != nil {

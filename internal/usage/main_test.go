@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
@@ -42,14 +43,20 @@ func onPostgres(t testing.TB, address string) *fixture {
 
 func onBoth(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Parallel()
-	t.Run("sqlite", func(t *testing.T) { test(t, onSQLite(t)) })
-	t.Run("postgres", func(t *testing.T) { test(t, onPostgres(t, testserver.PostgresURL(t))) })
+	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
+		test(t, onSQLite(t))
+	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		test(t, onPostgres(t, testserver.PostgresURL(t)))
+	})
 }
 
 func newFixture(t testing.TB, db *database.DB) *fixture {
 	t.Cleanup(func() { db.Close() })
 	f := &fixture{t: t, at: time.Date(2026, time.December, 1, 0, 0, 0, 0, time.UTC)}
-	f.Store = newStore(db, func() time.Time { return f.at }, quiet)
+	f.Store = newStore(dbloop.Env{DB: db, Logger: quiet, Now: func() time.Time { return f.at }})
 	f.exec("INSERT INTO tenants (id, name, created_at) VALUES ('a', 'a', ?), ('b', 'b', ?)", f.at, f.at)
 	return f
 }
@@ -67,7 +74,7 @@ func (f *fixture) blocks(condition string) (count int64) {
 
 func (f *fixture) mustFlush() { require.NoError(f.t, f.flush(f.t.Context())) }
 
-func (f *fixture) mustUpkeep() { require.NoError(f.t, f.upkeep(f.t.Context())) }
+func (f *fixture) mustRollUp() { require.NoError(f.t, f.rollUpAndExpire(f.t.Context())) }
 
 // last reports on tenant a.
 func (f *fixture) last(length time.Duration, filter Filter) *Report {

@@ -8,23 +8,25 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
 )
 
 // selection is some of a tenant's blocks, and the entries wanted from them.
 type selection struct {
-	tenantID  string
-	shards    []int
-	stretches []stretch
-	filter    Filter
+	tenantID string
+	shards   []int
+	ranges   []blockRange
+	filter   Filter
 }
 
-// scan visits the entries that match all of the filter but its rule. It reads them in one statement, so
-// that a roll-up at the same moment neither hides nor doubles any.
+// scan visits the entries that match the filter's key, owner and plan. It reads them in one statement, so that a
+// roll-up at the same moment neither hides nor doubles any.
 func (s *Store) scan(ctx context.Context, wanted selection, visit func(startsAt int64, from source, counted lines)) error {
-	if len(wanted.stretches) == 0 {
+	if len(wanted.ranges) == 0 {
 		return nil
 	}
-	query := union("SELECT starts_at, data FROM usage_blocks WHERE tenant_id = @tenant AND ", wanted.shards, wanted.stretches)
+	query := union("SELECT starts_at, data FROM usage_blocks WHERE tenant_id = @tenant AND ", wanted.shards, wanted.ranges)
 	matches := wanted.filter.matcher()
 	return s.db.Read(ctx, func(db *gorm.DB) error {
 		return eachEntry(db.Raw(query, sql.Named("tenant", wanted.tenantID)), func(startsAt int64, from source, counted lines) {
@@ -37,35 +39,24 @@ func (s *Store) scan(ctx context.Context, wanted selection, visit func(startsAt 
 
 // eachEntry runs a statement that returns starts_at and data, holding one block in memory at a time.
 func eachEntry(statement *gorm.DB, visit func(startsAt int64, from source, counted lines)) error {
-	rows, err := statement.Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var startsAt int64
-		var data sql.RawBytes
-		if err := rows.Scan(&startsAt, &data); err != nil {
-			return err
-		}
-		if err := readBlock(data, func(from source, counted lines) { visit(startsAt, from, counted) }); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	var startsAt int64
+	var data sql.RawBytes
+	return database.EachRow(statement, []any{&startsAt, &data}, func() error {
+		return readBlock(data, func(from source, counted lines) { visit(startsAt, from, counted) })
+	})
 }
 
-// union repeats a query, which ends where a condition belongs, for each stretch.
-func union(query string, shards []int, stretches []stretch) string {
-	parts := make([]string, len(stretches))
-	for i, s := range stretches {
+// union repeats a query once for each range. The query must end in WHERE or AND, since the range's condition is appended.
+func union(query string, shards []int, ranges []blockRange) string {
+	parts := make([]string, len(ranges))
+	for i, s := range ranges {
 		parts[i] = query + s.condition(shards)
 	}
 	return strings.Join(parts, " UNION ALL ")
 }
 
 // condition gives every column of the indexes its values, so that either database seeks and never scans.
-func (s stretch) condition(shards []int) string {
+func (s blockRange) condition(shards []int) string {
 	rolled := "0, 1"
 	if s.unrolled {
 		rolled = "0"

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 const (
@@ -34,7 +36,7 @@ type target struct {
 	To     []string `json:"to,omitempty"`
 }
 
-// refusal is a receiver's no. Any other error of a send is retried on the usual schedule.
+// refusal is a failed send, with advice on retrying. Any other error of a send is retried on the usual schedule.
 type refusal struct {
 	reason string
 	// final means that trying again is of no use.
@@ -64,6 +66,6 @@ func (s *Service) send(ctx context.Context, channel *channelRow, id string, noti
 	default:
 		failure = &refusal{reason: err.Error()}
 	}
-	failure.reason = cut(oneLine(failure.reason), longestError)
+	failure.reason = wire.Shorten(oneLine(failure.reason), longestError)
 	return failure
 }

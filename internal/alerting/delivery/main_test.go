@@ -19,6 +19,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/node"
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
@@ -29,6 +30,9 @@ var (
 	allowLoopback = apitest.Setting(func(s *node.Settings) { s.WebhookAllow = []string{"127.0.0.1"} })
 	quiet         = slog.New(slog.DiscardHandler)
 )
+
+// fastLoops spares the tests most of their wait for the next look at the outbox.
+func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 10 }
 
 // rig is a node on a test's clock, a tenant, and a way into the outbox.
 type rig struct {
@@ -51,11 +55,11 @@ func onBoth(t *testing.T, test func(t *testing.T, r *rig)) {
 
 func newRig(t *testing.T, options ...apitest.Option) *rig {
 	r := &rig{clock: apitest.NewClock()}
-	r.Team = apitest.Start(t, append(options, allowLoopback, r.clock.Drive)...).SignUp(t)
+	r.Team = apitest.Start(t, append(options, allowLoopback, r.clock.Drive, fastLoops)...).SignUp(t)
 	// A sign-in would run out when the clock moves on.
 	r.Token = r.Post("/v1/tokens", `{"name": "t", "access": "write"}`).Is(201).Text("secret")
 	r.db = r.openDatabase()
-	r.outbox = delivery.Open(delivery.Config{DB: r.db, Logger: quiet, Now: r.clock.Now})
+	r.outbox = delivery.Open(delivery.Config{Env: dbloop.Env{DB: r.db, Logger: quiet, Now: r.clock.Now}})
 	// Closed, it still enqueues, and leaves the sending to the node.
 	require.NoError(t, r.outbox.Close())
 	r.sql(func(tx *gorm.DB) error { return tx.Table("tenants").Select("id").Scan(&r.tenantID).Error })

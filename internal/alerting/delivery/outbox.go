@@ -15,7 +15,7 @@ import (
 
 const (
 	deliveryPrefix = "msg"
-	// lease outlasts a send and its recording. It is measured in real time, as the send is.
+	// lease is how long other nodes leave a claimed delivery alone: enough to send it and record the result, in real time.
 	lease = sendTimeout + 5*time.Second
 )
 
@@ -85,7 +85,7 @@ type candidate struct{ ID, TenantID, ChannelID string }
 
 // candidates has one row for each channel with work, so that no backlog hides another channel's.
 func (s *Service) candidates(ctx context.Context) (found []candidate, err error) {
-	err = s.db.Read(ctx, func(db *gorm.DB) error {
+	err = s.env.DB.Read(ctx, func(db *gorm.DB) error {
 		return db.Table("deliveries").Select("MIN(id) AS id, tenant_id, channel_id").
 			Where(isDue, s.now(), database.Time(time.Now())).Where(isInTurn).
 			Group("tenant_id, channel_id").Order("MIN(id)").Scan(&found).Error
@@ -103,7 +103,7 @@ type claim struct {
 
 // claim returns nil if another node was quicker.
 func (s *Service) claim(ctx context.Context, wanted candidate) (won *claim, err error) {
-	err = s.db.Write(ctx, func(tx *gorm.DB) (err error) {
+	err = s.env.DB.Write(ctx, func(tx *gorm.DB) (err error) {
 		start := time.Now()
 		result := deliveriesOf(tx, wanted.TenantID).Where("id = ?", wanted.ID).Where(isDue, s.now(), database.Time(start)).
 			Updates(map[string]any{"leased_until": database.Time(start.Add(lease)), "attempts": gorm.Expr("attempts + 1")})
@@ -119,14 +119,14 @@ func (s *Service) claim(ctx context.Context, wanted candidate) (won *claim, err 
 	return won, err
 }
 
-// record ends a claim. The count of attempts tells whether another node has taken over since, in which
-// case only a success is worth keeping.
+// record saves the result of a try. If the count of attempts has moved on, another node has claimed the delivery
+// since, and only a success is saved.
 func (s *Service) record(ctx context.Context, c *claim, result outcome) error {
 	changes := map[string]any{"status": result.status, "next_try_at": result.nextTry, "leased_until": nil}
 	if result.status != Pending {
 		changes["payload"], changes["finished_at"] = "", s.now()
 	}
-	return s.db.Write(ctx, func(tx *gorm.DB) error {
+	return s.env.DB.Write(ctx, func(tx *gorm.DB) error {
 		row := deliveriesOf(tx, c.TenantID).Where(isPending+" AND id = ?", c.ID)
 		if result.status != Delivered {
 			row, changes["last_error"] = row.Where("attempts = ?", c.Attempts), result.reason

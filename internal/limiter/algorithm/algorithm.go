@@ -76,5 +76,15 @@ func init() {
 	}
 }
 
+// Named returns the algorithm that a plan asks for by this name, or nil. No name is the default.
+func Named(name string) *Algorithm {
+	for _, a := range All {
+		if name == "" || a.Name == name {
+			return a
+		}
+	}
+	return nil
+}
+
 // Traits describes the algorithm. It is blank for a number that this release does not know.
 func (k Kind) Traits() *Algorithm { return &byKind[k] }

@@ -162,3 +162,18 @@ func DecideAll(store limiter.Store, checks ...*limiter.Check) (err error) {
 	}
 	return err
 }
+
+// FillWithEveryKind makes the same counters and records each time, so that a test can compare them with
+// those that an earlier release made.
+func (r *Rig) FillWithEveryKind() {
+	rules := EveryAlgorithm(5)
+	for _, name := range []string{"bucket", "fixed window", "calendar", "sliding window", "sliding log", "concurrency"} {
+		r.Reserve(rules[name], 1)
+		r.Advance(1234567 * Micro)
+		r.Reserve(rules[name], 2)
+	}
+	r.Take(WarmUpOf(7, time.Minute, 0), 1)
+	check := r.Check(r.Claim(rules["bucket"], 1), r.Claim(rules["calendar"], 9))
+	check.Claims[1].Role, check.Idempotency = limiter.Shadow, &limiter.Idempotency{ID: r.Owner.ID("once"), TTL: time.Hour, Memo: []byte("answer")}
+	r.Decide(check)
+}

@@ -27,20 +27,6 @@ func memoryRig(t *testing.T) (*lt.Rig, *Store) {
 	return r, r.Store.(*Store)
 }
 
-// fillWithEveryKind makes the same entries each time.
-func fillWithEveryKind(r *lt.Rig) {
-	rules := lt.EveryAlgorithm(5)
-	for _, name := range []string{"bucket", "fixed window", "calendar", "sliding window", "sliding log", "concurrency"} {
-		r.Reserve(rules[name], 1)
-		r.Advance(1234567 * lt.Micro)
-		r.Reserve(rules[name], 2)
-	}
-	r.Take(lt.WarmUpOf(7, time.Minute, 0), 1)
-	check := r.Check(r.Claim(rules["bucket"], 1), r.Claim(rules["calendar"], 9))
-	check.Claims[1].Role, check.Idempotency = limiter.Shadow, &limiter.Idempotency{ID: r.Owner.ID("once"), TTL: time.Hour, Memo: []byte("answer")}
-	r.Decide(check)
-}
-
 func requireSameEntries(t *testing.T, want, got *Store) {
 	t.Helper()
 	for i := range want.shards {
@@ -52,7 +38,7 @@ func requireSameEntries(t *testing.T, want, got *Store) {
 
 func TestEveryKindOfEntrySurvivesAndOldFilesStillLoad(t *testing.T) {
 	r, m := memoryRig(t)
-	fillWithEveryKind(r)
+	r.FillWithEveryKind()
 	path := filepath.Join(t.TempDir(), "counters")
 	if *writeGolden {
 		path = goldenFile

@@ -1,8 +1,9 @@
 // Package checkpoint keeps a copy of Redis's calendar counters in the database, and gives Redis back
-// what it loses.
+// what it loses. It also keeps the calendar usage that a node still owes Redis when it stops.
 //
-// Saving and restoring are one step: a counter is read only by reconciling it with its row, so a
-// reading never lacks what the row holds. The step can be repeated by any number of nodes.
+// Saving and restoring are one step, called reconciling: the node sends Redis a counter's row, Redis adds
+// what it has lost of it, and the answer is the next row. So a counter that Redis has lost can never
+// overwrite its checkpoint with zero. Any number of nodes may repeat the step.
 package checkpoint
 
 import (
@@ -13,9 +14,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/local"
 	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
@@ -25,16 +27,15 @@ const (
 	saveInterval  = 2 * time.Second
 	watchInterval = 250 * time.Millisecond
 	pruneInterval = 10 * time.Minute
-	closeTimeout  = 5 * time.Second
 )
 
 // Keeper hears which calendar counters change on this node, and checkpoints them.
 type Keeper struct {
-	db     *database.DB
-	redis  *redisstore.Store
-	now    func() time.Time
-	logger *slog.Logger
-	loops  *background.Group
+	db       *database.DB
+	redis    *redisstore.Store
+	fallback *local.Fallback
+	now      func() time.Time
+	writer   *dbloop.Writer
 
 	changed changes
 	watch   *redisstore.LossWatch
@@ -42,18 +43,19 @@ type Keeper struct {
 	inUse atomic.Bool
 	// restoreDue asks for every checkpoint to be reconciled.
 	restoreDue atomic.Bool
-	// failing keeps an outage to one log line.
-	failing bool
 }
 
 // Open starts the work in the background.
-func Open(db *database.DB, redis *redisstore.Store, now func() time.Time, logger *slog.Logger) *Keeper {
-	k := &Keeper{db: db, redis: redis, now: now, logger: logger, loops: background.NewGroup(), watch: redis.NewLossWatch()}
-	k.loops.NowAndEvery(saveInterval, k.lookForCheckpoints)
-	k.loops.Every(saveInterval, k.saveAndReport)
-	k.loops.Every(watchInterval, k.watchForLoss)
-	k.loops.Every(watchInterval, k.restoreIfDue)
-	k.loops.Every(pruneInterval, k.prune)
+func Open(db *database.DB, redis *redisstore.Store, fallback *local.Fallback, now func() time.Time, logger *slog.Logger) *Keeper {
+	k := &Keeper{db: db, redis: redis, fallback: fallback, now: now, watch: redis.NewLossWatch()}
+	env := dbloop.Env{DB: db, Logger: logger, Now: now}
+	k.writer = dbloop.NewWriter(env, dbloop.Buffer{What: "checkpoints of calendar counters", Interval: saveInterval, Flush: k.save})
+	k.writer.Start()
+	k.writer.NowAndEvery(saveInterval, "looking for checkpoints", k.lookForCheckpoints)
+	k.writer.Every(watchInterval, "watching Redis for a loss of data", k.watchForLoss)
+	k.writer.Every(watchInterval, "restoring checkpoints", k.restoreIfDue)
+	k.writer.NowAndEvery(saveInterval, "charging the usage that a stopped node owed to Redis", k.payStoredDebts)
+	k.writer.Every(pruneInterval, "deleting old checkpoints", k.prune)
 	return k
 }
 
@@ -70,8 +72,8 @@ func (k *Keeper) Decided(outcome *quota.Outcome) {
 	}
 }
 
-// readingsAfter allows for changes that reach Redis after their check: the return of a lease, and the
-// charge for what was allowed in an outage.
+// readingsAfter is how many flushes in a row must read a counter after a check. It is more than one when Redis
+// hears of a change later: the unused part of a lease, or the charge for a check that was allowed during an outage.
 func readingsAfter(claim *limiter.Claim, decision *quota.Decision) int {
 	switch {
 	case decision.Degraded:
@@ -110,27 +112,19 @@ func (k *Keeper) clear(ctx context.Context, reset counter, ends time.Time) error
 		return err
 	}
 	rows[0].EndsAt = ends.UnixMicro()
-	cleared, err := k.redis.Clear(rows[0].scope(), []redisstore.Checkpoint{rows[0].checkpoint()})
+	cleared, err := k.redis.Clear(rows[0].owner(), []redisstore.Checkpoint{rows[0].checkpoint()})
 	if err != nil {
 		return err
 	}
 	return k.write(ctx, []row{rows[0].with(cleared[0])})
 }
 
-func (k *Keeper) saveAndReport(ctx context.Context) {
-	err := k.save(ctx)
-	if err != nil && !k.failing && ctx.Err() == nil {
-		k.logger.Error("calendar counters are not being checkpointed; trying again", "error", err)
-	}
-	k.failing = err != nil
-	if dropped := k.changed.dropped.Swap(0); dropped > 0 {
-		k.logger.Error("too many calendar counters are waiting for a checkpoint", "changes_left_out", dropped)
-		k.restoreDue.Store(true) // which also reads all that have a row
-	}
-}
-
 // save checkpoints the counters that have changed. Those that fail wait for the next time.
 func (k *Keeper) save(ctx context.Context) (failure error) {
+	if dropped := k.changed.dropped.Swap(0); dropped > 0 {
+		k.writer.Drop(dropped)
+		k.restoreDue.Store(true) // a restore reads every counter that has a row, dropped or not
+	}
 	due := k.changed.take()
 	for batch := range slices.Chunk(inKeyOrder(due), batchSize) {
 		failed := batch
@@ -148,13 +142,5 @@ func (k *Keeper) save(ctx context.Context) (failure error) {
 	return failure
 }
 
-// Close saves what has changed since the last time.
-func (k *Keeper) Close() error {
-	k.loops.Stop()
-	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
-	defer cancel()
-	if err := k.save(ctx); err != nil {
-		k.logger.Error("the last changes to calendar counters were not checkpointed", "error", err)
-	}
-	return nil
-}
+// Close saves what this node owes Redis, and what has changed since the last time.
+func (k *Keeper) Close() error { return errors.Join(k.storeDebts(), k.writer.Close()) }

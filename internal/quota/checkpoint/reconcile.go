@@ -20,9 +20,9 @@ func (k *Keeper) reconcile(ctx context.Context, rows []row) (failed []counter, e
 	var mu sync.Mutex
 	var owners errgroup.Group
 	owners.SetLimit(ownersAtOnce)
-	for scope, owned := range byScope(rows) {
+	for owner, owned := range byOwner(rows) {
 		owners.Go(func() error {
-			read, err := k.newerReadings(scope, owned)
+			read, err := k.newerReadings(owner, owned)
 			mu.Lock()
 			defer mu.Unlock()
 			if newer = append(newer, read...); err != nil {
@@ -38,21 +38,21 @@ func (k *Keeper) reconcile(ctx context.Context, rows []row) (failed []counter, e
 	return failed, unread
 }
 
-func byScope(rows []row) map[limiter.Owner][]row {
+func byOwner(rows []row) map[limiter.Owner][]row {
 	grouped := map[limiter.Owner][]row{}
 	for _, r := range rows {
-		scope := r.scope()
-		grouped[scope] = append(grouped[scope], r)
+		owner := r.owner()
+		grouped[owner] = append(grouped[owner], r)
 	}
 	return grouped
 }
 
-func (k *Keeper) newerReadings(scope limiter.Owner, rows []row) (newer []row, err error) {
+func (k *Keeper) newerReadings(owner limiter.Owner, rows []row) (newer []row, err error) {
 	saved := make([]redisstore.Checkpoint, len(rows))
 	for i := range rows {
 		saved[i] = rows[i].checkpoint()
 	}
-	readings, err := k.redis.Reconcile(scope, saved)
+	readings, err := k.redis.Reconcile(owner, saved)
 	for i, reading := range readings {
 		if reading.Version > saved[i].Version {
 			newer = append(newer, rows[i].with(reading))

@@ -16,11 +16,11 @@ const (
 )
 
 func algorithmNamed(name string) (*algorithm.Algorithm, error) {
+	if found := algorithm.Named(name); found != nil {
+		return found, nil
+	}
 	var names []string
 	for _, a := range algorithm.All {
-		if name == "" || a.Name == name {
-			return a, nil
-		}
 		names = append(names, a.Name)
 	}
 	return nil, invalid("algorithm", "must be one of %s, not %q", strings.Join(names, ", "), wire.Excerpt(name))

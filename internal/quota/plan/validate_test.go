@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -165,4 +166,13 @@ func FuzzPeriod(f *testing.F) {
 			require.Equal(t, fault.Invalid, fault.KindOf(err))
 		}
 	})
+}
+
+func TestTheAPIReferenceListsEveryAlgorithm(t *testing.T) {
+	field, _ := reflect.TypeFor[RuleSpec]().FieldByName("Algorithm")
+	var names []string
+	for _, a := range algorithm.All {
+		names = append(names, a.Name)
+	}
+	assert.Equal(t, strings.Join(names, ","), field.Tag.Get("enums"), "the enums tag of RuleSpec.Algorithm, in spec.go")
 }

@@ -21,7 +21,7 @@ type identity struct {
 	IP      string `json:"ip,omitzero"`
 }
 
-// deniedID stands in for a counter, which a denied check lacks. It is the same on every node.
+// deniedID identifies a denied subject in a tally, since a denied check has no counter. It is the same on every node.
 func deniedID(subject *plan.Subject) limiter.ID {
 	user := fnv.New64a()
 	_, _ = user.Write([]byte(subject.User)) // never fails
@@ -30,14 +30,12 @@ func deniedID(subject *plan.Subject) limiter.ID {
 	return id
 }
 
-// identify takes the name of a rule that refused the check, or none for the deny list.
+// identify describes whom a rule rejected in a check. An empty rule is the deny list.
 func identify(o *quota.Outcome, rule string) *identity {
 	user, ip := o.Request.User, addressText(o.Request.IP)
-	var subject string
+	subject := DeniedSubject(&o.Request.Subject)
 	if i := slices.IndexFunc(o.Applied, func(a plan.Applied) bool { return a.Name == rule }); i >= 0 {
 		subject = o.Applied[i].Subject()
-	} else {
-		subject = deniedSubject(user, ip)
 	}
 	who := &identity{Owner: o.Owner, Subject: storable(subject, maxSubjectSize)}
 	// A subject names its user first and its address next.
@@ -52,13 +50,14 @@ func identify(o *quota.Outcome, rule string) *identity {
 	return who
 }
 
-func deniedSubject(user, ip string) string {
+// DeniedSubject names whom a deny list rejected, as a rule names its subjects: "user=42 ip=203.0.113.7".
+func DeniedSubject(subject *plan.Subject) string {
 	var parts []string
-	if user != "" {
-		parts = append(parts, "user="+user)
+	if subject.User != "" {
+		parts = append(parts, "user="+subject.User)
 	}
-	if ip != "" {
-		parts = append(parts, "ip="+ip)
+	if subject.IP.IsValid() {
+		parts = append(parts, "ip="+subject.IP.String())
 	}
 	return strings.Join(parts, " ")
 }

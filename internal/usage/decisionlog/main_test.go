@@ -13,6 +13,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
@@ -32,7 +33,7 @@ const (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-// rig is a store on a real database, whose flushes and sweeps the test runs itself.
+// rig is a store on a real database, whose flushes and expiry the test runs itself.
 type rig struct {
 	*decisionlog.Store
 	t     testing.TB
@@ -77,7 +78,7 @@ func newRig(t testing.TB, db *database.DB) *rig {
 
 // another is one more node's store.
 func (r rig) another(retention time.Duration) *rig {
-	r.Store = decisionlog.Open(r.db, retention, r.clock.Now, quiet)
+	r.Store = decisionlog.Open(dbloop.Env{DB: r.db, Logger: quiet, Now: r.clock.Now}, retention)
 	r.StopLoops()
 	return &r
 }
@@ -97,7 +98,7 @@ func (r *rig) rows(table string) (count int64) {
 
 func (r *rig) flush() { require.NoError(r.t, r.Flush(r.t.Context())) }
 
-func (r *rig) sweep() { require.NoError(r.t, r.Sweep(r.t.Context())) }
+func (r *rig) expireAndRollUp() { require.NoError(r.t, r.ExpireAndRollUp(r.t.Context())) }
 
 func (r *rig) outcome(tenantID, user string, allowed bool) *quota.Outcome {
 	request := &plan.Request{Subject: plan.Subject{User: user}, Cost: 1}

@@ -58,6 +58,7 @@ func TestAFloodIsSampledAndCrowdsOutNeitherRejectionsNorAnotherTenant(t *testing
 }
 
 func TestChecksThatWaitForRoomAreStillAccountedFor(t *testing.T) {
+	t.Parallel()
 	r := onSQLite(t)
 	for range 5 {
 		r.decide(1000, "a", "busy", true)
@@ -87,6 +88,7 @@ func TestAFullLogLosesItsOldestOfThatResultOnly(t *testing.T) {
 }
 
 func TestManyTenantsAreSavedInTurnAndIdleOnesForgotten(t *testing.T) {
+	t.Parallel()
 	r := onSQLite(t)
 	for i := range 40 {
 		r.addTenant(strconv.Itoa(i))
@@ -99,14 +101,15 @@ func TestManyTenantsAreSavedInTurnAndIdleOnesForgotten(t *testing.T) {
 
 	r.PassRealTime()
 	r.flush()
-	recorders, _ := r.Held()
-	assert.Zero(t, recorders)
+	buffers, _ := r.Held()
+	assert.Zero(t, buffers)
 	r.decide(1, "7", "u", false)
 	assert.Equal(t, []string{"user=u×2"}, r.counts("7", r.clock.Now()))
 	assert.Len(t, r.log("7").Items, 2)
 }
 
 func TestCountsAreExactWhileChecksAndFlushesRace(t *testing.T) {
+	t.Parallel()
 	r := onSQLite(t)
 	var callers sync.WaitGroup
 	for range 4 {
@@ -168,8 +171,8 @@ func TestOldMinutesBecomeOneHourThoughTwoNodesRollUp(t *testing.T) {
 
 		r.clock.Advance(3 * time.Hour)
 		var nodes sync.WaitGroup
-		nodes.Go(func() { assert.NoError(t, other.Sweep(t.Context())) })
-		r.sweep()
+		nodes.Go(func() { assert.NoError(t, other.ExpireAndRollUp(t.Context())) })
+		r.expireAndRollUp()
 		nodes.Wait()
 		assert.EqualValues(t, 1, r.rows("subject_tallies"))
 		assert.Equal(t, []string{"user=u×9"}, r.counts("a", start.Add(90*time.Second)))
@@ -187,7 +190,7 @@ func TestExpiredRowsAreHiddenAtOnceAndThenDeleted(t *testing.T) {
 		assert.Len(t, r.log("a").Items, 1)
 		assert.EqualValues(t, 2, r.rows("decisions"))
 
-		r.sweep()
+		r.expireAndRollUp()
 		assert.EqualValues(t, 1, r.rows("decisions"))
 		assert.EqualValues(t, 1, r.rows("subject_tallies"))
 	})
@@ -198,7 +201,7 @@ func TestSwitchedOffKeepsNothingAndPurges(t *testing.T) {
 		r.decide(1, "a", "u", false)
 		r.flush()
 		off := r.another(0)
-		off.sweep()
+		off.expireAndRollUp()
 		off.decide(1, "a", "u", false)
 		require.NoError(t, off.Close())
 		assert.Zero(t, r.rows("decisions")+r.rows("subject_tallies"))

@@ -53,13 +53,13 @@ func (s *Store) TopSubjects(ctx context.Context, tenantID string, filter usage.F
 // SubjectsByRule lists up to limit subjects for each rule. It counts whole every minute, or every
 // rolled-up hour, that the span touches.
 func (s *Store) SubjectsByRule(ctx context.Context, tenantID string, filter usage.Filter, from, to time.Time, limit int) (Subjects, error) {
-	s.catchUp(ctx, tenantID)
+	s.flushTenant(ctx, tenantID)
 	subjects := Subjects{Items: []SubjectRejections{}, Exact: true, Retention: wire.Duration(s.retention)}
 	sums := tallySums{}
 	err := s.db.Read(ctx, func(tx *gorm.DB) error {
 		query := s.between(database.OfTenant(tx, talliesTable, tenantID), from.Truncate(time.Hour), to).
 			Where("(seconds = ? OR id >= ?)", seconds(time.Hour), firstID(from.Truncate(time.Minute)))
-		return sums.read(database.Matching(database.Matching(query, "plan", filter.Plan), "rule", filter.Rule).Order("id"))
+		return sums.read(database.Matching(query, map[string]string{"plan": filter.Plan, "rule": filter.Rule}).Order("id"))
 	})
 	for key, sum := range sums {
 		items := sum.list(key, filter)

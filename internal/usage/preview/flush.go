@@ -7,6 +7,9 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 )
 
 const (
@@ -16,7 +19,7 @@ const (
 	isBlock    = "weight > 0"
 )
 
-// row is a block or, with no weight, a gap.
+// row is a block of recorded checks or, if it has no weight, a gap: a time whose checks were not all recorded.
 type row struct {
 	TenantID, ID, Plan       string
 	StartsAt, EndsAt, Weight int64
@@ -31,6 +34,7 @@ func gapRow(tenantID, plan string, gap interval) row {
 	return row{TenantID: tenantID, Plan: plan, StartsAt: gap.from, EndsAt: gap.to}
 }
 
+// recorderRow is one run of a node. From Since to SavedUntil, it has saved every check or else a gap.
 type recorderRow struct {
 	ID                string
 	Since, SavedUntil int64
@@ -39,76 +43,60 @@ type recorderRow struct {
 
 func (recorderRow) TableName() string { return "recorders" }
 
-// flush takes nothing new until the last rows are saved, so an outage cannot make memory grow. It
-// vouches for the time up to now only after that.
+// flush saves the recorded checks, and only then tells the other nodes that this one has saved all up to now.
 func (s *Store) flush(ctx context.Context, stopping bool) error {
-	s.flushing.Lock()
-	defer s.flushing.Unlock()
-	if err := s.save(ctx); err != nil {
-		return err
+	if s.config.Retention == 0 {
+		return nil
 	}
-	now := s.config.Now().UnixMicro()
-	s.collect(now)
-	if err := s.save(ctx); err != nil {
-		return err
-	}
-	s.self.SavedUntil, s.self.Stopped = now, stopping
-	// Should the row have been deleted, nothing before this moment can be relied on.
-	s.self.Since = now
-	err := s.config.DB.Write(ctx, func(tx *gorm.DB) error {
-		return tx.Clauses(clause.OnConflict{
-			Columns: []clause.Column{{Name: "id"}}, DoUpdates: clause.AssignmentColumns([]string{"saved_until", "stopped"}),
-		}).Create(&s.self).Error
+	var now int64
+	err := s.writer.TakeAndSave(ctx, func() (batches []dbloop.Batch) {
+		now = s.config.Now().UnixMicro()
+		for rows := range slices.Chunk(s.collect(now), rowsAtOnce) {
+			batches = append(batches, dbloop.Batch{Write: func(tx *gorm.DB) error { return insert(tx, rows) }})
+		}
+		return batches
 	})
 	if err != nil {
 		return err
 	}
-	return s.trimOvergrown(ctx)
+	// Since is stored only if this node's row has been deleted, and then no earlier time can be relied on.
+	s.self.Since, s.self.SavedUntil, s.self.Stopped = now, now, stopping
+	err = s.config.DB.Write(ctx, func(tx *gorm.DB) error {
+		return tx.Clauses(database.Upsert("id", "", "saved_until", "stopped")).Create(&s.self).Error
+	})
+	if err != nil {
+		return err
+	}
+	return s.trimDue(ctx)
 }
 
-func (s *Store) collect(now int64) {
-	for tenantID, found := range s.reels.Range {
-		rows, trim, retired := found.(*reel).take(now)
+func (s *Store) collect(now int64) (collected []row) {
+	for tenantID, found := range s.buffers.Range {
+		rows, trim, removed := found.(*tenantBuffer).take(now)
 		for _, r := range rows {
-			s.unsaved = append(s.unsaved, s.numbered(r))
+			collected = append(collected, s.withID(r))
 		}
 		if trim {
-			s.overgrown[tenantID.(string)] = true
+			s.dueForTrim[tenantID.(string)] = true
 		}
-		if retired {
-			s.reels.CompareAndDelete(tenantID, found)
+		if removed {
+			s.buffers.CompareAndDelete(tenantID, found)
 		}
 	}
+	return collected
 }
 
-// numbered gives ids that sort in the order of recording.
-func (s *Store) numbered(r row) row {
+// withID gives the row an id that sorts in the order of recording.
+func (s *Store) withID(r row) row {
 	s.rowsMade++
 	r.ID = fmt.Sprintf("%s%012x", s.self.ID, s.rowsMade)
 	return r
 }
 
-func (s *Store) save(ctx context.Context) error {
-	for len(s.unsaved) > 0 {
-		some := s.unsaved[:min(len(s.unsaved), rowsAtOnce)]
-		if err := s.config.DB.Write(ctx, func(tx *gorm.DB) error { return insert(tx, some) }); err != nil {
-			return err
-		}
-		s.unsaved = s.unsaved[len(some):]
-	}
-	s.unsaved = nil
-	return nil
-}
-
-// insert leaves out the rows of tenants that have been deleted.
 func insert(tx *gorm.DB, rows []row) error {
-	var named, existing []string
-	for i := range rows {
-		named = append(named, rows[i].TenantID)
-	}
-	if err := tx.Table("tenants").Where("id IN ?", slices.Compact(named)).Pluck("id", &existing).Error; err != nil || len(existing) == 0 {
+	rows, err := database.WithoutDeletedTenants(tx, rows, func(r row) string { return r.TenantID })
+	if err != nil {
 		return err
 	}
-	kept := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !slices.Contains(existing, r.TenantID) })
-	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&kept).Error
+	return database.Insert(tx, table, rows, clause.OnConflict{DoNothing: true})
 }

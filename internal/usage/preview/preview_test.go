@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/node"
@@ -26,7 +27,7 @@ func TestUnchangedPlanReproducesLiveDecisions(t *testing.T) {
 	apitest.OnBothWithClock(t, func(t *testing.T, api *apitest.API, clock *apitest.Clock) {
 		retention("off")(t, &api.Config)
 		api.Restart(t)
-		// Until then, the first run vouches for a silence that would count as lead-in.
+		// Until then, the first run says that there were no checks, and that time would count as lead-in.
 		db := databaseOf(t, api)
 		apitest.Eventually(t, "the first run is forgotten", func() bool { return number(t, db, "SELECT COUNT(*) FROM recorders") == 0 })
 		team := api.SignUp(t)
@@ -43,7 +44,7 @@ func TestUnchangedPlanReproducesLiveDecisions(t *testing.T) {
 					random.IntN(1+random.IntN(30)), random.IntN(8), random.IntN(4), random.IntN(2), 1+random.IntN(5)/4)
 			})
 		}
-		// This fills the live counters with usage that the replay knows nothing of.
+		// This fills the live counters with usage that the preview knows nothing of.
 		for range 20 {
 			send(api)
 		}
@@ -178,4 +179,19 @@ func TestRecordingFollowsTheRetention(t *testing.T) {
 		api.Restart(t)
 		apitest.Eventually(t, "the old checks are deleted", func() bool { return number(t, db, "SELECT COUNT(*) FROM recordings") == 1 })
 	})
+}
+
+func TestPreviewAddsUpOwnersUnderARuleThatTheyShare(t *testing.T) {
+	t.Parallel()
+	const plan = `{"rules": [{"name": "r", "scope": %q, "algorithm": "fixed_window", "limit": 3, "period": "10ms"}]}`
+	clock := apitest.NewClock()
+	team := apitest.Start(t, clock.Drive).SignUp(t)
+	first := team.KeyOn(fmt.Sprintf(plan, "owner"))
+	second := team.NewKey(`{"name": "another", "plan": "p"}`)
+	for range 5 {
+		require.Equal(t, 4, first.Passes(2, `{}`)+second.Passes(2, `{}`))
+		clock.Advance(10 * time.Millisecond)
+	}
+	askForPreview(team, fmt.Sprintf(plan, "tenant")).Has(`{"compared": 16, "current.rejected": 0, "draft.rejected": 4,
+		"rules.0.suggestion.peak": 4, "rules.0.suggestion.owner": ""}`)
 }

@@ -96,7 +96,7 @@ type Suggestion struct {
 	Limit int64 `json:"limit" validate:"required" format:"int64"`
 	// The most that one subject asked for within one period of the rule, rejected checks included.
 	Peak int64 `json:"peak" validate:"required" format:"int64"`
-	// Whose peak it is. The subject is empty for a rule with one counter for each owner.
+	// Whose peak it is. The subject is empty for a rule without by, and the owner for one that all owners share.
 	Owner   string `json:"owner" validate:"required"`
 	Subject string `json:"subject" validate:"required"`
 	// How many subjects were seen.

@@ -158,7 +158,7 @@ function QuotaDetails({ incident, quota }: { incident: Incident; quota: Schemas[
       <Facts
         facts={{
           Used: `${formatNumber(quota.used)} of ${formatNumber(quota.limit)} ${quota.unit ?? ''} (${formatPercent(shareOf(quota.used, quota.limit))})`,
-          Owner: <OwnerLink owner={quota.owner} />,
+          Owner: quota.owner ? <OwnerLink owner={quota.owner} /> : 'All owners together',
           Subject: incident.subject && <code>{incident.subject}</code>,
           Plan: <PlanLink plan={quota.plan} />,
           Rule: quota.rule,

@@ -26,7 +26,10 @@ export function durationText({ started_at, ended_at }: Incident) {
 
 function summaryOf({ reading, quota, overflow }: Incident) {
   if (overflow) return plural(overflow, 'more quota');
-  if (quota) return `${quota.owner} used ${formatNumber(quota.used)} of ${formatNumber(quota.limit)} on ${quota.rule}`;
+  if (quota) {
+    const use = `${formatNumber(quota.used)} of ${formatNumber(quota.limit)}`;
+    return `${quota.owner || 'All owners together'} used ${use} on ${quota.rule}`;
+  }
   return reading && readingText(reading);
 }
 

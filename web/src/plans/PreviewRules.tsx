@@ -90,7 +90,7 @@ function Suggestion({ suggestion, rule, onApply }: SuggestionProps) {
   return (
     <div class="plan-side">
       <span class="muted small">Suggested limit</span>
-      {offer(limit, `Peak of ${formatNumber(peak)}, by ${subject || owner}`)}
+      {offer(limit, `Peak of ${formatNumber(peak)}, by ${subject || owner || 'all owners'}`)}
       {typical_limit < limit &&
         offer(typical_limit, `95% of ${formatNumber(subjects)} stay within ${formatNumber(typical_peak)}`)}
     </div>

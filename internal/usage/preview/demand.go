@@ -11,16 +11,10 @@ import (
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
-
-const day = 24 * time.Hour
-
-// cycleLengths are the longest that each can be, with an hour for a change of clocks.
-var cycleLengths = map[algorithm.Cycle]time.Duration{
-	algorithm.Day: day + time.Hour, algorithm.Week: 7*day + time.Hour, algorithm.Month: 31*day + time.Hour, algorithm.Year: 366*day + time.Hour,
-}
 
 // demand is what the recording asks of one rule, whatever the rule would answer.
 type demand struct {
@@ -40,12 +34,12 @@ type peak struct {
 
 type charge struct{ at, cost int64 }
 
-// survey finds the demand on each rule of a side.
-func (s *side) survey(ctx context.Context, r *recording) (map[string]*demand, error) {
+// measureDemand finds what the recorded checks ask of each rule of the plan.
+func (s *simulation) measureDemand(ctx context.Context, r *recording) (map[string]*demand, error) {
 	demands := map[string]*demand{}
 	for i := range s.spec.Rules {
 		spec := &s.spec.Rules[i]
-		demands[spec.Name] = &demand{spec: spec, refill: cycleLengths[algorithm.Cycle(spec.Period)], peaks: map[limiter.ID]*peak{}}
+		demands[spec.Name] = &demand{spec: spec, refill: algorithm.Cycle(spec.Period).Longest(), peaks: map[limiter.ID]*peak{}}
 	}
 	for i := range r.stretches {
 		for _, e := range r.stretches[i].events {
@@ -65,14 +59,14 @@ func (s *side) survey(ctx context.Context, r *recording) (map[string]*demand, er
 }
 
 func (d *demand) add(e *event, claim *limiter.Claim, applied *plan.Applied) {
-	d.refill, d.period = max(d.refill, refillOf(&claim.Rule)), periodOf(&claim.Rule)
+	d.refill, d.period = max(d.refill, claim.Rule.Memory()), claim.Rule.Span()
 	// A subject with a limit of its own has no bearing on the rule's.
 	if claim.Rule.Limit != int64(*d.spec.Limit) || claim.Cost == 0 {
 		return
 	}
 	p := d.peaks[claim.Counter]
 	if p == nil {
-		p = &peak{owner: e.owner, subject: readable(applied.Subject())}
+		p = &peak{owner: (&catalog.Holder{Owner: e.owner}).OwnerOf(claim), subject: readable(applied.Subject())}
 		d.peaks[claim.Counter] = p
 	}
 	for len(p.recent) > 0 && p.recent[0].at <= e.at-d.period.Microseconds() {
@@ -82,33 +76,17 @@ func (d *demand) add(e *event, claim *limiter.Claim, applied *plan.Applied) {
 	p.highest = max(p.highest, p.sum)
 }
 
-func periodOf(rule *algorithm.Rule) time.Duration {
-	return cmp.Or(cycleLengths[rule.Calendar.Cycle], rule.Period)
-}
-
-func refillOf(rule *algorithm.Rule) time.Duration {
-	switch {
-	case rule.Limit == 0:
-		return 0
-	case rule.Algorithm == algorithm.Bucket:
-		refill := float64(rule.Period) * float64(rule.Burst) / float64(rule.Limit)
-		return time.Duration(min(refill, float64(algorithm.MaxPeriod))) + rule.MaxWait
-	case rule.Algorithm == algorithm.WarmUp:
-		return rule.Warmup + rule.MaxWait
-	}
-	return periodOf(rule)
-}
-
-// obstacle says why the rule cannot be judged, or is empty.
-func (d *demand) obstacle(r *recording) string {
-	switch {
-	case d.spec.Algorithm == "concurrency":
+// whyNotJudged is empty for a rule that the recording can judge: one whose counters fill within the lead-in of at
+// least half of the checks.
+func (d *demand) whyNotJudged(r *recording) string {
+	switch traits := algorithm.Named(d.spec.Algorithm); {
+	case traits.TakesTicket:
 		return "It depends on how long each request runs, which is not recorded."
 	case d.spec.Adaptive != nil:
 		return "Its limit follows load reports, which are not recorded."
 	case 2*r.checksAfter(d.refill) >= r.checksAfter(0):
 		return ""
-	case d.spec.Algorithm == "calendar":
+	case traits.Durable:
 		return fmt.Sprintf("Its quota runs for a %s, and the recording is too short to know how much was used.", d.spec.Period)
 	}
 	return fmt.Sprintf("Its counters take %v to refill, and most of the recorded checks have less than that recorded before them.",
