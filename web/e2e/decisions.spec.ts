@@ -25,7 +25,11 @@ async function inspectRejection(page: Page, team: Team) {
   return secret;
 }
 
-test('the log is live, pauses, keeps its filters in the URL and shows markup as text', async ({ page, team, clock }) => {
+test('the log is live, pauses, keeps its filters in the URL and shows markup as text', async ({
+  page,
+  team,
+  clock,
+}) => {
   const secret = await shopKey(team);
   await page.clock.install({ time: clock.now() });
   await page.goto('/decisions');
