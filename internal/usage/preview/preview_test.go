@@ -192,6 +192,6 @@ func TestPreviewAddsUpOwnersUnderARuleThatTheyShare(t *testing.T) {
 		require.Equal(t, 4, first.Passes(2, `{}`)+second.Passes(2, `{}`))
 		clock.Advance(10 * time.Millisecond)
 	}
-	askForPreview(team, fmt.Sprintf(plan, "tenant")).Has(`{"compared": 16, "current.rejected": 0, "draft.rejected": 4,
+	askForPreview(team, fmt.Sprintf(plan, "tenant")).Has(`{"compared": 20, "current.rejected": 0, "draft.rejected": 5,
 		"rules.0.suggestion.peak": 4, "rules.0.suggestion.owner": ""}`)
 }
