@@ -80,6 +80,12 @@ linters:
             - {pkg: database/sql, desc: a leaf knows no SQL}
             - {pkg: gorm.io, desc: a leaf knows no SQL}
             - {pkg: net/http, desc: a leaf knows no HTTP}
+        # Within the limiter: the stores and their wrappers → the vocabulary → the algorithms.
+        stores-apart:
+          files: ["**/internal/limiter/*.go", "**/internal/limiter/algorithm/**", "**/internal/limiter/memstore/**", "**/internal/limiter/local/**", "!$test"]
+          deny:
+            - {pkg: github.com/headgate-quota/headgate/internal/limiter/redis, desc: only redisstore knows Redis}
+            - {pkg: github.com/redis, desc: only redisstore knows Redis}
         public-client:
           files: ["**/client/**", "!$test"]
           deny:

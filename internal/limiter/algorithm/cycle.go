@@ -18,9 +18,9 @@ const (
 )
 
 // Longest is the most that the cycle can last, with an hour for a change of clocks. It is 0 for no cycle.
-func (c Cycle) Longest() time.Duration { return longestCycles[c] * time.Hour }
+func (c Cycle) Longest() time.Duration { return time.Duration(longestInHours[c]) * time.Hour }
 
-var longestCycles = map[Cycle]time.Duration{Day: 24 + 1, Week: 7*24 + 1, Month: 31*24 + 1, Year: 366*24 + 1}
+var longestInHours = map[Cycle]int{Day: 24 + 1, Week: 7*24 + 1, Month: 31*24 + 1, Year: 366*24 + 1}
 
 // Calendar divides time into cycles that start at local midnight.
 type Calendar struct {

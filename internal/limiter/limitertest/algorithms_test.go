@@ -17,7 +17,7 @@ func TestPacingKeepsFractionsOfAMillisecond(t *testing.T) {
 	for _, rate := range []int{160, 2000, 80_000} {
 		t.Run(strconv.Itoa(rate), func(t *testing.T) {
 			onBothStores(t, func(t *testing.T, r *lt.Rig) {
-				const tick = 20 * lt.Milli
+				const tick = 20 * time.Millisecond
 				rule := algorithm.Rule{Algorithm: algorithm.Bucket, Limit: int64(rate), Period: time.Second, Burst: 1, Borrow: true, MaxWait: tick}
 				started := 0
 				for now := time.Duration(0); now < time.Second; now += tick {
@@ -39,7 +39,7 @@ func TestBucketStateOutlivesSteadyTraffic(t *testing.T) {
 		passed := 0
 		for range 100 {
 			passed += len(r.TakeAtOnce(lt.BucketOf(3, time.Second), 1))
-			r.Advance(100 * lt.Milli)
+			r.Advance(100 * time.Millisecond)
 		}
 		assert.Equal(t, 32, passed)
 	})
@@ -68,7 +68,7 @@ func TestWindowsFreeAChargeAtTheirOwnEdge(t *testing.T) {
 	}{
 		"fixed: the period's end":        {lt.WindowOf(1, time.Minute), time.Minute},
 		"sliding: when its cell leaves":  {algorithm.Rule{Algorithm: algorithm.SlidingWindow, Limit: 1, Period: time.Minute, Cells: 6}, 80 * time.Second},
-		"sliding: cells of uneven size":  {algorithm.Rule{Algorithm: algorithm.SlidingWindow, Limit: 1, Period: time.Minute, Cells: 7}, 77_142_858 * lt.Micro},
+		"sliding: cells of uneven size":  {algorithm.Rule{Algorithm: algorithm.SlidingWindow, Limit: 1, Period: time.Minute, Cells: 7}, 77_142_858 * time.Microsecond},
 		"log: a period after the charge": {algorithm.Rule{Algorithm: algorithm.SlidingLog, Limit: 1, Period: time.Minute}, 85 * time.Second},
 		"calendar: local midnight": {
 			algorithm.Rule{Algorithm: algorithm.CalendarWindow, Limit: 1, Calendar: algorithm.Calendar{Cycle: algorithm.Day, Zone: "Asia/Shanghai"}}, 16 * time.Hour,
@@ -78,8 +78,8 @@ func TestWindowsFreeAChargeAtTheirOwnEdge(t *testing.T) {
 			onBothStores(t, func(t *testing.T, r *lt.Rig) {
 				r.At(25 * time.Second)
 				assert.Equal(t, limiter.Verdict{Allowed: true, Used: 1, Reset: c.edge - 25*time.Second}, r.Take(c.rule, 1))
-				r.At(c.edge - lt.Micro)
-				assert.Equal(t, limiter.Verdict{Used: 1, Reset: lt.Micro, Delay: lt.Micro}, r.Take(c.rule, 1))
+				r.At(c.edge - time.Microsecond)
+				assert.Equal(t, limiter.Verdict{Used: 1, Reset: time.Microsecond, Delay: time.Microsecond}, r.Take(c.rule, 1))
 				r.At(c.edge)
 				assert.True(t, r.Take(c.rule, 1).Allowed)
 			})
@@ -93,14 +93,14 @@ func TestLongSlidingLog(t *testing.T) {
 		rule := algorithm.Rule{Algorithm: algorithm.SlidingLog, Limit: 200, Period: time.Second}
 		held := make([]lt.Reservation, rule.Limit)
 		for i := range held {
-			r.At(time.Duration(i) * lt.Milli)
+			r.At(time.Duration(i) * time.Millisecond)
 			held[i] = r.Reserve(rule, 1)
 		}
 		for cost := range rule.Limit {
-			require.Equal(t, time.Duration(801+cost)*lt.Milli, r.Peek(rule, cost+1).Delay)
+			require.Equal(t, time.Duration(801+cost)*time.Millisecond, r.Peek(rule, cost+1).Delay)
 		}
 		r.Settle(held[170], 0)
-		r.At(time.Second + 149*lt.Milli)
+		r.At(time.Second + 149*time.Millisecond)
 		assert.EqualValues(t, 49, r.Peek(rule, 1).Used)
 	})
 }
@@ -110,23 +110,23 @@ func TestWarmUpFollowsGuavasCurve(t *testing.T) {
 		rule := lt.WarmUpOf(10, 4*time.Second, time.Minute)
 		queue := r.TakeAtOnce(rule, 50)
 		for i := 1; i < len(queue); i++ {
-			gap := max(305*lt.Milli-time.Duration(i)*10*lt.Milli, 100*lt.Milli)
+			gap := max(305*time.Millisecond-time.Duration(i)*10*time.Millisecond, 100*time.Millisecond)
 			require.Equal(t, gap, queue[i].Delay-queue[i-1].Delay, "gap %d", i)
 		}
 		r.Advance(queue[49].Reset + rule.Warmup)
-		assert.Equal(t, 295*lt.Milli, r.Take(rule, 1).Reset, "idle for the warm-up, it is cold again")
+		assert.Equal(t, 295*time.Millisecond, r.Take(rule, 1).Reset, "idle for the warm-up, it is cold again")
 	})
 }
 
 func TestWarmUpEnds(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *lt.Rig) {
-		rule := lt.WarmUpOf(10, 500*lt.Milli, 300*lt.Milli)
+		rule := lt.WarmUpOf(10, 500*time.Millisecond, 300*time.Millisecond)
 		for i := range 100 {
 			if verdict := r.Take(rule, 1); i >= 50 {
 				require.True(t, verdict.Allowed)
 				require.Zero(t, verdict.Delay)
 			}
-			r.Advance(120 * lt.Milli)
+			r.Advance(120 * time.Millisecond)
 		}
 	})
 }

@@ -117,9 +117,9 @@ func TestRetryTimeIsExact(t *testing.T) {
 				cost := lt.DrawCost(t, rule)
 				if verdict := r.Take(rule, cost); !verdict.Allowed && !verdict.Never && verdict.Delay <= algorithm.MaxPeriod {
 					retries++
-					r.Advance(verdict.Delay - lt.Micro)
+					r.Advance(verdict.Delay - time.Microsecond)
 					require.False(t, r.Take(rule, cost).Allowed, "passed before the retry time")
-					r.Advance(lt.Micro)
+					r.Advance(time.Microsecond)
 					require.True(t, r.Take(rule, cost).Allowed, "rejected at the retry time")
 				}
 				r.Advance(lt.Pick(t, "next", 0, lt.DrawPause(t, rule)))

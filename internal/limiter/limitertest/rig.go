@@ -21,8 +21,6 @@ const (
 	// Patience is the Redis timeout of tests that count exactly, and the longest wait for a condition.
 	Patience = 30 * time.Second
 	Poll     = 2 * time.Millisecond
-	Micro    = time.Microsecond
-	Milli    = time.Millisecond
 	Day      = 24 * time.Hour
 )
 
@@ -169,7 +167,7 @@ func (r *Rig) FillWithEveryKind() {
 	rules := EveryAlgorithm(5)
 	for _, name := range []string{"bucket", "fixed window", "calendar", "sliding window", "sliding log", "concurrency"} {
 		r.Reserve(rules[name], 1)
-		r.Advance(1234567 * Micro)
+		r.Advance(1234567 * time.Microsecond)
 		r.Reserve(rules[name], 2)
 	}
 	r.Take(WarmUpOf(7, time.Minute, 0), 1)

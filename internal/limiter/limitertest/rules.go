@@ -49,7 +49,7 @@ func WarmUpOf(limit int64, warmup, maxWait time.Duration) algorithm.Rule {
 	return algorithm.Rule{Algorithm: algorithm.WarmUp, Limit: limit, Period: time.Second, Warmup: warmup, MaxWait: maxWait}
 }
 
-func Microseconds(n int64) time.Duration { return time.Duration(n) * Micro }
+func Microseconds(n int64) time.Duration { return time.Duration(n) * time.Microsecond }
 
 // SeedProperties makes every run try the same cases. To search further: -rapid.seed=0 -rapid.checks=100000.
 func SeedProperties() {
@@ -88,7 +88,7 @@ func DrawPause(t *rapid.T, rule algorithm.Rule) time.Duration {
 		span = 20 * Day
 	}
 	some := Microseconds(rapid.Int64Range(0, span.Microseconds()).Draw(t, "any pause"))
-	return Pick(t, "pause", 0, Micro, span/16, span/3, some, span-Micro, span).Truncate(Micro)
+	return Pick(t, "pause", 0, time.Microsecond, span/16, span/3, some, span-time.Microsecond, span).Truncate(time.Microsecond)
 }
 
 // DrawRule goes by the table of algorithms, so a new one is tested without a change here.

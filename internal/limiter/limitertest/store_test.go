@@ -179,7 +179,7 @@ func TestReplayRepeatsTheAnswerAndChargesNothing(t *testing.T) {
 		want := first.Verdicts[0]
 		first.Verdicts[0] = limiter.Verdict{} // a caller owns its result
 
-		r.At(time.Minute - lt.Micro)
+		r.At(time.Minute - time.Microsecond)
 		assert.Equal(t, limiter.Result{Allowed: true, Verdicts: []limiter.Verdict{want}, Replay: []byte("first")}, send(3, "second"))
 		r.At(time.Minute)
 		assert.EqualValues(t, 6, send(3, "third").Verdicts[0].Used)

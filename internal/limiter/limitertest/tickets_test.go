@@ -51,7 +51,7 @@ func TestTicketEndsWithItsTTL(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *lt.Rig) {
 		rule := lt.WindowOf(10, lt.Day)
 		held := r.Reserve(rule, 4)
-		r.At(time.Hour - lt.Micro)
+		r.At(time.Hour - time.Microsecond)
 		assert.NotNil(t, r.Ticket(held.Ticket))
 		r.At(time.Hour)
 		assert.False(t, r.Settle(held, 0))
@@ -108,6 +108,6 @@ func TestSettlingAWarmUpOfLimitZeroChangesNothing(t *testing.T) {
 		check.Claims[0].Role, check.Ticket = limiter.Fill, r.NewTicket()
 		r.Decide(check)
 		require.True(t, r.Settle(lt.Reservation{Ticket: check.Ticket.ID, Claim: check.Claims[0]}, 0))
-		assert.Equal(t, 295*lt.Milli, r.Take(rule, 1).Delay)
+		assert.Equal(t, 295*time.Millisecond, r.Take(rule, 1).Delay)
 	})
 }

@@ -115,7 +115,7 @@ func (f *Fallback) payDebts(ctx context.Context) {
 		}
 		due = append(due, debt)
 	}
-	f.debts.sent = append(stuck, f.Pay(ctx, due, paymentMemory)...)
+	f.debts.sent = slices.Concat(stuck, f.Pay(ctx, due, paymentMemory))
 }
 
 // Pay charges debts to the store, which remembers their IDs for memory. It returns those to try again.

@@ -94,12 +94,12 @@ func TestNodesHoldATenthOfABurst(t *testing.T) {
 }
 
 func TestLeaseEndsWithItsWindowAnEditOrAReset(t *testing.T) {
-	rule := leased(lt.WindowOf(1000, 500*lt.Milli))
+	rule := leased(lt.WindowOf(1000, 500*time.Millisecond))
 	l := newLeasing(t)
 	l.heat(rule)
 	assert.False(t, l.Take(lt.WithLimit(rule, 5), 1).Allowed, "after a cut")
 
-	l.Advance(500 * lt.Milli)
+	l.Advance(500 * time.Millisecond)
 	assert.Len(t, l.TakeAtOnce(rule, 1100), 1000, "in the next window")
 
 	l = newLeasing(t)

@@ -28,7 +28,7 @@ func TestFloodOfRejectionsSparesRedis(t *testing.T) {
 	rule := lt.WindowOf(1, time.Minute)
 	r.TakeAtOnce(rule, 2)
 	for range 100 {
-		r.Advance(lt.Milli)
+		r.Advance(time.Millisecond)
 		left := lt.Start.Add(time.Minute).Sub(r.Now())
 		require.Equal(t, limiter.Verdict{Used: 1, Reset: left, Delay: left}, r.Take(rule, 1))
 	}
@@ -40,11 +40,11 @@ func TestFloodOfRejectionsSparesRedis(t *testing.T) {
 
 func TestKnownRejectionEndsAtItsRetryTime(t *testing.T) {
 	r, _ := rejectionsRig(t)
-	rule := lt.BucketOf(1, 100*lt.Milli)
+	rule := lt.BucketOf(1, 100*time.Millisecond)
 	r.TakeAtOnce(rule, 2)
-	r.At(100*lt.Milli - lt.Micro)
-	assert.Equal(t, lt.Micro, r.Take(rule, 1).Delay)
-	r.At(100 * lt.Milli)
+	r.At(100*time.Millisecond - time.Microsecond)
+	assert.Equal(t, time.Microsecond, r.Take(rule, 1).Delay)
+	r.At(100 * time.Millisecond)
 	assert.True(t, r.Take(rule, 1).Allowed)
 }
 

@@ -82,7 +82,7 @@ func TestMemoryKeepsNothingForIdleCounters(t *testing.T) {
 
 func TestMemoryRunsOnTheWallClockByDefault(t *testing.T) {
 	r := lt.RigOn(t, New(Config{}))
-	rule := lt.BucketOf(1, 10*lt.Milli)
+	rule := lt.BucketOf(1, 10*time.Millisecond)
 	require.True(t, r.Take(rule, 1).Allowed)
 	assert.Eventually(t, func() bool { return r.Take(rule, 1).Allowed }, lt.Patience, lt.Poll)
 	assert.NoError(t, r.Store.Close())

@@ -114,7 +114,7 @@ func TestFullQueueRefusesOnlyItsOwnTenant(t *testing.T) {
 }
 
 func (b *heldBatcher) submitWithBudget(tenant string, keys int) *job {
-	j := &job{tenant: tenant, keys: keys, budget: newBudget(100 * lt.Milli)}
+	j := &job{tenant: tenant, keys: keys, budget: newBudget(100 * time.Millisecond)}
 	go func() { b.outcomes <- b.do(j) }()
 	synctest.Wait()
 	return j
@@ -126,14 +126,14 @@ func TestCallEndsBeforeAnyWaitingJobRunsOutOfTime(t *testing.T) {
 		for range 3 {
 			b.submitWithBudget("flood", maxCallKeys)
 		}
-		time.Sleep(40 * lt.Milli)
+		time.Sleep(40 * time.Millisecond)
 		quiet := b.submitWithBudget("quiet", maxCallKeys)
-		assert.Equal(t, began.Add(130*lt.Milli), b.nextCall(nil)[0].answerBy)
+		assert.Equal(t, began.Add(130*time.Millisecond), b.nextCall(nil)[0].answerBy)
 		require.Same(t, quiet, b.nextCall(nil)[0])
-		assert.Equal(t, began.Add(130*lt.Milli), quiet.answerBy, "older jobs are waiting behind it")
+		assert.Equal(t, began.Add(130*time.Millisecond), quiet.answerBy, "older jobs are waiting behind it")
 		assert.NoError(t, errors.Join(<-b.outcomes, <-b.outcomes))
 
-		time.Sleep(11 * lt.Milli)
+		time.Sleep(11 * time.Millisecond)
 		assert.Empty(t, b.nextCall(nil), "what is left would cut the next call short")
 		assert.ElementsMatch(t, []error{nil, limiter.ErrOverloaded, limiter.ErrOverloaded}, []error{<-b.outcomes, <-b.outcomes, <-b.outcomes})
 	})
@@ -143,7 +143,7 @@ func TestJobBehindOneSlowCallIsNoOverload(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newHeldBatcher()
 		b.submitWithBudget("a", 1)
-		time.Sleep(101 * lt.Milli)
+		time.Sleep(101 * time.Millisecond)
 		assert.Empty(t, b.nextCall(nil))
 		assert.ElementsMatch(t, []error{nil, errWaitedTooLong}, []error{<-b.outcomes, <-b.outcomes})
 	})

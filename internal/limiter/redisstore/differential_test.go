@@ -82,7 +82,7 @@ func (h *history) compareOneCall(t *rapid.T, lua *Store) {
 
 func (h *history) moveClock(t *rapid.T) {
 	pause := lt.DrawPause(t, lt.Pick(t, "pacing rule", h.rules...))
-	h.clock.Advance(lt.Pick(t, "move", 0, pause, pause, h.edge, h.edge-lt.Micro, -pause))
+	h.clock.Advance(lt.Pick(t, "move", 0, pause, pause, h.edge, h.edge-time.Microsecond, -pause))
 }
 
 func (h *history) sometimesEdit(t *rapid.T) {
@@ -183,7 +183,7 @@ func (h *history) reset(t *rapid.T) (asked, answered operation) {
 }
 
 func drawEverydayBucket(t *rapid.T) algorithm.Rule {
-	amount, period := rapid.Int64Range(1, 40), lt.Pick(t, "period", time.Second, 10*lt.Milli, 1234567*lt.Micro, time.Hour)
+	amount, period := rapid.Int64Range(1, 40), lt.Pick(t, "period", time.Second, 10*time.Millisecond, 1234567*time.Microsecond, time.Hour)
 	return algorithm.Rule{
 		Algorithm: algorithm.Bucket, Period: period, Limit: amount.Draw(t, "limit"), Burst: amount.Draw(t, "burst"),
 		Borrow: lt.Pick(t, "borrow", false, false, true), MaxWait: lt.Pick(t, "max wait", 0, 0, period/3, period),

@@ -185,7 +185,7 @@ func TestCallCutShortByTheQueueIsNoOutage(t *testing.T) {
 	store.config.Timeout, store.only().timeout = time.Hour, time.Hour
 	server.Freeze()
 	for range redisconn.FailuresToOpen {
-		j := &job{operations: []operation{asOperation(countOn(lt.FreshOwner(), "a"))}, budget: newBudget(10 * lt.Milli)}
+		j := &job{operations: []operation{asOperation(countOn(lt.FreshOwner(), "a"))}, budget: newBudget(10 * time.Millisecond)}
 		require.ErrorIs(t, store.only().batcher.do(j), redisconn.ErrInconclusive)
 	}
 	server.Thaw()

@@ -19,7 +19,7 @@ import (
 
 func TestFreshCounterOnRedisOwnClock(t *testing.T) {
 	r := lt.RigOn(t, openRedis(t, testserver.RedisURL(t), nil))
-	assert.Equal(t, limiter.Verdict{Allowed: true, Used: 1, Reset: 100 * lt.Milli}, r.Take(lt.BucketOf(10, time.Second), 1))
+	assert.Equal(t, limiter.Verdict{Allowed: true, Used: 1, Reset: 100 * time.Millisecond}, r.Take(lt.BucketOf(10, time.Second), 1))
 	assert.Len(t, r.TakeAtOnce(algorithm.Rule{Algorithm: algorithm.Bucket, Limit: 3, Period: 2 * time.Second, Burst: 1}, 10), 1)
 }
 
@@ -53,7 +53,7 @@ func TestEveryKeyExpiresSoonAfterItsUse(t *testing.T) {
 		}
 	}
 
-	brief := lt.BucketOf(1, 10*lt.Milli)
+	brief := lt.BucketOf(1, 10*time.Millisecond)
 	r.Take(brief, 1)
 	key := Key(r.Owner, r.Claim(brief, 1).Counter)
 	assert.Eventually(t, func() bool { return client.Exists(t.Context(), key).Val() == 0 }, lt.Patience, lt.Poll)

@@ -113,25 +113,33 @@ func (p *twoParts) tenantsPart() *checkOperation {
 // giveBack undoes each owner's part that was charged for nothing, and reads its counters again. If that
 // fails the charge stays, which errs on the side of the limit.
 func (r *route) giveBack(split []*twoParts) {
-	var refused []*checkOperation
-	var reads, undos []operation
-	for _, p := range split {
-		if p.owners != nil && p.tenants != nil && !p.tenants.DryRun && !p.tenants.Result.Allowed {
-			refused, reads = append(refused, p.owners), append(reads, newTicketRead(p.owners.Owner, p.owners.Ticket.ID))
-		}
+	refused := slices.DeleteFunc(slices.Clone(split), func(p *twoParts) bool {
+		return p.owners == nil || p.tenants == nil || p.tenants.DryRun || p.tenants.Result.Allowed
+	})
+	reads, rereads := make([]operation, len(refused)), make([]*checkOperation, len(refused))
+	for i, p := range refused {
+		reads[i] = newTicketRead(p.owners.Owner, p.owners.Ticket.ID)
 	}
+	// Waiting for the tenant's server may have used up the check's time, and a quota must not pay for that.
+	r.budget = newBudget(r.config.Timeout)
 	r.send(reads)
-	for i, part := range refused {
+	var undos []operation
+	for i, p := range refused {
 		if ticket := reads[i].(*ticketRead).ticket; ticket != nil {
-			undos = append(undos, newSettle(part.Owner, ticket.ID, limiter.Refunds(part.Claims, ticket)))
+			undos = append(undos, newSettle(p.owners.Owner, ticket.ID, limiter.Refunds(p.owners.Claims, ticket)))
 		}
-		if part.Idempotency != nil {
-			undos = append(undos, newReset(part.Owner, part.Idempotency.ID))
+		if key := p.owners.Idempotency; key != nil {
+			undos = append(undos, newReset(p.owners.Owner, key.ID))
 		}
-		part.DryRun, part.Idempotency = true, nil
-		undos = append(undos, part)
+		rereads[i] = &checkOperation{Owner: p.owners.Owner, Claims: p.owners.Claims, DryRun: true}
+		undos = append(undos, rereads[i])
 	}
 	r.send(undos)
+	for i, p := range refused {
+		if rereads[i].Err == nil {
+			p.owners = rereads[i]
+		}
+	}
 }
 
 func (p *twoParts) merge() {

@@ -2067,7 +2067,7 @@ export interface components {
              * @description The peak plus 30%, rounded up.
              */
             limit: number;
-            /** @description Whose peak it is. The subject is empty for a rule with one counter for each owner. */
+            /** @description Whose peak it is. The subject is empty for a rule without by, and the owner for one that all owners share. */
             owner: string;
             /**
              * Format: int64
@@ -2101,6 +2101,7 @@ export interface components {
         QuotaUse: {
             /** Format: int64 */
             limit: number;
+            /** @description Empty for a counter that all owners share. */
             owner: string;
             plan: string;
             /** Format: date-time */
