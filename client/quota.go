@@ -32,6 +32,8 @@ type RuleQuota struct {
 	Remaining int64     `json:"remaining"`
 	ResetsAt  time.Time `json:"resets_at"`
 	Shadow    bool      `json:"shadow"`
+	// Scope is "tenant" for a counter that all owners share, and otherwise empty.
+	Scope string `json:"scope"`
 }
 
 // Quota reads counters, and charges nothing.
