@@ -48,7 +48,8 @@ const (
 	Enforce Role = iota
 	// Shadow is decided like Enforce but holds nothing back. It is charged only if it passes too.
 	Shadow
-	// Fill always passes, and fills its counter no further than its capacity.
+	// Fill always passes, and fills its counter no further than its capacity. It is for a check that a
+	// rule counts but does not limit.
 	Fill
 )
 
@@ -66,8 +67,8 @@ func (c *Claim) Need() int64 {
 	return Never
 }
 
-// Ceiling is the usage beyond which the claim is not charged.
-func (c *Claim) Ceiling() int64 {
+// MaxUsage is the usage beyond which the claim is not charged.
+func (c *Claim) MaxUsage() int64 {
 	if c.Role == Fill {
 		return c.Rule.Capacity()
 	}
@@ -94,8 +95,8 @@ type Ticket struct {
 	TTL time.Duration
 	// Memo is the caller's own, and is kept with the ticket.
 	Memo []byte
-	// MayChargeTenant warns that settling may charge a TenantScope counter which the check did not claim.
-	MayChargeTenant bool
+	// SpansOwners must be set if settling or renewing may touch a TenantScope counter.
+	SpansOwners bool
 	// Charges is filled in by Store.Ticket, with one entry for each claim of the check.
 	Charges []algorithm.Charge
 }

@@ -24,7 +24,7 @@ type Store interface {
 	Settle(ctx context.Context, settlement Settlement) (bool, error)
 	// Renew starts the TTL of a ticket's slots again. It reports false, and does nothing, if any of
 	// them has ended.
-	Renew(ctx context.Context, owner Owner, ticket ID, slots []Claim) (bool, error)
+	Renew(ctx context.Context, owner Owner, ticket Ticket, slots []Claim) (bool, error)
 	// Reset forgets the claims' counters.
 	Reset(ctx context.Context, owner Owner, claims []Claim) error
 	// Healthy reports whether the store answered when last asked. It does not block.

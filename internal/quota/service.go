@@ -142,5 +142,6 @@ func (s *Service) conclude(a *attempt) (*Decision, error) {
 	return decision, nil
 }
 
-// storeUnavailable is a decision and no error: the store gives up only on a plan that asks to be denied then.
+// storeUnavailable becomes a decision, not an error. ErrUnavailable gets this far only from a plan whose
+// on_store_failure is deny.
 func (a *attempt) storeUnavailable() bool { return errors.Is(a.work.Err, limiter.ErrUnavailable) }

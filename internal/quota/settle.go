@@ -124,7 +124,7 @@ func (s *Service) Renew(ctx context.Context, caller catalog.Caller, renewal Rene
 	slots, shortest := record.slots()
 	renewed := false
 	if len(slots) > 0 {
-		renewed, err = s.counters.Renew(ctx, caller.Counters, t.id, slots)
+		renewed, err = s.counters.Renew(ctx, caller.Counters, limiter.Ticket{ID: t.id, SpansOwners: record.spansOwners()}, slots)
 	}
 	if err == nil && !renewed {
 		return 0, fault.New(fault.NotFound, "the ticket holds no slot: it was settled, its slots have ended, or it never had one")

@@ -38,6 +38,10 @@ type ticketClaim struct {
 // unclaimed marks a rule that was skipped for want of its unit. Settling may still bring the amount.
 const unclaimed = -1
 
+func (m *ticketMemo) spansOwners() bool {
+	return slices.ContainsFunc(m.Claims, func(c ticketClaim) bool { return c.Scope == limiter.TenantScope })
+}
+
 func takesSlot(claim limiter.Claim) bool {
 	return claim.Rule.Traits().TakesTicket && claim.Cost > 0
 }
@@ -63,8 +67,7 @@ func (a *attempt) askForTicket() error {
 		memo.Reservation = &reservation{Holder: a.caller.Holder, At: a.at, Cost: a.request.Cost, Units: a.request.Units}
 		memo.Claims = append(memo.Claims, a.lackingUnits()...)
 	}
-	asked := &limiter.Ticket{TTL: memo.Life}
-	asked.MayChargeTenant = slices.ContainsFunc(memo.Claims, func(c ticketClaim) bool { return c.Scope == limiter.TenantScope })
+	asked := &limiter.Ticket{TTL: memo.Life, SpansOwners: memo.spansOwners()}
 	asked.ID, a.ticket = newTicket(a.caller.Counters, a.at, reserve)
 	text, err := json.Marshal(memo)
 	asked.Memo, a.work.Ticket = text, asked

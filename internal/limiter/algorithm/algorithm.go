@@ -46,6 +46,8 @@ type Algorithm struct {
 	// TakesTicket says that a check takes one slot whatever its cost, and holds it until its ticket is
 	// settled. The counter must be a SlotCounter.
 	TakesTicket bool
+	// RefundsInPart says that refunding a charge at once does not put the counter back as it was.
+	RefundsInPart bool
 
 	// Lua is the text of the Lua file. redisstore/script/rules.lua says what it must define.
 	Lua string
@@ -70,8 +72,10 @@ var byKind [256]Algorithm
 
 func init() {
 	for _, a := range All {
-		if byKind[a.Kind].Name == "" {
-			byKind[a.Kind] = *a
+		if first := &byKind[a.Kind]; first.Name == "" {
+			*first = *a
+		} else if a.Lua != "" {
+			panic(a.Name + " has the Kind of " + first.Name)
 		}
 	}
 }

@@ -105,7 +105,7 @@ func (b *bucket) Charge(now int64, rule *Rule, cost Cost) Charge {
 		return Charge{}
 	}
 	level.whole += amount
-	if level.whole == cost.Ceiling {
+	if level.whole == cost.MaxUsage {
 		level.part = 0
 	}
 	// The second term is the smaller only after the limit was lowered. What was used before that still

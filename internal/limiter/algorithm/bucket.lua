@@ -53,6 +53,7 @@ function step(rule, key, need, cost, mark)
   local whole, part, promised = 0, 0, 0
   if stored then
     local at, expires, stored_whole, stored_part = unpack_from('<I7I7I6I6', stored)
+    -- The first four tests spare a sound, live counter the call.
     if #stored == 26 and at <= now and now < expires and expires < horizon or still_counts(key, 26, at, expires) then
       now = at > now and at or now
       promised = expires - now
@@ -69,9 +70,10 @@ function step(rule, key, need, cost, mark)
     end
   end
 
-  local delay = 0
-  if whole + need >= rule.second and need > 0 then
-    local excess = whole + (rule.first == 1 and 1 or need) - rule.second
+  local delay, capacity = 0, rule.second
+  if whole + need >= capacity and need > 0 then
+    local borrows = rule.first == 1
+    local excess = whole + (borrows and 1 or need) - capacity
     delay = excess >= 0 and math.min(time_to_gain(excess, part, limit, period), promised) or 0
     cost = delay > rule.max_wait and 0 or cost
   end
@@ -84,10 +86,10 @@ function step(rule, key, need, cost, mark)
     else
       whole, part = math.max(whole + cost, 0), whole + cost >= 0 and part or 0
     end
-  elseif whole + cost < rule.ceiling then
+  elseif whole + cost < rule.max_usage then
     whole = whole + cost
-  elseif whole < rule.ceiling then
-    cost, whole, part = rule.ceiling - whole, rule.ceiling, 0
+  elseif whole < rule.max_usage then
+    cost, whole, part = rule.max_usage - whole, rule.max_usage, 0
   else
     cost = 0
   end

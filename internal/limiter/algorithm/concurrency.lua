@@ -13,7 +13,7 @@ function step(rule, key, need, cost, _, ticket)
     used = call('ZCARD', name)
   end
   local delay = need > 0 and used >= rule.limit and end_at(name, used - rule.limit) - clock or 0
-  local takes = cost > 0 and delay == 0 and used < rule.ceiling
+  local takes = cost > 0 and delay == 0 and used < rule.max_usage
   if takes then
     used = used + call('ZADD', name, string.format('%d', clock + rule.first), ticket)
   elseif cost < 0 then

@@ -45,13 +45,13 @@ func (l *Lifetime) Times() *Lifetime { return l }
 // Cost is what a counter is asked to take.
 type Cost struct {
 	Amount int64
-	// Ceiling is the usage at which the counter takes no more.
-	Ceiling int64
-	Ticket  [16]byte
+	// MaxUsage is the usage at which the counter takes no more.
+	MaxUsage int64
+	Ticket   [16]byte
 }
 
 // onTopOf is how much of the cost a counter with this usage takes.
-func (c Cost) onTopOf(used int64) int64 { return max(0, min(c.Amount, c.Ceiling-used)) }
+func (c Cost) onTopOf(used int64) int64 { return max(0, min(c.Amount, c.MaxUsage-used)) }
 
 // Charge is what a check took from one counter.
 type Charge struct {

@@ -169,7 +169,7 @@ end
 function step(rule, key, need, cost, mark)
   local c = open(key, rule.period)
   local delay = need > 0 and time_until_room(c, rule.limit - need) or 0
-  local amount = delay == 0 and max(min(cost, rule.ceiling - c.used), 0) or 0
+  local amount = delay == 0 and max(min(cost, rule.max_usage - c.used), 0) or 0
   if amount > 0 then
     charge(c, amount)
   elseif cost < 0 then

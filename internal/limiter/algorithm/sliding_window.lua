@@ -38,7 +38,7 @@ function step(rule, key, need, cost, mark)
   end
 
   local i = cost < 0 and mark - cell + cells or cells
-  local amount = cost < 0 and math.max(cost, -(counts[i] or 0)) or math.max(math.min(cost, rule.ceiling - used), 0)
+  local amount = cost < 0 and math.max(cost, -(counts[i] or 0)) or math.max(math.min(cost, rule.max_usage - used), 0)
   if amount ~= 0 or cost < 0 then
     counts[i] = counts[i] and counts[i] + amount
     local last = cells

@@ -17,7 +17,7 @@ var warmUpLua string
 
 var warmUp = Algorithm{
 	Name: "warm_up", Kind: WarmUp, Needs: []string{"period", "warmup", "max_wait"}, Takes: []string{"unit"}, Validate: validateWarmUp,
-	Lua: warmUpLua, NewCounter: func(*Rule) Counter { return &pacer{} },
+	RefundsInPart: true, Lua: warmUpLua, NewCounter: func(*Rule) Counter { return &pacer{} },
 	LuaSettings: func(rule *Rule, _ time.Time) (warmup, _ int64) { return rule.Warmup.Microseconds(), 0 },
 	capacity:    func(*Rule) int64 { return 1 },
 	borrows:     func(*Rule) bool { return true },

@@ -31,7 +31,7 @@ function step(rule, key, need, cost, mark)
   if delay > rule.max_wait or rule.limit == 0 then
     cost = 0
   elseif cost > 0 then
-    cost = max(min(cost, rule.ceiling - min(round_up(backlog), 1)), 0)
+    cost = max(min(cost, rule.max_usage - min(round_up(backlog), 1)), 0)
   end
   if cost > 0 then
     local steady = cost * rule.period / rule.limit

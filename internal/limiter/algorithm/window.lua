@@ -9,6 +9,7 @@ function step(rule, key, need, cost, mark)
   if stored then
     local size = #stored == 27 and 27 or 20
     local at, stored_end, stored_used, stored_version = unpack_from(size == 27 and '<I7I7I6I7' or '<I7I7I6', stored)
+    -- The first four tests spare a sound, live counter the call.
     if #stored == size and at <= now and now < stored_end and stored_end < horizon or still_counts(key, size, at, stored_end) then
       now, expires, used, version = at > now and at or now, stored_end, stored_used, size == 27 and stored_version
     end
@@ -19,8 +20,8 @@ function step(rule, key, need, cost, mark)
     delay, cost = expires - now, 0
   elseif cost < 0 then
     cost = mark == expires and math.max(cost, -used) or 0
-  elseif used + cost > rule.ceiling then
-    cost = math.max(rule.ceiling - used, 0)
+  elseif used + cost > rule.max_usage then
+    cost = math.max(rule.max_usage - used, 0)
   end
   if cost == 0 then
     return delay, used, used > 0 and expires - now or 0, 0

@@ -147,7 +147,7 @@ func (r *Rig) Settle(held Reservation, realCost int64) bool {
 
 func (r *Rig) Renew(held Reservation) bool {
 	r.T.Helper()
-	done, err := r.Store.Renew(r.T.Context(), r.Owner, held.Ticket, []limiter.Claim{held.Claim})
+	done, err := r.Store.Renew(r.T.Context(), r.Owner, limiter.Ticket{ID: held.Ticket}, []limiter.Claim{held.Claim})
 	require.NoError(r.T, err)
 	return done
 }

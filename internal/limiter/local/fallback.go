@@ -40,7 +40,8 @@ type Fallback struct {
 // reading is changed in place, since replacing an entry of the cache would slow every check.
 type reading struct{ used, ends atomic.Int64 }
 
-// NewFallback wraps a store. nodes tells how many share it, reaches is Shared's, and now may be nil.
+// NewFallback wraps a store. nodes tells how many share it, and reaches whether the server with an owner's
+// counters is up. now may be nil.
 func NewFallback(store limiter.Store, nodes func() int64, reaches func(limiter.Owner) bool, now func() time.Time) *Fallback {
 	return &Fallback{
 		Store: store, nodes: nodes, reaches: reaches, now: orWallClock(now), loops: background.NewGroup(),
@@ -66,7 +67,7 @@ func (f *Fallback) Decide(ctx context.Context, checks ...*limiter.Check) {
 }
 
 func (f *Fallback) learn(check *limiter.Check) {
-	if check.Err != nil || check.Result.Replay != nil {
+	if check.Err != nil || check.Result.Replay != nil || check.Result.Degraded {
 		return
 	}
 	for i, verdict := range check.Result.Verdicts {
@@ -158,8 +159,8 @@ func (f *Fallback) Ticket(ctx context.Context, owner limiter.Owner, id limiter.I
 }
 
 // Renew implements limiter.Store.
-func (f *Fallback) Renew(ctx context.Context, owner limiter.Owner, ticket limiter.ID, slots []limiter.Claim) (bool, error) {
-	return f.issuer(ctx, owner, ticket).Renew(ctx, owner, ticket, slots)
+func (f *Fallback) Renew(ctx context.Context, owner limiter.Owner, ticket limiter.Ticket, slots []limiter.Claim) (bool, error) {
+	return f.issuer(ctx, owner, ticket.ID).Renew(ctx, owner, ticket, slots)
 }
 
 // Settle implements limiter.Store.

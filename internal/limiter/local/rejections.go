@@ -74,7 +74,7 @@ func (r *Rejections) Decide(ctx context.Context, checks ...*limiter.Check) {
 		r.Store.Decide(ctx, unknown...)
 	}
 	for i, check := range unknown {
-		if check.Err == nil && !check.Result.Allowed && repeatable(check) {
+		if check.Err == nil && !check.Result.Allowed && !check.Result.Degraded && repeatable(check) {
 			r.remember(check, refunds[i], asked)
 		}
 	}

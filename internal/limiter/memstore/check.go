@@ -101,7 +101,7 @@ func (t *step) open(claim *limiter.Claim) counter {
 
 func (t *step) charge(c counter, ticket limiter.ID) algorithm.Charge {
 	defer t.save(c)
-	return c.Charge(c.now, &c.claim.Rule, algorithm.Cost{Amount: c.claim.Cost, Ceiling: c.claim.Ceiling(), Ticket: ticket})
+	return c.Charge(c.now, &c.claim.Rule, algorithm.Cost{Amount: c.claim.Cost, MaxUsage: c.claim.MaxUsage(), Ticket: ticket})
 }
 
 // save keeps a changed counter for as long as it matters.

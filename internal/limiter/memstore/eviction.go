@@ -11,7 +11,8 @@ import (
 
 // makeRoom is called for each entry that is added. Only a tenant with more than an equal share of the
 // shard loses anything, so one tenant's flood cannot switch off the limits of another. Durable counters
-// go only if they fill the store by themselves. The price is that a full store can hold up to twice its
+// go only if they fill the store by themselves, but they leave their tenant a quarter of its share for other
+// entries, or they would switch off its rate limits. The price is that a full store can hold up to twice its
 // cap. Two entries may go for one, to make up for the times when none could.
 func (s *shard) makeRoom() {
 	store := s.store
@@ -22,7 +23,7 @@ func (s *shard) makeRoom() {
 	}
 }
 
-// evictFrom looks at a random sample. Of the tenant with most entries, it picks the owner with most in the
+// evictFrom looks at a random sample. Of the tenant that is furthest over its share, it picks the owner with most in the
 // sample, and drops that owner's entry which is nearest its end.
 func (s *shard) evictFrom(entries table) bool {
 	type candidate struct {
@@ -40,10 +41,18 @@ func (s *shard) evictFrom(entries table) bool {
 	if len(sample) == 0 {
 		return false
 	}
+	share := int(s.store.maxEntries) / len(s.store.shards) / len(s.held)
+	excess := func(c candidate) int {
+		held := s.held[c.tenant]
+		if c.kind.Traits().Durable {
+			return held.all - share
+		}
+		return min(held.all-share, held.all-held.durable-share/4)
+	}
 	victim := slices.MaxFunc(sample, func(a, b candidate) int {
-		return cmp.Or(s.held[a.tenant]-s.held[b.tenant], int(ofOwner[a.owner]-ofOwner[b.owner]), cmp.Compare(b.Times().Expires, a.Times().Expires))
+		return cmp.Or(excess(a)-excess(b), int(ofOwner[a.owner]-ofOwner[b.owner]), cmp.Compare(b.Times().Expires, a.Times().Expires))
 	})
-	if share := int(s.store.maxEntries) / len(s.store.shards) / len(s.held); s.held[victim.tenant] <= share {
+	if excess(victim) <= 0 {
 		return false
 	}
 	s.remove(victim.id)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/binary"
 	"log/slog"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
 	lt "github.com/headgate-quota/headgate/internal/limiter/limitertest"
@@ -35,7 +37,7 @@ func TestCapShedsQuotasLastAndSaysSo(t *testing.T) {
 	flood(m, other, 5000)
 	floodQuotas(m, billed, 900, 990)
 	assert.EqualValues(t, 990, m.durable.Load(), "the others went, whatever their owner or their end")
-	assert.Equal(t, 1000, m.held())
+	assert.Equal(t, 990+1000/4, m.held(), "but for a quarter of the cap")
 
 	floodQuotas(m, billed, 990, 3000)
 	assert.EqualValues(t, 1000, m.durable.Load())
@@ -84,8 +86,19 @@ func TestTenantUnderItsShareLosesNothingToAFlood(t *testing.T) {
 	floodQuotas(m, flooding, quiets, 100_000)
 	held := 0
 	for i := range m.shards {
-		held += m.shards[i].held[int32(xxhash.Sum64String("quiet"))]
+		held += m.shards[i].held[int32(xxhash.Sum64String("quiet"))].all
 	}
 	assert.Equal(t, 2*quiets, held)
 	assert.InDelta(t, maxEntries+quiets, m.held(), 100)
+}
+
+func TestQuotasThatFillTheStoreLeaveRateLimitsWorking(t *testing.T) {
+	r := lt.NewRig(t, func(now func() time.Time) limiter.Store { return New(Config{Now: now, MaxEntries: 1000}) })
+	floodQuotas(r.Store.(*Store), r.Owner, 0, 2000)
+	for _, allowed := range []bool{true, false} {
+		for user := range 200 {
+			claim := limiter.Claim{Counter: r.Owner.ID(strconv.Itoa(user)), Rule: lt.WindowOf(1, time.Hour), Cost: 1}
+			require.Equal(t, allowed, r.Decide(r.Check(claim)).Allowed)
+		}
+	}
 }

@@ -17,11 +17,13 @@ type shard struct {
 	mu    sync.Mutex
 	// Durable counters have a table of their own, so that eviction need not search past them.
 	ordinary, durable table
-	// held counts each tenant's entries.
-	held map[int32]int
+	held              map[int32]holdings
 	// Keeps two locks out of one cache line.
 	_ [24]byte
 }
+
+// holdings counts one tenant's entries in a shard.
+type holdings struct{ all, durable int }
 
 func (s *shard) tableOf(kind algorithm.Kind) *table {
 	if kind.Traits().Durable {
@@ -37,7 +39,7 @@ func (s *shard) insert(id limiter.ID, added entry) {
 		*entries = table{}
 	}
 	if s.held == nil {
-		s.held = map[int32]int{}
+		s.held = map[int32]holdings{}
 	}
 	s.count(added, 1)
 	s.makeRoom()
@@ -54,11 +56,15 @@ func (s *shard) remove(id limiter.ID) {
 }
 
 func (s *shard) count(e entry, change int) {
-	if s.held[e.tenant] += change; s.held[e.tenant] == 0 {
-		delete(s.held, e.tenant)
-	}
+	held := s.held[e.tenant]
 	if s.store.entries.Add(int64(change)); e.kind.Traits().Durable {
 		s.store.durable.Add(int64(change))
+		held.durable += change
+	}
+	if held.all += change; held.all == 0 {
+		delete(s.held, e.tenant)
+	} else {
+		s.held[e.tenant] = held
 	}
 }
 

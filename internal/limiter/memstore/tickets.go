@@ -44,7 +44,8 @@ func (s *Store) Settle(_ context.Context, settlement limiter.Settlement) (bool, 
 }
 
 // Renew implements limiter.Store.
-func (s *Store) Renew(_ context.Context, owner limiter.Owner, id limiter.ID, slots []limiter.Claim) (bool, error) {
+func (s *Store) Renew(_ context.Context, owner limiter.Owner, renewed limiter.Ticket, slots []limiter.Claim) (bool, error) {
+	id := renewed.ID
 	t := s.begin(&owner, slots, id)
 	defer t.end()
 	found := t.live(id, kindTicket)

@@ -34,9 +34,8 @@ type job struct {
 	asking bool
 	budget
 
-	// queued is how many calls its batcher had made when the job began to wait.
-	queued uint64
-	done   chan error
+	callsWhenQueued uint64
+	done            chan error
 	// answered says that Redis dealt with this job, with the result err, whatever became of its call.
 	answered bool
 	err      error
@@ -61,7 +60,7 @@ func (b budget) spent(now time.Time) bool { return !b.sendBy.IsZero() && now.Aft
 // expired says why the job can no longer be sent, given how many calls its batcher has made.
 func (j *job) expired(now time.Time, calls uint64) error {
 	switch {
-	case j.queued != calls && !j.shedBy.IsZero() && now.After(j.shedBy):
+	case j.callsWhenQueued != calls && !j.shedBy.IsZero() && now.After(j.shedBy):
 		return limiter.ErrOverloaded // Redis is answering, but its calls had no room
 	case j.spent(now):
 		return errWaitedTooLong // behind one slow call
@@ -137,7 +136,7 @@ func (b *batcher) joinQueue(j *job) bool {
 		b.inFlight = true
 		return false
 	}
-	j.done, j.queued = make(chan error, 1), b.calls
+	j.done, j.callsWhenQueued = make(chan error, 1), b.calls
 	queue := b.waiting[j.tenant]
 	if queue.keys >= maxQueueKeys {
 		j.done <- limiter.ErrOverloaded

@@ -134,7 +134,7 @@ func (c *call) appendRule(claim *limiter.Claim) {
 		first, second = settings(rule, c.now)
 	}
 	c.rules = appendNumbers(append(c.rules, byte(rule.Algorithm), flag(claim.Role == limiter.Enforce)),
-		rule.MaxWait.Microseconds(), rule.Limit, claim.Ceiling(), rule.Period.Microseconds(), first, second)
+		rule.MaxWait.Microseconds(), rule.Limit, claim.MaxUsage(), rule.Period.Microseconds(), first, second)
 }
 
 func flag(set bool) byte {

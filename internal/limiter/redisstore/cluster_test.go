@@ -47,15 +47,19 @@ func TestCluster(t *testing.T) {
 	t.Parallel()
 	servers := testserver.StartCluster(t, testserver.Security{}, 2)
 	for name, test := range map[string]func(*testing.T, *testserver.Cluster, *Store){
-		"slots are Redis's":               slotsAreRedisOwn,
-		"many scopes without a script":    manyScopesAfterScriptFlush,
-		"tenant's limit under contention": bothScopesUnderContention,
-		"tenant's shard frozen":           ownersPartIsGivenBackIfTheTenantsFails,
-		"tickets":                         ticketsOnEachShard,
-		"frozen shard":                    frozenShardDegradesOnlyItsScopes,
-		"full shard":                      probeWritesOnEachShard,
-		"migrating slot":                  migratingSlotDegradesAlone,
-		"reshard under load":              reshardUnderLoad,
+		"slots are Redis's":                     slotsAreRedisOwn,
+		"many scopes without a script":          manyScopesAfterScriptFlush,
+		"tenant's limit under contention":       bothScopesUnderContention,
+		"tenant's shard frozen":                 ownersPartIsGivenBackIfTheTenantsFails,
+		"a refused check leaves a warm-up cold": refusedCheckLeavesAWarmUpCold,
+		"a half-decided idempotency key":        halfDecidedKeyIsSoonFree,
+		"a shed second part":                    shedSecondPartIsGivenBack,
+		"a ticket of the owner alone":           ownersTicketLeavesNothingWithTheTenant,
+		"tickets":                               ticketsOnEachShard,
+		"frozen shard":                          frozenShardDegradesOnlyItsScopes,
+		"full shard":                            probeWritesOnEachShard,
+		"migrating slot":                        migratingSlotDegradesAlone,
+		"reshard under load":                    reshardUnderLoad,
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := openCluster(t, servers.URL())

@@ -165,7 +165,7 @@ func (h *history) renew(t *rapid.T) (asked, answered operation) {
 	slots := slices.DeleteFunc(slices.Clone(ticket.claims), func(c limiter.Claim) bool { return !c.Rule.Traits().TakesTicket })
 	question := *newRenew(h.owner, ticket.id, slots)
 	answer := question
-	answer.done, _ = h.memory.Renew(context.Background(), h.owner, ticket.id, slots)
+	answer.done, _ = h.memory.Renew(context.Background(), h.owner, limiter.Ticket{ID: ticket.id}, slots)
 	return &question, &answer
 }
 

@@ -17,7 +17,8 @@ const (
 
 var errNoMaster = fmt.Errorf("%w: no master is known for the slot", limiter.ErrUnavailable)
 
-// route takes one caller's operations to the servers that have their keys.
+// route takes one caller's operations to the servers that have their keys. It cuts them into pieces of a
+// bounded size, and a piece into a job for each slot. A batcher puts the jobs of many callers in one call.
 type route struct {
 	*Store
 	// budget is the time that the present piece has, however many round trips it takes.

@@ -92,8 +92,8 @@ func bySlot(jobs []*job) (runs []scriptRun) {
 }
 
 // runScripts sends a run again only when Redis has said that it did nothing: it lacked the script, or
-// found the deadline past. We are still waiting, so then it was our idea of Redis's clock that was
-// wrong, and the reply has put that right.
+// found the deadline past. If Redis says that while we still have time, our estimate of its clock was
+// wrong, and the reply has corrected it.
 func (s *shard) runScripts(ctx context.Context, runs []scriptRun, deadline time.Time) (failure error) {
 	load := false
 	for sends := 1; len(runs) > 0 && failure == nil; sends++ {

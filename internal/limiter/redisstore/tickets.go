@@ -42,15 +42,14 @@ func (s *Store) Settle(_ context.Context, settlement limiter.Settlement) (bool, 
 }
 
 // Renew implements limiter.Store.
-func (s *Store) Renew(_ context.Context, owner limiter.Owner, ticket limiter.ID, slots []limiter.Claim) (bool, error) {
-	op := newRenew(owner, ticket, slots)
+func (s *Store) Renew(_ context.Context, owner limiter.Owner, ticket limiter.Ticket, slots []limiter.Claim) (bool, error) {
+	op := newRenew(owner, ticket.ID, slots)
+	part := s.splitOffTenantsPart(op)
 	// Even with no slot of its own, the tenant's part must last as long as the owner's.
-	if part := s.splitOffTenantsPart(op); part != nil {
-		if s.run(part); !part.done && len(part.corrections) > 0 {
-			return false, part.err
-		}
+	if s.run(op); op.done && part != nil && ticket.SpansOwners {
+		op = part
+		s.run(op)
 	}
-	s.run(op)
 	return op.done, op.err
 }
 

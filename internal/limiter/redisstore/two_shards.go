@@ -27,30 +27,54 @@ type twoParts struct {
 }
 
 func (r *route) sendInCluster(operations []operation) {
-	var first, second []operation
 	var split []*twoParts
+	var first []operation
 	for _, op := range operations {
-		check, isCheck := op.(*checkOperation)
 		// Any idempotency key may be that of an earlier check in two parts.
-		if !isCheck || !check.concernsTenant() && check.Idempotency == nil {
-			first = append(first, op)
-			continue
+		if check, ok := op.(*checkOperation); ok && (check.concernsTenant() || check.Idempotency != nil) {
+			parts := &twoParts{whole: check, owners: r.ownersPart(check)}
+			if split, op = append(split, parts), parts.owners; parts.owners == nil {
+				continue
+			}
 		}
-		parts := &twoParts{whole: check, owners: r.ownersPart(check)}
-		if split = append(split, parts); parts.owners != nil {
-			first = append(first, parts.owners)
-		}
+		first = append(first, op)
 	}
+	r.askTenantFirst(split)
 	r.send(first)
-	for _, parts := range split {
-		if parts.tenants = parts.tenantsPart(); parts.tenants != nil {
-			second = append(second, parts.tenants)
-		}
-	}
-	r.send(second)
+	r.sendEach(split, func(p *twoParts) *checkOperation { p.tenants = p.tenantsPart(); return p.tenants })
+	r.keepIdempotencyKeys(split)
 	r.giveBack(split)
 	for _, parts := range split {
 		parts.merge()
+	}
+}
+
+// sendEach sends the checks that are not nil.
+func (r *route) sendEach(split []*twoParts, checkOf func(*twoParts) *checkOperation) {
+	var checks []operation
+	for _, p := range split {
+		if check := checkOf(p); check != nil {
+			checks = append(checks, check)
+		}
+	}
+	r.send(checks)
+}
+
+// askTenantFirst keeps a counter that could not be given back whole from being charged for a check which
+// the tenant's rules are going to refuse.
+func (r *route) askTenantFirst(split []*twoParts) {
+	r.sendEach(split, func(p *twoParts) *checkOperation {
+		if p.owners != nil && p.whole.has(limiter.TenantScope) &&
+			slices.ContainsFunc(p.owners.Claims, func(c limiter.Claim) bool { return c.Rule.Traits().RefundsInPart }) {
+			p.tenants = p.whole.part(limiter.TenantScope)
+			p.tenants.DryRun = true
+		}
+		return p.tenants
+	})
+	for _, p := range split {
+		if p.tenants != nil && !p.tenants.Result.Allowed {
+			p.owners.DryRun = true
+		}
 	}
 }
 
@@ -59,14 +83,14 @@ func (op *checkOperation) has(scope limiter.Scope) bool {
 }
 
 func (op *checkOperation) concernsTenant() bool {
-	return op.has(limiter.TenantScope) || op.Ticket != nil && op.Ticket.MayChargeTenant
+	return op.has(limiter.TenantScope) || op.Ticket != nil && op.Ticket.SpansOwners
 }
 
 func (op *checkOperation) part(scope limiter.Scope) *checkOperation {
 	part := &checkOperation{Owner: op.Owner.In(scope), Claims: slices.Clone(op.Claims), DryRun: op.DryRun}
 	for i := range part.Claims {
 		if part.Claims[i].Scope != scope {
-			part.Claims[i] = limiter.Claim{Role: limiter.Fill}
+			part.Claims[i] = limiter.Claim{Role: limiter.Fill, Cost: int64(flag(op.Ticket != nil && op.Ticket.SpansOwners))}
 		}
 	}
 	return part
@@ -78,9 +102,15 @@ func (r *route) ownersPart(whole *checkOperation) *checkOperation {
 		return nil
 	}
 	part := whole.part(limiter.OwnerScope)
-	if part.Ticket, part.Idempotency = whole.Ticket, whole.Idempotency; part.Ticket == nil && whole.concernsTenant() {
-		// Only a ticket can be given back.
-		part.Ticket = &limiter.Ticket{ID: whole.Owner.ID("owner's part", rand.Text()), TTL: 3 * r.config.Timeout}
+	if part.Ticket, part.Idempotency = whole.Ticket, whole.Idempotency; !whole.concernsTenant() {
+		return part
+	}
+	bothParts := 3 * r.config.Timeout
+	if part.Ticket == nil { // only a ticket can be given back
+		part.Ticket = &limiter.Ticket{ID: whole.Owner.ID("owner's part", rand.Text()), TTL: bothParts}
+	}
+	if key := whole.Idempotency; key != nil { // if the second part is never sent, a retry must not wait for long
+		part.Idempotency = &limiter.Idempotency{ID: key.ID, TTL: bothParts, Memo: key.Memo}
 	}
 	return part
 }
@@ -93,11 +123,14 @@ func (p *twoParts) tenantsPart() *checkOperation {
 	}
 	first := p.owners.Result
 	lacking := func(v limiter.Verdict) bool { return v.Used == elsewhere }
+	if p.owners.DryRun && first.Replay == nil && p.tenants != nil {
+		return p.tenants // it was asked first
+	}
 	if p.owners.Err != nil || !slices.ContainsFunc(first.Verdicts, lacking) && (first.Replay != nil || !p.whole.concernsTenant()) {
 		return nil
 	}
 	part.DryRun = part.DryRun || !first.Allowed || first.Replay != nil
-	if ticket := p.whole.Ticket; ticket != nil {
+	if ticket := p.whole.Ticket; ticket != nil && ticket.SpansOwners {
 		part.Ticket = &limiter.Ticket{ID: part.Owner.ID(string(ticket.ID[:])), TTL: ticket.TTL}
 	}
 	if key := p.whole.Idempotency; key != nil && first.Allowed {
@@ -110,40 +143,25 @@ func (p *twoParts) tenantsPart() *checkOperation {
 	return part
 }
 
-// giveBack undoes each owner's part that was charged for nothing, and reads its counters again. If that
-// fails the charge stays, which errs on the side of the limit.
-func (r *route) giveBack(split []*twoParts) {
-	refused := slices.DeleteFunc(slices.Clone(split), func(p *twoParts) bool {
-		return p.owners == nil || p.tenants == nil || p.tenants.DryRun || p.tenants.Result.Allowed
-	})
-	reads, rereads := make([]operation, len(refused)), make([]*checkOperation, len(refused))
-	for i, p := range refused {
-		reads[i] = newTicketRead(p.owners.Owner, p.owners.Ticket.ID)
-	}
-	// Waiting for the tenant's server may have used up the check's time, and a quota must not pay for that.
-	r.budget = newBudget(r.config.Timeout)
-	r.send(reads)
-	var undos []operation
-	for i, p := range refused {
-		if ticket := reads[i].(*ticketRead).ticket; ticket != nil {
-			undos = append(undos, newSettle(p.owners.Owner, ticket.ID, limiter.Refunds(p.owners.Claims, ticket)))
-		}
-		if key := p.owners.Idempotency; key != nil {
-			undos = append(undos, newReset(p.owners.Owner, key.ID))
-		}
-		rereads[i] = &checkOperation{Owner: p.owners.Owner, Claims: p.owners.Claims, DryRun: true}
-		undos = append(undos, rereads[i])
-	}
-	r.send(undos)
-	for i, p := range refused {
-		if rereads[i].Err == nil {
-			p.owners = rereads[i]
+// keepIdempotencyKeys gives the owner's record its whole life, once both parts have been charged.
+func (r *route) keepIdempotencyKeys(split []*twoParts) {
+	var renewals []operation
+	for _, p := range split {
+		if key := p.whole.Idempotency; key != nil && p.tenants != nil && !p.tenants.DryRun && p.tenants.Result.Allowed {
+			renewal := newRenew(p.whole.Owner, key.ID, nil)
+			renewal.life, renewals = key.TTL, append(renewals, renewal)
 		}
 	}
+	r.send(renewals)
 }
 
 func (p *twoParts) merge() {
 	owners, tenants := cmp.Or(p.owners, p.tenants), cmp.Or(p.tenants, p.owners)
+	if owners.Err == nil && !owners.Result.Allowed && tenants.Err != nil {
+		// The owner's rejection stands, whatever the tenant's rules would have said.
+		tenants.Result.Verdicts = slices.Repeat([]limiter.Verdict{{Allowed: true}}, len(owners.Claims))
+		owners.Result.Degraded, tenants.Err = true, nil
+	}
 	err := cmp.Or(tenants.Err, owners.Err)
 	if err == nil && owners.Result.Replay != nil && tenants.Result.Replay == nil {
 		err = errHalfDecided
@@ -160,43 +178,4 @@ func (p *twoParts) merge() {
 		}
 	}
 	p.whole.Result, p.whole.Err = result, nil
-}
-
-// addTenantsCharges completes a ticket that was issued in two parts.
-func (s *Store) addTenantsCharges(owner limiter.Owner, ticket *limiter.Ticket) error {
-	var read *ticketRead
-	for i := range ticket.Charges {
-		if ticket.Charges[i].Amount != elsewhere {
-			continue
-		}
-		if tenant := owner.In(limiter.TenantScope); read == nil {
-			read = newTicketRead(tenant, tenant.ID(string(ticket.ID[:])))
-			if s.run(read); read.err != nil {
-				return read.err
-			}
-		}
-		if ticket.Charges[i].Amount = limiter.NotCharged; read.ticket != nil {
-			ticket.Charges[i] = read.ticket.Charges[i]
-		}
-	}
-	return nil
-}
-
-// splitOffTenantsPart moves the corrections of the tenant's counters to a change of their own. Outside a
-// Cluster it returns nil.
-func (s *Store) splitOffTenantsPart(op *ticketChange) *ticketChange {
-	if !s.servers.Cluster {
-		return nil
-	}
-	part, all := *op, op.corrections
-	part.owner = op.owner.In(limiter.TenantScope)
-	part.ticket, part.corrections, op.corrections = part.owner.ID(string(op.ticket[:])), nil, nil
-	for _, correction := range all {
-		if correction.Claim.Scope == limiter.TenantScope {
-			part.corrections = append(part.corrections, correction)
-		} else {
-			op.corrections = append(op.corrections, correction)
-		}
-	}
-	return &part
 }

@@ -21,7 +21,7 @@ type Request struct {
 // Context is whose check it is, and when.
 type Context struct {
 	Owner limiter.Owner
-	// Terms and Load may be nil.
+	// Terms are the owner's own limits, and Load says how far adaptive rules are lowered. Either may be nil.
 	Terms *Terms
 	Load  Load
 	Now   time.Time

@@ -1,8 +1,8 @@
 -- A check: the twin of memstore/check.go.
 
 local numbers = { redis_clock, 1, 0, 0, 0, 0, 0, 0, 0 }
--- How each claim's counter stood before the check: its key, its value and its expiry. The present check
--- has filled it as far as `noted`.
+-- before[1] to before[noted] are the present check's undo log: each claim's key, and the value and expiry
+-- that it had.
 local before = { false, false, false, false, false, false, false, false, false }
 local noted = 0
 

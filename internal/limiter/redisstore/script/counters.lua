@@ -8,8 +8,8 @@ local horizon = clock + 200 * 365 * 24 * 3600 * 1000000
 -- If that time and the string's length stay as Redis has them, `true` in its place spares Redis some work.
 local values, expiries = #KEYS > 0 and call('MGET', unpack(KEYS)) or {}, { false, false, false }
 
--- Every stored counter starts with its last write and its expiry. This takes those two and the size that
--- the string should have. It raises an error for a damaged counter, and drops one that has expired.
+-- Every stored counter starts with its last write and its expiry, packed as '<I7I7'. This takes those two and
+-- the size that the string should have. It raises an error for a damaged counter, and drops one that has expired.
 local function still_counts(key, size, at, expires)
   if #values[key] ~= size or expires > horizon or expires > clock and expires < at then
     error('the stored value is damaged')

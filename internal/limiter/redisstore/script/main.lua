@@ -31,6 +31,7 @@ end
 -- include rules.lua
 -- include check.lua
 
+-- A plain check runs at once. The first operation of any other kind, or the first fault, defines the rest.
 local CHECK = 1
 local number_count, records, operations = 2, nil, nil
 while position <= #input do
