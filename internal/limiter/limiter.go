@@ -31,7 +31,7 @@ type Check struct {
 
 // Claim is what one check asks of one counter. It is stored in tickets, as JSON.
 type Claim struct {
-	Counter ID             `json:"counter"`
+	Counter ID             `json:"counter,omitzero"`
 	Scope   Scope          `json:"scope,omitzero"`
 	Rule    algorithm.Rule `json:"rule"`
 	// Cost 0 is decided as cost 1 and charges nothing.

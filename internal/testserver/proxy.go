@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -23,6 +24,7 @@ const (
 type Proxy struct {
 	target      string
 	listener    net.Listener
+	delay       atomic.Int64
 	dropReply   atomic.Bool
 	dropReplyTo atomic.Pointer[[]byte]
 	running     sync.WaitGroup
@@ -79,6 +81,9 @@ func (p *Proxy) DropNextReply() { p.dropReply.Store(true) }
 
 // DropReplyTo is DropNextReply for the next request that has these bytes in it.
 func (p *Proxy) DropReplyTo(part []byte) { p.dropReplyTo.Store(&part) }
+
+// Delay holds back each reply, as the distance to another region does.
+func (p *Proxy) Delay(by time.Duration) { p.delay.Store(int64(by)) }
 
 // Cut closes every connection, and each new one at once, until Restore.
 func (p *Proxy) Cut() { p.setState(cut) }
@@ -157,6 +162,9 @@ func (p *Proxy) pump(l *link, from, to net.Conn) {
 		}
 		if from == l.server && (l.dropReply.Load() || p.dropReply.CompareAndSwap(true, false)) {
 			return
+		}
+		if from == l.server {
+			time.Sleep(time.Duration(p.delay.Load()))
 		}
 		if _, err := to.Write(buffer[:n]); err != nil {
 			return

@@ -58,6 +58,8 @@ type Algorithm struct {
 	LuaSettings func(rule *Rule, now time.Time) (first, second int64)
 	// ExtraKeys is for a counter that can cost Redis more than one key does. It gives the worst case, in keys.
 	ExtraKeys func(*Rule) int
+	// ExtraBytes is for a counter that is larger than the usual few numbers, or that grows.
+	ExtraBytes func(*Rule) (once, eachCharge int)
 	// NewCounter returns an unused counter.
 	NewCounter func(*Rule) Counter
 

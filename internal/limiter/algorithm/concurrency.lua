@@ -1,6 +1,8 @@
 -- Concurrency: the twin of concurrency.go. It is a Redis sorted set of tickets, scored by the end of their
 -- slot and changed in place. rule.first is a slot's TTL.
 
+local unfinished = {}
+
 local function end_at(name, rank)
   return tonumber(call('ZRANGE', name, rank, rank, 'WITHSCORES')[2])
 end
@@ -9,9 +11,13 @@ function step(rule, key, need, cost, _, ticket)
   local name, used = KEYS[key], values[key]
   -- Ended slots are dropped once in a call. From then on, values[key] is the number in flight.
   if type(used) ~= 'number' then
-    call('ZREMRANGEBYSCORE', name, '-inf', string.format('%d', clock))
     used = call('ZCARD', name)
+    -- Redis runs nothing else meanwhile, so a crowd of them is dropped over several calls.
+    local as_far_as = used > work.to_drop and math.min(end_at(name, work.to_drop), clock) or clock
+    local ended = call('ZREMRANGEBYSCORE', name, '-inf', string.format('%d', as_far_as))
+    used, work.to_drop, unfinished[key] = used - ended, math.max(work.to_drop - ended, 0), as_far_as < clock
   end
+  work.unfinished = work.unfinished or unfinished[key]
   local delay = need > 0 and used >= rule.limit and end_at(name, used - rule.limit) - clock or 0
   local takes = cost > 0 and delay == 0 and used < rule.max_usage
   if takes then

@@ -23,8 +23,9 @@ var slidingLog = Algorithm{
 		return "", ""
 	},
 	Lua: slidingLogLua, InPlace: true, NewCounter: func(*Rule) Counter { return &chargeLog{} },
-	// A check may have to search the whole log. Reading 64 entries costs about as much as one key.
-	ExtraKeys: func(rule *Rule) int { return int(rule.Limit / 64) },
+	// A check may have to go through part of the log, and ten entries cost Redis about as much as one key.
+	ExtraKeys:  func(rule *Rule) int { return 3 + int(min(rule.Limit/10, 150)) },
+	ExtraBytes: func(*Rule) (once, eachCharge int) { return 0, 16 },
 }
 
 // chargeLog remembers every charge for one period.

@@ -1,7 +1,10 @@
 -- Sliding log: the twin of sliding_log.go. It is a Redis list, changed in place, because rewriting up to
 -- 10,000 entries for each check would swamp replication. The first element is a header; the rest are
 -- charges in order of time, one for each instant.
-local HEADER, HEADER_SIZE, ENTRY, PAGE, LONG_PAGE = '<I7I7I6', 20, '<I7I6', 16, 256
+--
+-- A log can be long, and Redis runs nothing else meanwhile, so every charge that is read comes out of
+-- `work`.
+local HEADER, HEADER_SIZE, ENTRY, FIRST_PAGE, LONG_PAGE = '<I7I7I6', 20, '<I7I6', 2, 256
 local min, max, DAMAGED = math.min, math.max, 'the stored value is damaged'
 
 local function entry_at(c, index)
@@ -15,7 +18,7 @@ local function charges(c)
     i = i + 1
     if i > #page then
       from, i = from + #page, 1
-      page = call('LRANGE', c.key, from, from + max(from, PAGE))
+      page = call('LRANGE', c.key, from, from + min(max(from, FIRST_PAGE), LONG_PAGE) - 1)
     end
     if page[i] then
       return unpack_from(ENTRY, page[i])
@@ -55,14 +58,17 @@ local function write(c)
   call('PEXPIRE', c.key, string.format('%d', (c.expires - ttl_origin) / 1000))
 end
 
+-- Drops the charges that have ended. If there is no time for all of them, the log is left c.unfinished.
 local function prune(c)
   local ended = 0
   for at, amount in charges(c) do
-    if at + c.period > c.now then
+    c.unfinished = at + c.period <= c.now and ended >= work.to_drop
+    if at + c.period > c.now or c.unfinished then
       break
     end
     ended, c.used = ended + 1, c.used - amount
   end
+  work.to_drop = work.to_drop - ended
   if ended > 0 then
     -- The last of them stays, to be overwritten as the header.
     call('LTRIM', c.key, ended, -1)
@@ -98,9 +104,7 @@ local function open(key, period)
     c.now = max(c.at, clock)
     if c.expires > clock then
       prune(c)
-      if c.expires == c.now + c.period then
-        entry_at(c, -1) -- a charge will read it, and by then it is too late to fail
-      end
+      entry_at(c, -1) -- a charge may read it, and by then it is too late to fail
     else
       c.used = 0
       write(c)
@@ -110,12 +114,20 @@ local function open(key, period)
   return c
 end
 
--- Searches from the nearer end, so that it reads at most `limit` charges even after the limit was lowered.
+-- Searches from the nearer end. If even that is too far, it takes every charge for 1, the least that it can
+-- be. The time is then exact if all costs were 1, and otherwise one at which the check is sure to pass.
 local function time_until_room(c, room)
   local excess = c.used - room
   if excess <= 0 then
     return 0
-  elseif room < excess then
+  end
+  local length = call('LLEN', c.key) - 1
+  local distance = min(excess, room + 1, length)
+  if length == c.used or distance > max(work.to_search, FIRST_PAGE) then
+    return entry_at(c, min(excess, length)) + c.period - c.now
+  end
+  work.to_search = work.to_search - distance
+  if room < excess then
     return newest_beyond(c, room) + c.period - c.now
   end
   for at, amount in charges(c) do
@@ -168,7 +180,8 @@ end
 
 function step(rule, key, need, cost, mark)
   local c = open(key, rule.period)
-  local delay = need > 0 and time_until_room(c, rule.limit - need) or 0
+  work.unfinished = work.unfinished or c.unfinished
+  local delay = need > 0 and not c.unfinished and time_until_room(c, rule.limit - need) or 0
   local amount = delay == 0 and max(min(cost, rule.max_usage - c.used), 0) or 0
   if amount > 0 then
     charge(c, amount)

@@ -15,6 +15,7 @@ var slidingWindow = Algorithm{
 	Name: "sliding_window", Kind: SlidingWindow, Needs: []string{"period"}, Takes: []string{"unit", "cells"}, Defaults: Rule{Cells: 10},
 	Lua: slidingWindowLua, NewCounter: func(rule *Rule) Counter { return &cells{counts: make([]int64, rule.Cells)} },
 	LuaSettings: func(rule *Rule, _ time.Time) (cells, _ int64) { return rule.Cells, 0 },
+	ExtraBytes:  func(rule *Rule) (once, eachCharge int) { return 8 * int(rule.Cells), 0 },
 }
 
 // cells is a sliding window. Its cells are numbered from the epoch.

@@ -96,6 +96,8 @@ func newClient(options *redis.Options, timeout time.Duration) *redis.Client {
 	options.ReadTimeout, options.WriteTimeout = timeout, timeout
 	// With one pool, the connections that a probe finds working are the ones that checks use.
 	options.PipelinePoolSize = -1
+	// Using the connections in turn keeps any from being closed as idle.
+	options.PoolFIFO = true
 	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	return redis.NewClient(options)
 }
@@ -114,7 +116,7 @@ func (c *Config) sentinelClient() (*redis.Client, error) {
 		return nil, err
 	}
 	// As in newClient.
-	options.MaxRetries, options.PipelinePoolSize, options.ContextTimeoutEnabled = -1, -1, true
+	options.MaxRetries, options.PipelinePoolSize, options.ContextTimeoutEnabled, options.PoolFIFO = -1, -1, true, true
 	options.DialerRetries, options.DialTimeout = 1, dialTimeouts*c.Timeout
 	options.ReadTimeout, options.WriteTimeout = c.Timeout, c.Timeout
 	return redis.NewFailoverClient(options), nil
@@ -139,7 +141,8 @@ func (d *Deployment[S]) useCluster() error {
 	if err := d.config.trustAuthorities(options.TLSConfig); err != nil {
 		return err
 	}
-	d.Cluster, d.seeds, d.nodeOptions = true, options.Addrs, redis.Options{
+	d.sharded.Store(true)
+	d.cluster, d.seeds, d.nodeOptions = true, options.Addrs, redis.Options{
 		Username: options.Username, Password: options.Password, TLSConfig: options.TLSConfig,
 		ClientName: options.ClientName, Protocol: options.Protocol,
 	}

@@ -1,6 +1,7 @@
 package redisconn
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"sync/atomic"
@@ -71,7 +72,31 @@ func (s *Server) Call(call func() error) error {
 // Probe is Call for a call that writes. Only that can end an outage, since a replica or a full Redis
 // answers everything else.
 func (s *Server) Probe(write func() error) {
-	if s.Call(write) == nil && s.TakesCalls() && s.down.Swap(false) {
+	err := s.Call(func() error {
+		if err := s.keepConnections(); err != nil {
+			return err
+		}
+		return write()
+	})
+	if err == nil && s.TakesCalls() && s.down.Swap(false) {
 		s.Logger.Info("Redis is answering again")
 	}
+}
+
+// keepConnections has one connection ready for checks and one for probes. A handshake takes several round
+// trips, which to a distant Redis do not fit in one call's timeout. Here each of them gets a whole one.
+func (s *Server) keepConnections() error {
+	const wanted = 2
+	if s.Client.PoolStats().TotalConns >= wanted {
+		return nil
+	}
+	for range wanted {
+		connection := s.Client.Conn()
+		defer connection.Close() // held until the other is open, and then put in the pool
+		// Any reply will do, even a refusal.
+		if err := connection.MGet(context.Background(), "hg1{").Err(); err != nil && !errors.As(err, new(redis.Error)) {
+			return err
+		}
+	}
+	return nil
 }

@@ -10,12 +10,15 @@ import (
 // SlotCount is how many slots a Cluster shares out among its masters.
 const SlotCount = 16384
 
-// Slot is where keys with this hash tag are kept: in a Cluster the tag's CRC-16 (XMODEM), for which the
-// client library exports no function, and otherwise always 0.
-func (d *Deployment[S]) Slot(tag [3]byte) int {
-	if !d.Cluster {
-		return 0
-	}
+// Sharded reports whether all keys of a call must be in one slot.
+func (d *Deployment[S]) Sharded() bool { return d.sharded.Load() }
+
+// MarkSharded is for a single address that turns out to have shards behind it, as a proxy can.
+func (d *Deployment[S]) MarkSharded() { d.sharded.Store(true) }
+
+// Slot is where a Cluster keeps keys with this hash tag: the tag's CRC-16 (XMODEM), for which the client
+// library exports no function.
+func Slot(tag [3]byte) int {
 	var crc uint16
 	for _, b := range tag {
 		crc ^= uint16(b) << 8
@@ -31,7 +34,7 @@ func (d *Deployment[S]) Slot(tag [3]byte) int {
 func (d *Deployment[S]) SlotIsMoving(err error) bool {
 	_, moved := redis.IsMovedError(err)
 	_, ask := redis.IsAskError(err)
-	return d.Cluster && (moved || ask || redis.IsTryAgainError(err) ||
+	return d.cluster && (moved || ask || redis.IsTryAgainError(err) ||
 		// A script that deletes a key of a migrating slot cannot use that key again.
 		strings.Contains(err.Error(), "attempted to access a non local key"))
 }

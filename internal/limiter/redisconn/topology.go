@@ -23,11 +23,11 @@ const (
 
 var errSlotsUnserved = errors.New("some of the Cluster's slots have no master")
 
-// Deployment knows which server has which slot. Outside a Cluster there is one of each. S is whatever
+// Deployment knows which server has which slot. Outside a Cluster there is one server. S is whatever
 // its user keeps for each server.
 type Deployment[S any] struct {
-	Cluster bool
-
+	cluster     bool
+	sharded     atomic.Bool
 	config      Config
 	newShard    func(*Server) *S
 	nodeOptions redis.Options
@@ -58,7 +58,10 @@ type node[S any] struct {
 }
 
 // At returns the master of a slot, or nil if none is known.
-func (d *Deployment[S]) At(slot int) *S { return d.slots.Load().ofSlot[slot] }
+func (d *Deployment[S]) At(slot int) *S {
+	ofSlot := d.slots.Load().ofSlot
+	return ofSlot[slot%len(ofSlot)]
+}
 
 // Masters returns each server that has a slot.
 func (d *Deployment[S]) Masters() (shards []*S) {
@@ -80,7 +83,7 @@ func (d *Deployment[S]) MarkStale() { d.stale.Store(true) }
 // Refresh reads a Cluster's map if it is stale or, to see a replica take over, while any master is down.
 // Calls must not overlap.
 func (d *Deployment[S]) Refresh() {
-	if !d.Cluster || !d.stale.Swap(false) && d.Healthy() {
+	if !d.cluster || !d.stale.Swap(false) && d.Healthy() {
 		return
 	}
 	var err error

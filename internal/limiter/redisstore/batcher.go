@@ -55,12 +55,13 @@ func newBudget(timeout time.Duration) budget {
 	return budget{shedBy: now.Add(timeout / 2), sendBy: now.Add(timeout), answerBy: now.Add(timeout * 13 / 10)}
 }
 
+func (b budget) shed(now time.Time) bool  { return !b.shedBy.IsZero() && now.After(b.shedBy) }
 func (b budget) spent(now time.Time) bool { return !b.sendBy.IsZero() && now.After(b.sendBy) }
 
 // expired says why the job can no longer be sent, given how many calls its batcher has made.
 func (j *job) expired(now time.Time, calls uint64) error {
 	switch {
-	case j.callsWhenQueued != calls && !j.shedBy.IsZero() && now.After(j.shedBy):
+	case j.callsWhenQueued != calls && j.shed(now):
 		return limiter.ErrOverloaded // Redis is answering, but its calls had no room
 	case j.spent(now):
 		return errWaitedTooLong // behind one slow call

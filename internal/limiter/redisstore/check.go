@@ -8,12 +8,17 @@ import (
 
 // The outcomes of a check, which the script shares. 0 is a rejection.
 const (
-	outcomeFault    = -1
-	outcomeAllowed  = 1
-	outcomeReplayed = 2
+	outcomeUnfinished = -2
+	outcomeFault      = -1
+	outcomeAllowed    = 1
+	outcomeReplayed   = 2
 )
 
-var errDamaged = fmt.Errorf("%w: a counter was damaged, and has been dropped", limiter.ErrUnavailable)
+var (
+	errDamaged = fmt.Errorf("%w: a counter was damaged, and has been dropped", limiter.ErrUnavailable)
+	// errUnfinished says that nothing was charged, and that the next try will get further.
+	errUnfinished = fmt.Errorf("%w: Redis is still dropping what has ended from a large counter", limiter.ErrOverloaded)
+)
 
 // checkOperation is a check as script/check.lua takes it.
 type checkOperation limiter.Check
@@ -22,12 +27,15 @@ func (op *checkOperation) home() *limiter.Owner { return &op.Owner }
 func (op *checkOperation) fail(err error)       { op.Result, op.Err = limiter.Result{}, err }
 
 func (op *checkOperation) weight() int {
-	keys := len(op.Claims)
+	// However many large counters a check has, the script bounds its work on them all together.
+	const mostExtraKeys = 160
+	extra, keys := 0, len(op.Claims)
 	for i := range op.Claims {
 		if rule := &op.Claims[i].Rule; rule.Traits().ExtraKeys != nil {
-			keys += min(rule.Traits().ExtraKeys(rule), maxJobKeys)
+			extra += rule.Traits().ExtraKeys(rule)
 		}
 	}
+	keys += min(extra, mostExtraKeys+8*len(op.Claims))
 	if op.Ticket != nil || op.Idempotency != nil {
 		keys += 2
 	}
@@ -70,6 +78,9 @@ func (op *checkOperation) decode(r *reply) {
 	switch outcome {
 	case outcomeFault:
 		op.fail(errDamaged)
+		return
+	case outcomeUnfinished:
+		op.fail(errUnfinished)
 		return
 	case outcomeReplayed:
 		_, result.Replay = r.record(func(from *reply) {

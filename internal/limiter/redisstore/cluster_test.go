@@ -15,7 +15,7 @@ import (
 )
 
 func slotOf(owner limiter.Owner) int {
-	return (&redisconn.Deployment[shard]{Cluster: true}).Slot(hashTag(owner))
+	return redisconn.Slot(hashTag(owner))
 }
 
 // ownerOn finds an owner on one of the masters of a test Cluster.

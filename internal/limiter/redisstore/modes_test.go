@@ -204,3 +204,28 @@ func TestScriptDoesNotStartInTheLastTenthOfATimeout(t *testing.T) {
 	require.NoError(t, sendWith(7*time.Minute))
 	assert.EqualValues(t, 1, usedOf(t, store, owner, "a"))
 }
+
+// A handshake and a call take three round trips, of which two fit in the timeout.
+func TestDistantRedisIsConnectedTo(t *testing.T) {
+	t.Parallel()
+	proxy, url := testserver.StartProxyFor(t, testserver.StartRedis(t).URL())
+	require.NoError(t, lt.DecideAll(openRedis(t, url, nil), countOn(lt.FreshOwner(), "loads the script")))
+	proxy.Delay(400 * time.Millisecond)
+	store, err := New(Config{Config: redisconn.Config{URL: url, Timeout: time.Second}})
+	require.NoError(t, err)
+	defer store.Close()
+	store.Start()
+	require.Eventually(t, func() bool {
+		return store.Healthy() && lt.DecideAll(store, countOn(lt.FreshOwner(), "a")) == nil
+	}, lt.Patience, lt.Poll)
+}
+
+// A Cluster of one master answers like a sharding proxy: it has every key, but takes one slot at a time.
+func TestShardsBehindOneAddressAreFoundAtStart(t *testing.T) {
+	t.Parallel()
+	store := openProbed(t, "single", "redis://"+testserver.StartCluster(t, testserver.Security{}, 1).Masters[0].Addr(), nil)
+	assert.True(t, store.Healthy())
+	checks := []*limiter.Check{countOn(lt.FreshOwner(), "a"), countOn(lt.FreshOwner(), "a"), onBothScopes(lt.FreshOwner(), 1)}
+	require.NoError(t, lt.DecideAll(store, checks...))
+	assert.True(t, checks[2].Result.Allowed)
+}

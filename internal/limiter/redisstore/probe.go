@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/limiter/redisconn"
@@ -26,7 +28,7 @@ func (s *shard) probe() {
 	rule := algorithm.Rule{Algorithm: algorithm.FixedWindow, Limit: algorithm.MaxAmount, Period: time.Second}
 	j := &job{operations: []operation{&checkOperation{Owner: owner, Claims: []limiter.Claim{{Counter: owner.ID(), Rule: rule, Cost: 1}}}}}
 	s.Probe(func() error {
-		if err := s.run([]*job{j}); err != nil || j.err == nil {
+		if err := s.runWithAnotherSlot(j); err != nil || j.err == nil {
 			return err
 		}
 		// The slot is moving or has moved, which proves nothing. The next probe tries another.
@@ -35,6 +37,21 @@ func (s *shard) probe() {
 		return redisconn.ErrInconclusive
 	})
 	s.probeNumber = found
+}
+
+// runWithAnotherSlot finds out whether a single address has shards behind it. Otherwise that would show only
+// under load, when two owners first share a call.
+func (s *shard) runWithAnotherSlot(j *job) error {
+	if servers := s.store.servers; !servers.Sharded() {
+		stranger := limiter.NewOwner("", "another slot")
+		err := s.run([]*job{j, {operations: []operation{newTicketRead(stranger, stranger.ID())}}})
+		if !redis.HasErrorPrefix(err, "CROSSSLOT") {
+			return err
+		}
+		servers.MarkSharded()
+		s.Logger.Info("Redis has shards behind its one address, so each call will keep to one slot")
+	}
+	return s.run([]*job{j})
 }
 
 // ownerHere makes up an owner whose keys are on this server, by trying numbers from the given one. The

@@ -1,11 +1,13 @@
 package redisstore
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/redisconn"
 )
 
 const (
@@ -33,7 +35,7 @@ func (s *Store) run(operations ...operation) {
 	for len(operations) > 0 {
 		var piece []operation
 		piece, operations = cutPiece(operations)
-		if r.budget = newBudget(s.config.Timeout); s.servers.Cluster {
+		if r.budget = newBudget(s.config.Timeout); s.servers.Sharded() {
 			r.sendInCluster(piece)
 		} else {
 			r.send(piece)
@@ -50,7 +52,21 @@ func cutPiece(operations []operation) (piece, rest []operation) {
 	return operations[:count], operations[count:]
 }
 
+// send repeats the checks that Redis had no time to finish, with other tenants' calls in between.
 func (r *route) send(operations []operation) {
+	for len(operations) > 0 {
+		r.sendOnce(operations)
+		var again []operation
+		for _, op := range operations {
+			if check, ok := op.(*checkOperation); ok && errors.Is(check.Err, errUnfinished) && !r.budget.shed(time.Now()) {
+				again = append(again, op)
+			}
+		}
+		operations = again
+	}
+}
+
+func (r *route) sendOnce(operations []operation) {
 	jobs := r.jobsOf(operations)
 	if len(jobs) == 1 {
 		r.finish(jobs[0], jobs[0].shard.batcher.do(jobs[0]))
@@ -79,7 +95,7 @@ func (r *route) jobsOf(operations []operation) (jobs []*job) {
 			continue
 		case i < 0:
 			i, jobs = len(jobs), append(jobs, &job{tenant: op.home().Tenant, shard: master, slot: slot, budget: r.budget})
-			if r.servers.Cluster {
+			if r.servers.Sharded() {
 				jobs[i].keys = runKeys
 			}
 		}
@@ -113,4 +129,10 @@ func (r *route) finish(j *job, err error) {
 	}
 }
 
-func (s *Store) slotOf(owner limiter.Owner) int { return s.servers.Slot(hashTag(owner)) }
+// slotOf is 0 for everyone unless Redis is sharded, so that all owners can share a run of the script.
+func (s *Store) slotOf(owner limiter.Owner) int {
+	if !s.servers.Sharded() {
+		return 0
+	}
+	return redisconn.Slot(hashTag(owner))
+}

@@ -25,7 +25,7 @@ func (s *Store) addTenantsCharges(owner limiter.Owner, ticket *limiter.Ticket) e
 // splitOffTenantsPart moves the corrections of the tenant's counters to a change of their own. Outside a
 // Cluster it returns nil.
 func (s *Store) splitOffTenantsPart(op *ticketChange) *ticketChange {
-	if !s.servers.Cluster {
+	if !s.servers.Sharded() {
 		return nil
 	}
 	part, all := *op, op.corrections

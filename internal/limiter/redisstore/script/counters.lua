@@ -23,3 +23,8 @@ end
 -- counted from a little earlier, or much earlier under a test's clock. It is passed as text, because some
 -- versions of Redis would write a round number with an exponent.
 local ttl_origin = clock - (fixed_clock > 0 and 3600000000 or 100000)
+
+-- For an algorithm that is InPlace: how many more elements of lists and sets the present operation may go
+-- through, work.to_search for a retry time and work.to_drop because they have ended. If more have ended, it
+-- drops those that it can and sets work.unfinished. The check then charges nothing, and the node sends it again.
+local work

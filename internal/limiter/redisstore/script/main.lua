@@ -31,8 +31,9 @@ end
 -- include rules.lua
 -- include check.lua
 
+-- WORK is how many elements Redis goes through in about half a millisecond.
+local CHECK, WORK = 1, 1000
 -- A plain check runs at once. The first operation of any other kind, or the first fault, defines the rest.
-local CHECK = 1
 local number_count, records, operations = 2, nil, nil
 while position <= #input do
   local code, count, after = unpack_from('<BH', input, position)
@@ -51,7 +52,7 @@ while position <= #input do
       -- include upkeep.lua
     end
     local numbers_before = number_count
-    position = after
+    position, work = after, { to_search = WORK, to_drop = WORK }
     if code ~= CHECK then
       done, result = pcall(operations[code], count)
     end

@@ -1,7 +1,7 @@
 -- Records are tickets, and the answers that idempotency keys repeat. Each is stored as its expiry, a count
 -- of claims, some numbers for each claim, and a memo.
 
-local CHECK_WITH_OPTIONS, REPLAYED, CLAIM_SIZE = 2, 2, 20
+local CHECK_WITH_OPTIONS, REPLAYED, UNFINISHED, CLAIM_SIZE = 2, 2, -2, 20
 local TICKET_ITEM_SIZE, ANSWER_ITEM_SIZE = 16, 32
 -- In place of an expiry, this marks what is left of a ticket that has been settled.
 local SETTLED = 0
@@ -95,7 +95,10 @@ operations[CHECK_WITH_OPTIONS] = function(count)
   end
   if dry_run or ask_first then
     number_count, position = check(claims_at, count, n, false)
-    if dry_run or numbers[n + 1] == 0 then
+    if work.unfinished then
+      number_count = n
+      return answer(UNFINISHED)
+    elseif dry_run or numbers[n + 1] == 0 then
       return
     end
   end
