@@ -10,8 +10,11 @@ import (
 // lifeClasses covers lives up to 2^31 seconds.
 const lifeClasses = 32
 
-// footprint estimates how many of the things that a tenant has made in the counter store are still
-// there, without remembering any. They are counted by the power of two nearest their life, and each
+// CounterBytes is about what a plain counter takes. The ceiling counts larger things as several of these.
+const CounterBytes = 200
+
+// footprint estimates how many bytes of what a tenant has made in the counter store are still
+// there, without remembering any of it. They are counted by the power of two nearest their life, and each
 // count decays at the rate at which such things expire. A steady stream thus weighs its rate times its
 // life, and a burst its size.
 type footprint struct {
@@ -49,13 +52,15 @@ func (f *footprint) age(now time.Time) {
 }
 
 // Made notes a new counter, ticket or record.
-func (t *Tenant) Made(life time.Duration) { t.footprint.add(life, 1) }
+func (t *Tenant) Made(life time.Duration, bytes int) { t.footprint.add(life, int64(bytes)) }
 
 // Removed notes that something made with this life has gone early.
-func (t *Tenant) Removed(life time.Duration) { t.footprint.add(life, -1) }
+func (t *Tenant) Removed(life time.Duration, bytes int) { t.footprint.add(life, -int64(bytes)) }
 
 // Full reports whether the tenant may make nothing more for now.
-func (t *Tenant) Full() bool { return t.footprint.total.Load() >= int64(t.guard.limits.Counters) }
+func (t *Tenant) Full() bool {
+	return t.footprint.total.Load() > int64(t.guard.limits.Counters-1)*CounterBytes+CounterBytes/2
+}
 
 // RefuseMore is the error for a check that would make something while the tenant is Full.
 func (t *Tenant) RefuseMore() error {

@@ -19,9 +19,12 @@ type Queue struct {
 }
 
 // NewQueue takes the end of the sentence "too many …".
-func NewQueue(what string) *Queue {
+func NewQueue(what string) *Queue { return NewQueueOf(max(1, runtime.GOMAXPROCS(0)/4), what) }
+
+// NewQueueOf is for work that is bounded by its memory, not by the cores.
+func NewQueueOf(atOnce int, what string) *Queue {
 	return &Queue{
-		running: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/4)),
+		running: make(chan struct{}, atOnce),
 		busy:    fault.New(fault.Overloaded, "too many %s; try again in a moment", what),
 	}
 }

@@ -45,6 +45,18 @@ func returnBuffer(buffer *bytes.Buffer) {
 
 // read takes the body as JSON whatever its Content-Type says, so that `curl -d` works.
 func (k *bodyKind) read(c *gin.Context, into any) error {
+	return k.receive(c, func(body []byte) error { return k.decodeInto(body, into) })
+}
+
+func (k *bodyKind) decodeInto(body []byte, into any) error {
+	if k.optional && len(body) == 0 {
+		return nil
+	}
+	return k.decode(body, into)
+}
+
+// receive lends the body to use.
+func (k *bodyKind) receive(c *gin.Context, use func(body []byte) error) error {
 	if c.Request.ContentLength > k.limit {
 		return fault.New(fault.TooLarge, "%s", k.tooLarge)
 	}
@@ -54,13 +66,10 @@ func (k *bodyKind) read(c *gin.Context, into any) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return fault.New(fault.TooLarge, "%s", k.tooLarge)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return fault.New(fault.Invalid, "the body could not be read to its end")
-	case k.optional && buffer.Len() == 0:
-		return nil
 	}
-	return k.decode(buffer.Bytes(), into)
+	return use(buffer.Bytes())
 }
 
 var (

@@ -53,10 +53,12 @@ func (a *api) getPlan(c *gin.Context, who *tenant.Principal) error {
 // @Router		/v1/plans/{name} [put]
 func (a *api) putPlan(c *gin.Context, who *tenant.Principal) error {
 	var body catalog.Plan
-	if err := planBody.read(c, &body); err != nil {
+	var saved catalog.Plan
+	var created bool
+	err := a.planSaves.handle(c, who, &body, func() (err error) {
+		saved, created, err = a.Catalog.PutPlan(c.Request.Context(), planWrite(c, who), &body)
 		return err
-	}
-	saved, created, err := a.Catalog.PutPlan(c.Request.Context(), planWrite(c, who), &body)
+	})
 	return answerPlan(c, savedStatus(created), saved, err)
 }
 

@@ -21,13 +21,12 @@ import (
 // @Router		/v1/plans/{name}/preview [post]
 func (a *api) previewPlan(c *gin.Context, who *tenant.Principal) error {
 	var request preview.Request
-	if err := simulationBody.read(c, &request); err != nil {
-		return err
-	}
 	var report *preview.Report
-	err := a.inSimulation(c, who, func() (err error) {
-		report, err = a.Previews.Preview(c.Request.Context(), who.TenantID, c.Param("name"), &request)
-		return err
+	err := a.inSimulation(c, who, &request, func() error {
+		return a.simulating.Run(c.Request.Context(), func() (err error) {
+			report, err = a.Previews.Preview(c.Request.Context(), who.TenantID, c.Param("name"), &request)
+			return err
+		})
 	})
 	return answer(c, http.StatusOK, report, err)
 }

@@ -48,15 +48,21 @@ type Services struct {
 
 type api struct {
 	Services
-	simulations *heavywork.Queue
-	waiters     *waiters
+	planSaves, simulations *largeBodies
+	// simulating is taken for each stretch of a simulation's work on a core.
+	simulating *heavywork.Queue
+	waiters    *waiters
 }
 
 func init() { gin.SetMode(gin.ReleaseMode) }
 
 // New returns the handler of every route.
 func New(services Services) (*gin.Engine, error) {
-	a := &api{Services: services, simulations: heavywork.NewQueue("simulations are running"), waiters: newWaiters(services.GatewayWaiters)}
+	a := &api{
+		Services: services, waiters: newWaiters(services.GatewayWaiters), simulating: heavywork.NewQueue("simulations are running"),
+		planSaves:   newLargeBodies(&planBody, 2, "plans are being saved"),
+		simulations: newLargeBodies(&simulationBody, 3, "simulations are running"),
+	}
 	router := gin.New()
 	// An owner's name may hold an escaped slash.
 	router.UseEscapedPath, router.HandleMethodNotAllowed = true, true

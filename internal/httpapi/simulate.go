@@ -1,7 +1,8 @@
 package httpapi
 
 import (
-	"net/http"
+	"context"
+	"iter"
 
 	"github.com/gin-gonic/gin"
 
@@ -9,7 +10,10 @@ import (
 	"github.com/headgate-quota/headgate/internal/tenant"
 )
 
-type simulated struct {
+// decisionsInATurn takes a few milliseconds with the most rules that a plan can have.
+const decisionsInATurn = 50
+
+type simulated struct { //nolint:unused // describes, for swag, what streamDecisions writes
 	Decisions []*quota.Decision `json:"decisions" validate:"required"`
 } // @name Simulated
 
@@ -24,18 +28,63 @@ type simulated struct {
 // @Router		/v1/simulate [post]
 func (a *api) simulate(c *gin.Context, who *tenant.Principal) error {
 	var simulation quota.Simulation
-	if err := simulationBody.read(c, &simulation); err != nil {
-		return err
-	}
-	var decisions []*quota.Decision
-	err := a.inSimulation(c, who, func() (err error) {
-		decisions, err = a.Quota.Simulate(c.Request.Context(), &simulation)
-		return err
+	return a.inSimulation(c, who, &simulation, func() error {
+		timeline, err := a.Quota.NewTimeline(&simulation)
+		if err != nil {
+			return err
+		}
+		// Once the answer has begun it cannot become an error, so a first run only looks for one.
+		if err := a.runInTurns(c.Request.Context(), timeline, func([]*quota.Decision) error { return nil }); err != nil {
+			return err
+		}
+		a.streamDecisions(c, timeline)
+		return nil
 	})
-	return answer(c, http.StatusOK, simulated{decisions}, err)
 }
 
-// inSimulation runs heavy work under the tenant's ceiling, and in turn with all others'.
-func (a *api) inSimulation(c *gin.Context, who *tenant.Principal, work func() error) error {
-	return a.Ceilings.Tenant(who.TenantID).Simulate(func() error { return a.simulations.Run(c.Request.Context(), work) })
+// inSimulation decodes the body and runs work, under the tenant's ceiling.
+func (a *api) inSimulation(c *gin.Context, who *tenant.Principal, body any, work func() error) error {
+	return a.Ceilings.Tenant(who.TenantID).Simulate(func() error { return a.simulations.handle(c, who, body, work) })
+}
+
+// runInTurns lets other tenants' simulations have the core after every few decisions, and while it hands those on.
+func (a *api) runInTurns(ctx context.Context, timeline *quota.Timeline, take func([]*quota.Decision) error) error {
+	next, stop := iter.Pull2(timeline.Decisions(ctx))
+	defer stop()
+	for {
+		var some []*quota.Decision
+		err := a.simulating.Run(ctx, func() error {
+			for len(some) < decisionsInATurn {
+				decision, err, more := next()
+				if !more || err != nil {
+					return err
+				}
+				some = append(some, decision)
+			}
+			return nil
+		})
+		if err == nil {
+			err = take(some)
+		}
+		if err != nil || len(some) < decisionsInATurn {
+			return err
+		}
+	}
+}
+
+// streamDecisions writes a simulated, which can be over 100 MB, without holding it in memory.
+func (a *api) streamDecisions(c *gin.Context, timeline *quota.Timeline) {
+	c.Writer.Header()["Content-Type"] = plainJSON
+	text, separator := []byte(`{"decisions":[`), ""
+	err := a.runInTurns(c.Request.Context(), timeline, func(some []*quota.Decision) error {
+		for _, decision := range some {
+			text, separator = decision.AppendJSON(append(text, separator...)), ","
+		}
+		_, err := c.Writer.Write(text)
+		text = text[:0]
+		return err
+	})
+	if err == nil { // or else the caller has gone
+		_, _ = c.Writer.WriteString("]}\n")
+	}
 }

@@ -2,10 +2,13 @@ package node_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/node"
@@ -71,4 +74,50 @@ func TestCeilingOnCountersLeavesAnOutageToThePlan(t *testing.T) {
 	meetsCeiling(key.Check(`{"user": "new"}`), "COUNTERS")
 	server.proxy.Cut()
 	key.Check(`{"user": 1}`).Is(200).Has(`{"degraded": true}`)
+}
+
+func sixtyFourRules(fields string) string {
+	rules := make([]string, 64)
+	for i := range rules {
+		rules[i] = fmt.Sprintf(`{"name": "r%d", "limit": 1000, "period": "1h", %s}`, i, fields)
+	}
+	return `{"rules": [` + strings.Join(rules, ",") + `]}`
+}
+
+func TestIdempotencyRecordsAreSmallAndCountByTheirSize(t *testing.T) {
+	t.Parallel()
+	server := startBreakable(t)
+	api := apitest.Start(t, server.use, apitest.NewClock().Drive, apitest.Setting(func(s *node.Settings) { s.TenantCounters = 500 }))
+	key := api.SignUp(t).KeyOn(sixtyFourRules(`"message": "` + strings.Repeat("m", 1024) + `"`))
+	passed := 0
+	for ; key.Check(fmt.Sprintf(`{"idempotency_key": %d}`, passed)).Status == 200; passed++ {
+		require.Less(t, passed, 100)
+	}
+	assert.InDelta(t, 10, passed, 1, "each record counts as about 45 counters, and there are 64 real ones")
+	key.Check(`{"idempotency_key": 0}`).Is(200).Has(`{"replayed": true, "remaining": 999}`)
+	client := redis.NewClient(&redis.Options{Addr: server.Addr()})
+	defer client.Close()
+	for _, name := range client.Keys(t.Context(), "*").Val() {
+		assert.Less(t, client.StrLen(t.Context(), name).Val(), int64(10_000))
+	}
+}
+
+func TestBatchAtTheCeilingOnCountersAsksTheStoreTwice(t *testing.T) {
+	t.Parallel()
+	api := apitest.Start(t, apitest.Shared, apitest.Setting(func(s *node.Settings) { s.TenantCounters, s.MetricsListen = 1, "127.0.0.1:0" }))
+	key := api.SignUp(t).KeyOn(`{"rules": [{"name": "r", "by": ["user"], "limit": 5000, "period": "300d"}]}`)
+	key.Check(`{"user": "old", "cost": 1000}`).Is(200)
+	answer := key.Post("/v1/check/batch", `{"checks": [{"user": "new"}`+strings.Repeat(`, {"user": "old"}`, 999)+`]}`)
+	answer.Has(`{"decisions.0.error.status": 503, "decisions.999.allowed": true}`)
+	assert.Less(t, api.Metrics(t)["headgate_redis_batch_size_count"], 200.0, "the node's own heartbeat makes some calls too")
+}
+
+func TestSimulationIsRefusedPastItsMemory(t *testing.T) {
+	t.Parallel()
+	checks := make([]string, 4000)
+	for i := range checks {
+		checks[i] = fmt.Sprintf(`{"user": %d}`, i)
+	}
+	plan := sixtyFourRules(`"by": ["user"], "algorithm": "sliding_window", "cells": 60`)
+	apitest.Start(t).SignUp(t).Post("/v1/simulate", `{"plan": `+plan+`, "checks": [`+strings.Join(checks, ",")+`]}`).Fails(413, "150 MiB")
 }

@@ -18,50 +18,76 @@ func (s *Service) admit(tenantID string, checks int, now time.Time) (*ceiling.Te
 	return use, use.Admit(checks, now)
 }
 
-// requireRoom lets a tenant that has filled its part of the store go on using the counters that it has.
-// Finding out whether a check would make a new one costs a dry run.
-func (s *Service) requireRoom(ctx context.Context, use *ceiling.Tenant, a *attempt) error {
-	if use == nil || !use.Full() || a.work.DryRun || !a.needsStore() {
-		return nil
+// decide puts checks to the store, within the tenant's ceiling on what it keeps there.
+func (s *Service) decide(ctx context.Context, use *ceiling.Tenant, checks ...*limiter.Check) {
+	if use != nil && use.Full() {
+		checks = s.thoseThatAddNothing(ctx, use, checks)
 	}
-	trial := a.work
-	trial.DryRun = true
-	s.counters.Decide(ctx, &trial)
-	// Without Redis nobody can tell which counters are new, and none is made there.
-	a.work.SkipRedis = trial.Result.Degraded || errors.Is(trial.Err, limiter.ErrUnavailable)
-	if a.work.SkipRedis || !trial.Result.Allowed || trial.Result.Replay != nil {
-		return nil
-	}
-	makes := trial.Ticket != nil || trial.Idempotency != nil
-	for i, verdict := range trial.Result.Verdicts {
-		makes = makes || verdict.Used == 0 && trial.Claims[i].Cost > 0
-	}
-	if makes {
-		return use.RefuseMore()
-	}
-	return nil
-}
-
-// noteMade takes a counter that holds no more than this check's cost for a new one.
-func noteMade(use *ceiling.Tenant, work *limiter.Check) {
-	if use == nil || !work.Result.Allowed || work.DryRun || work.Result.Replay != nil {
-		return
-	}
-	for i, verdict := range work.Result.Verdicts {
-		if claim := &work.Claims[i]; verdict.Used > 0 && verdict.Used <= claim.Cost && !takesSlot(*claim) {
-			use.Made(verdict.Reset)
+	s.counters.Decide(ctx, checks...)
+	for _, check := range checks {
+		if use != nil && !check.DryRun {
+			eachAddition(check, true, use.Made)
 		}
 	}
-	if work.Ticket != nil {
-		use.Made(work.Ticket.TTL)
+}
+
+// thoseThatAddNothing lets a tenant that has filled its part of the store go on using the counters that it
+// has. A dry run finds out which checks would make a new one, and those get an error.
+func (s *Service) thoseThatAddNothing(ctx context.Context, use *ceiling.Tenant, checks []*limiter.Check) (kept []*limiter.Check) {
+	trials := make([]*limiter.Check, len(checks))
+	for i, check := range checks {
+		trials[i] = new(*check)
+		trials[i].DryRun = true
 	}
-	if work.Idempotency != nil {
-		use.Made(work.Idempotency.TTL)
+	s.counters.Decide(ctx, trials...)
+	for i, check := range checks {
+		// Without Redis nobody can tell which counters are new, and none is made there.
+		check.SkipRedis = trials[i].Result.Degraded || errors.Is(trials[i].Err, limiter.ErrUnavailable)
+		adds := false
+		eachAddition(trials[i], false, func(time.Duration, int) { adds = true })
+		if adds && !check.SkipRedis && !check.DryRun {
+			check.Err = use.RefuseMore()
+		} else {
+			kept = append(kept, check)
+		}
 	}
+	return kept
+}
+
+// eachAddition reports what a decided check has added to the store or, if it was not charged, would add.
+// A counter that holds no more than this check's cost is taken for a new one.
+func eachAddition(check *limiter.Check, charged bool, add func(life time.Duration, bytes int)) {
+	if !check.Result.Allowed || check.Result.Replay != nil {
+		return
+	}
+	for i, verdict := range check.Result.Verdicts {
+		claim, once, eachCharge := &check.Claims[i], 0, 0
+		if extra := claim.Rule.Traits().ExtraBytes; extra != nil {
+			once, eachCharge = extra(&claim.Rule)
+		}
+		switch isNew := verdict.Used == 0 || charged && verdict.Used <= claim.Cost; {
+		case claim.Cost == 0 || !verdict.Allowed || charged && takesSlot(*claim): // a slot is counted with its ticket
+		case isNew:
+			add(verdict.Reset, ceiling.CounterBytes+once+eachCharge)
+		case eachCharge > 0:
+			add(verdict.Reset, eachCharge)
+		}
+	}
+	if ticket := check.Ticket; ticket != nil {
+		add(ticket.TTL, recordBytes(ticket.Memo, len(check.Claims)))
+	}
+	if key := check.Idempotency; key != nil {
+		add(key.TTL, recordBytes(key.Memo, len(check.Claims)))
+	}
+}
+
+func recordBytes(memo []byte, claims int) int {
+	const bytesForEachClaim = 32
+	return ceiling.CounterBytes + len(memo) + bytesForEachClaim*claims
 }
 
 func (s *Service) noteSettled(tenantID string, record *liveTicket) {
 	if s.ceilings != nil {
-		s.ceilings.Tenant(tenantID).Removed(record.Life)
+		s.ceilings.Tenant(tenantID).Removed(record.Life, record.bytes)
 	}
 }

@@ -32,9 +32,20 @@ func (a *attempt) askForReplay() error {
 		return err
 	}
 	a.fingerprint = a.caller.Counters.ID(r.User, r.IP.String(), r.Method, fmt.Sprintf("%#v", r.Endpoint), string(amounts))
-	memo, err := json.Marshal(replayMemo{a.fingerprint, a.caller.PlanName, a.selection, a.ticket})
+	memo, err := json.Marshal(replayMemo{a.fingerprint, a.caller.PlanName, trimmed(a.selection), a.ticket})
 	a.work.Idempotency = &limiter.Idempotency{ID: a.caller.Counters.ID("idempotency key", r.idempotencyKey), TTL: idempotencyLife, Memo: memo}
 	return err
+}
+
+// trimmed leaves out what the answer to an allowed check does not show, since only those are repeated.
+func trimmed(selection plan.Selection) plan.Selection {
+	kept := plan.Selection{Skipped: selection.Skipped}
+	for i, claim := range selection.Claims {
+		claim.Counter, claim.Rule.Calendar.Zone = limiter.ID{}, ""
+		kept.Claims = append(kept.Claims, claim)
+		kept.Applied = append(kept.Applied, plan.Applied{Name: selection.Applied[i].Name, Shadow: selection.Applied[i].Shadow})
+	}
+	return kept
 }
 
 func nonNil[V any](m map[string]V) map[string]V {

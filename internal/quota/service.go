@@ -50,14 +50,13 @@ func (s *Service) Check(ctx context.Context, caller catalog.Caller, check *Check
 	if err != nil {
 		return nil, err
 	}
-	a, err := s.prepareWithin(ctx, use, caller, check, now)
+	a, err := prepare(caller, check, now)
 	if err != nil {
 		return nil, err
 	}
 	if a.needsStore() {
-		s.counters.Decide(ctx, &a.work)
+		s.decide(ctx, use, &a.work)
 	}
-	noteMade(use, &a.work)
 	return s.conclude(a)
 }
 
@@ -77,28 +76,19 @@ func (s *Service) Batch(ctx context.Context, caller catalog.Caller, checks []Che
 	attempts, work := make([]*attempt, len(checks)), make([]*limiter.Check, 0, len(checks))
 	for i := range checks {
 		if answers[i].Err == nil {
-			attempts[i], answers[i].Err = s.prepareWithin(ctx, use, caller, &checks[i], now)
+			attempts[i], answers[i].Err = prepare(caller, &checks[i], now)
 		}
 		if answers[i].Err == nil && attempts[i].needsStore() {
 			work = append(work, &attempts[i].work)
 		}
 	}
-	s.counters.Decide(ctx, work...)
+	s.decide(ctx, use, work...)
 	for i, a := range attempts {
 		if answers[i].Err == nil {
-			noteMade(use, &a.work)
 			answers[i].Decision, answers[i].Err = s.conclude(a)
 		}
 	}
 	return nil
-}
-
-func (s *Service) prepareWithin(ctx context.Context, use *ceiling.Tenant, caller catalog.Caller, check *Check, now time.Time) (*attempt, error) {
-	a, err := prepare(caller, check, now)
-	if err != nil {
-		return nil, err
-	}
-	return a, s.requireRoom(ctx, use, a)
 }
 
 func prepare(caller catalog.Caller, check *Check, now time.Time) (*attempt, error) {

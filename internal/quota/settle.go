@@ -26,6 +26,7 @@ type Settlement struct {
 type liveTicket struct {
 	ticketMemo
 	charges []algorithm.Charge
+	bytes   int
 }
 
 // Settle frees a ticket's slots and corrects its reservation. It reports false if the ticket had
@@ -77,7 +78,7 @@ func (s *Service) lookUp(ctx context.Context, owner limiter.Owner, id limiter.ID
 	if stored == nil {
 		return nil, err
 	}
-	record := &liveTicket{charges: stored.Charges}
+	record := &liveTicket{charges: stored.Charges, bytes: recordBytes(stored.Memo, len(stored.Charges))}
 	return record, json.Unmarshal(stored.Memo, &record.ticketMemo)
 }
 

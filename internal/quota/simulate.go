@@ -3,6 +3,7 @@ package quota
 import (
 	"context"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/fault"
@@ -15,6 +16,8 @@ import (
 
 const (
 	maxSimulatedChecks = 10_000
+	// maxSimulatedBytes is more than a new plain counter for each of 64 rules in every check takes.
+	maxSimulatedBytes = 150 << 20
 	// Times are counted in microseconds that must fit a double, with a century to spare.
 	lastSimulatedYear = 2149
 )
@@ -46,32 +49,57 @@ func NewSandbox() *Sandbox {
 	return box
 }
 
-// Check decides one check at a time.
-func (b *Sandbox) Check(ctx context.Context, caller catalog.Caller, at time.Time, check *Check) (*Decision, error) {
-	b.now = at
-	return b.service.Check(ctx, caller, check)
+// Timeline is a simulation that is ready to run.
+type Timeline struct {
+	checks []TimedCheck
+	caller catalog.Caller
+	start  time.Time
 }
 
-// Simulate decides a timeline in a Sandbox.
-func (s *Service) Simulate(ctx context.Context, simulation *Simulation) ([]*Decision, error) {
+// NewTimeline validates a simulation's plan.
+func (s *Service) NewTimeline(simulation *Simulation) (*Timeline, error) {
 	caller, err := simulation.caller()
+	return &Timeline{simulation.Checks, caller, s.now()}, err
+}
+
+// Decisions decides the checks one at a time, in a fresh Sandbox, and ends at the first error. Going
+// through it again gives the same errors.
+func (t *Timeline) Decisions(ctx context.Context) iter.Seq2[*Decision, error] {
+	return func(yield func(*Decision, error) bool) {
+		box, bytes := NewSandbox(), 0
+		box.now = t.start
+		for i := range t.checks {
+			decision, err := box.check(ctx, t.caller, &t.checks[i], &bytes)
+			if err != nil {
+				yield(nil, fault.Within(err, fmt.Sprintf("/checks/%d", i), fmt.Sprintf("checks[%d]", i)))
+				return
+			}
+			if !yield(decision, nil) {
+				return
+			}
+		}
+	}
+}
+
+// check adds to bytes what it stores.
+func (b *Sandbox) check(ctx context.Context, caller catalog.Caller, timed *TimedCheck, bytes *int) (*Decision, error) {
+	if b.now = timed.At.Or(b.now); b.now.Unix() <= 0 || b.now.Year() > lastSimulatedYear {
+		return nil, fault.At("/at", "at must be after 1970 began and before %d ends", lastSimulatedYear)
+	}
+	a, err := prepare(caller, &timed.Check, b.now)
 	if err != nil {
 		return nil, err
 	}
-	box, at := NewSandbox(), s.now()
-	decisions := make([]*Decision, len(simulation.Checks))
-	for i := range simulation.Checks {
-		timed := &simulation.Checks[i]
-		if at = timed.At.Or(at); at.Unix() <= 0 || at.Year() > lastSimulatedYear {
-			err = fault.At("/at", "at must be after 1970 began and before %d ends", lastSimulatedYear)
-		} else {
-			decisions[i], err = box.Check(ctx, caller, at, &timed.Check)
-		}
-		if err != nil {
-			return nil, fault.Within(err, fmt.Sprintf("/checks/%d", i), fmt.Sprintf("checks[%d]", i))
-		}
+	if a.work.Ticket != nil {
+		a.work.Ticket.Memo = nil // nothing can settle it
 	}
-	return decisions, nil
+	if b.service.counters.Decide(ctx, &a.work); !a.work.DryRun {
+		eachAddition(&a.work, true, func(_ time.Duration, added int) { *bytes += added })
+	}
+	if *bytes > maxSimulatedBytes {
+		return nil, fault.New(fault.TooLarge, "the counters and records of a simulation may take at most 150 MiB; use fewer checks")
+	}
+	return b.service.conclude(a)
 }
 
 func (s *Simulation) caller() (catalog.Caller, error) {

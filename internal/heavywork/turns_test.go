@@ -1,0 +1,24 @@
+package heavywork
+
+import (
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestOneTenantsBacklogTakesOnePlaceInAQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var turns Turns
+		queue, started, finish := NewQueueOf(1, "jobs"), make(chan string, 4), make(chan struct{})
+		for _, tenant := range []string{"busy", "busy", "busy", "quiet"} {
+			work := func() error { started <- tenant; <-finish; return nil }
+			go func() {
+				assert.NoError(t, turns.Run(t.Context(), tenant, func() error { return queue.Run(t.Context(), work) }))
+			}()
+			synctest.Wait()
+		}
+		close(finish)
+		assert.Equal(t, []string{"busy", "quiet", "busy", "busy"}, []string{<-started, <-started, <-started, <-started})
+	})
+}
