@@ -21,8 +21,15 @@ var (
 	counterBytes = metric{"Redis B/counter", 0}
 	peakMemory   = metric{"peak RSS MB", 0}
 	answerBytes  = metric{"B/answer", 0}
+	p99Growth    = metric{"p99 ÷ quiet", 1}
+	spoilt       = metric{"degraded or refused", 0}
+	hogRequests  = metric{"hog's requests", 0}
+	hogRefusals  = metric{"of them refused", 0}
 
-	metrics = []metric{checkRate, rateSpread, p50, p99, serverCPU, redisCPU, wrkCPU, instructions, scriptCalls, counterBytes, peakMemory, answerBytes}
+	metrics = []metric{
+		checkRate, rateSpread, p50, p99, serverCPU, redisCPU, wrkCPU, instructions, scriptCalls, counterBytes, peakMemory, answerBytes,
+		p99Growth, spoilt, hogRequests, hogRefusals,
+	}
 )
 
 // figures lacks the metrics that do not apply to a contender.

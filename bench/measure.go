@@ -16,6 +16,9 @@ const fillConnections = 64
 
 // measure runs a scenario and returns the figures of each contender by name.
 func measure(ctx context.Context, s scenario, opts options) (map[string]figures, error) {
+	if s.run != nil {
+		return s.run(ctx, opts)
+	}
 	var entrants []*entrant
 	for _, c := range s.contenders {
 		if opts.includes(c) {

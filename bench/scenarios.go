@@ -1,6 +1,10 @@
 package main
 
-import "github.com/headgate-quota/headgate/bench/internal/work"
+import (
+	"context"
+
+	"github.com/headgate-quota/headgate/bench/internal/work"
+)
 
 // scenario is one comparison. Its contenders take turns, round after round.
 type scenario struct {
@@ -8,6 +12,8 @@ type scenario struct {
 	optional    bool
 	contenders  []contender
 	targets     []target
+	// run replaces the rounds, if it is set.
+	run func(context.Context, options) (map[string]figures, error)
 }
 
 // contender is a server and the work it is given.
@@ -106,6 +112,7 @@ var scenarios = []scenario{
 		},
 	},
 	counted(),
+	neighbour(),
 }
 
 func exact(name, plan string, w work.Work) scenario {

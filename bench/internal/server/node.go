@@ -14,7 +14,8 @@ import (
 )
 
 // StartHeadgate starts a node on a new SQLite database. Without the address of a Redis it counts in process.
-func StartHeadgate(ctx context.Context, binary, redisAddress string) (*Process, error) {
+// settings, such as "HEADGATE_TENANT_KEYS=5", replace the benchmark's own.
+func StartHeadgate(ctx context.Context, binary, redisAddress string, settings ...string) (*Process, error) {
 	binary, err := filepath.Abs(binary)
 	if err != nil {
 		return nil, err
@@ -28,6 +29,7 @@ func StartHeadgate(ctx context.Context, binary, redisAddress string) (*Process, 
 			// On a saturated machine a stall must show as latency, not as a cheap degraded answer.
 			cmd.Env = append(cmd.Env, "HEADGATE_REDIS_URL=redis://"+redisAddress, "HEADGATE_REDIS_TIMEOUT=5s")
 		}
+		cmd.Env = append(cmd.Env, settings...)
 		return cmd
 	})
 }
