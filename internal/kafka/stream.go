@@ -35,6 +35,7 @@ type Config struct {
 	Topic   string
 	// Allowed and Rejected say which decisions to send.
 	Allowed, Rejected bool
+	Compression       kgo.CompressionCodec
 	// TLS and SASL may be nil.
 	TLS    *tls.Config
 	SASL   sasl.Mechanism
@@ -58,6 +59,7 @@ func Open(config Config) (*Stream, error) {
 	options := []kgo.Opt{
 		kgo.SeedBrokers(config.Brokers...), kgo.ClientID("headgate"), kgo.DefaultProduceTopic(config.Topic), kgo.DialTLSConfig(config.TLS),
 		kgo.MaxBufferedRecords(maxBufferedRecords), kgo.MaxBufferedBytes(maxBufferedBytes), kgo.RecordDeliveryTimeout(deliveryTimeout),
+		kgo.ProducerBatchCompression(config.Compression),
 	}
 	if config.SASL != nil {
 		options = append(options, kgo.SASL(config.SASL))

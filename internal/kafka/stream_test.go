@@ -1,9 +1,11 @@
 package kafka_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/pem"
 	"fmt"
+	"log/slog"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -92,6 +94,27 @@ func TestFilterAndCleanStop(t *testing.T) {
 			assert.Equal(t, decisions == "allowed", gjson.GetBytes(record.Value, "allowed").Bool())
 		}
 	}
+}
+
+func TestCompressionIsASetting(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]kgo.CompressionCodecType{
+		"": kgo.CodecSnappy, "none": kgo.CodecNone, "gzip": kgo.CodecGzip, "lz4": kgo.CodecLz4, "ZSTD": kgo.CodecZstd,
+	} {
+		broker := startBroker(t)
+		api := apitest.Start(t, streamingTo(broker, "all"), apitest.Setting(func(s *node.Settings) { s.KafkaCompression = cmp.Or(name, s.KafkaCompression) }))
+		// The client sends a batch as it is unless compressing makes it smaller.
+		api.SignUp(t).KeyOn(oneAnHour).Check(`{"endpoint": "` + strings.Repeat("x", 2000) + `"}`).Is(200)
+		assert.EqualValues(t, want, consume(t, broker, 1)[0].Attrs.CompressionType(), name)
+	}
+}
+
+func TestUnknownCompressionStopsTheNode(t *testing.T) {
+	t.Parallel()
+	config := apitest.Configure(t, streamingTo(startBroker(t), "all"))
+	config.KafkaCompression, config.Logger = "brotli", slog.New(slog.DiscardHandler)
+	_, err := node.Start(t.Context(), config)
+	assert.ErrorContains(t, err, "HEADGATE_KAFKA_COMPRESSION: must be gzip or lz4 or none or snappy or zstd")
 }
 
 func TestTLSAndSASL(t *testing.T) {

@@ -4,8 +4,11 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
@@ -15,14 +18,15 @@ import (
 
 // KafkaSettings are embedded in Settings.
 type KafkaSettings struct {
-	KafkaBrokers   []string `placeholder:"HOST:PORT" help:"Send decisions to Kafka through these brokers. Default: off."`
-	KafkaTopic     string   `default:"headgate.decisions" help:"The topic, which must exist."`
-	KafkaDecisions string   `default:"all" help:"Which decisions to send: allowed, rejected or all."`
-	KafkaTLS       bool     `help:"Connect to the brokers with TLS."`
-	KafkaCAFile    string   `placeholder:"FILE" help:"Connect with TLS, and trust the authorities in this PEM file in place of the system's."`
-	KafkaSASL      string   `placeholder:"MECHANISM" help:"Log in with plain, scram-sha-256 or scram-sha-512."`
-	KafkaUsername  string   `help:"The SASL user."`
-	KafkaPassword  string   `help:"The SASL password."`
+	KafkaBrokers     []string `placeholder:"HOST:PORT" help:"Send decisions to Kafka through these brokers. Default: off."`
+	KafkaTopic       string   `default:"headgate.decisions" help:"The topic, which must exist."`
+	KafkaDecisions   string   `default:"all" help:"Which decisions to send: allowed, rejected or all."`
+	KafkaCompression string   `default:"snappy" help:"How to compress records: none, gzip, snappy, lz4 or zstd."`
+	KafkaTLS         bool     `help:"Connect to the brokers with TLS."`
+	KafkaCAFile      string   `placeholder:"FILE" help:"Connect with TLS, and trust the authorities in this PEM file in place of the system's."`
+	KafkaSASL        string   `placeholder:"MECHANISM" help:"Log in with plain, scram-sha-256 or scram-sha-512."`
+	KafkaUsername    string   `help:"The SASL user."`
+	KafkaPassword    string   `help:"The SASL password."`
 }
 
 func (n *Node) openKafka(context.Context) error {
@@ -36,10 +40,11 @@ func (n *Node) openKafka(context.Context) error {
 	for _, broker := range s.KafkaBrokers {
 		config.Brokers = append(config.Brokers, strings.TrimSpace(broker))
 	}
-	var tlsErr, saslErr error
+	var compressionErr, tlsErr, saslErr error
+	config.Compression, compressionErr = s.compression()
 	config.TLS, tlsErr = s.tls()
 	config.SASL, saslErr = s.sasl()
-	err := errors.Join(oneOf("KAFKA_DECISIONS", s.KafkaDecisions, "allowed", "rejected", "all"), tlsErr, saslErr)
+	err := errors.Join(oneOf("KAFKA_DECISIONS", s.KafkaDecisions, "allowed", "rejected", "all"), compressionErr, tlsErr, saslErr)
 	if err != nil {
 		return err
 	}
@@ -49,6 +54,15 @@ func (n *Node) openKafka(context.Context) error {
 	n.listeners = append(n.listeners, n.stream)
 	n.onClose(n.stream.Close)
 	return nil
+}
+
+func (s *KafkaSettings) compression() (kgo.CompressionCodec, error) {
+	codecs := map[string]kgo.CompressionCodec{
+		"none": kgo.NoCompression(), "gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(),
+		"lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
+	}
+	name := strings.ToLower(s.KafkaCompression)
+	return codecs[name], oneOf("KAFKA_COMPRESSION", name, slices.Sorted(maps.Keys(codecs))...)
 }
 
 func (s *KafkaSettings) tls() (*tls.Config, error) {
