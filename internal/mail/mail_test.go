@@ -17,6 +17,10 @@ import (
 func send(ctx context.Context, t *testing.T, url string) error {
 	server, err := mail.ParseServer(url)
 	require.NoError(t, err)
+	return sendThrough(ctx, t, server)
+}
+
+func sendThrough(ctx context.Context, t *testing.T, server mail.Server) error {
 	mailer, err := mail.New(server, "Headgate <alerts@example.com>")
 	require.NoError(t, err)
 	return mailer.Send(ctx, mail.Message{To: []string{"ops@example.com"}, Subject: "Hello", Text: "one\n.\ntwo\n"})

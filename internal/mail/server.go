@@ -5,13 +5,18 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
+	"regexp"
 
 	gomail "github.com/wneessen/go-mail"
 )
 
 var defaultPorts = map[string]string{"smtp": "587", "smtps": "465"}
+
+// validEHLOName fits a host name, or an address in brackets.
+var validEHLOName = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9._-]{0,254}|\[(IPv6:)?[0-9A-Fa-f:.]+\])$`)
 
 // Server is an SMTP server and the way to reach it.
 type Server struct {
@@ -19,6 +24,8 @@ type Server struct {
 	login       *url.Userinfo
 	implicitTLS bool
 	startTLS    gomail.TLSPolicy
+	// ehloName is empty for this machine's host name.
+	ehloName string
 }
 
 // ParseServer reads smtp://user:password@host:port, or smtps:// for TLS from the first byte.
@@ -43,6 +50,15 @@ func ParseServer(text string) (Server, error) {
 	return server, nil
 }
 
+// WithEHLOName sets the name by which we introduce ourselves to the server. Empty means this machine's host name.
+func (s Server) WithEHLOName(name string) (Server, error) {
+	if name != "" && !validEHLOName.MatchString(name) {
+		return Server{}, fmt.Errorf("must be a host name such as headgate.example.com, or an address in brackets, not %q", name)
+	}
+	s.ehloName = name
+	return s, nil
+}
+
 // client makes a client whose connection ends with session, which the library's own would outlive.
 func (s Server) client(session context.Context) (*gomail.Client, error) {
 	dial := new(net.Dialer).DialContext
@@ -59,10 +75,22 @@ func (s Server) client(session context.Context) (*gomail.Client, error) {
 			return conn, err
 		}),
 	}
+	if s.ehloName != "" {
+		options = append(options, gomail.WithHELO(s.ehloName))
+	}
 	if s.login != nil {
 		password, _ := s.login.Password()
 		options = append(options, gomail.WithUsername(s.login.Username()), gomail.WithPassword(password),
-			gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthPlain, gomail.SMTPAuthLogin, gomail.SMTPAuthCramMD5))
+			gomail.WithOpportunisticSMTPAuth(s.loginMechanisms()...))
 	}
 	return gomail.NewClient(s.host, options...)
+}
+
+// loginMechanisms are in order of preference. The library sends a password without TLS only by its NoEnc mechanisms,
+// so those are for the operator who has asked for tls=none.
+func (s Server) loginMechanisms() []gomail.SMTPAuthType {
+	if s.startTLS == gomail.NoTLS && !s.implicitTLS {
+		return []gomail.SMTPAuthType{gomail.SMTPAuthPlainNoEnc, gomail.SMTPAuthLoginNoEnc, gomail.SMTPAuthCramMD5}
+	}
+	return []gomail.SMTPAuthType{gomail.SMTPAuthPlain, gomail.SMTPAuthLogin, gomail.SMTPAuthCramMD5}
 }

@@ -14,6 +14,7 @@ type DeliverySettings struct {
 	WebhookAllow []string `placeholder:"CIDR" help:"Networks that alert channels may reach although they are not public."`
 	SMTPURL      string   `name:"smtp-url" placeholder:"smtp://…" help:"Mail server. Default: no mail is sent."`
 	SMTPFrom     string   `name:"smtp-from" placeholder:"ADDRESS" help:"Sender of all mail. Required with a mail server."`
+	SMTPEHLO     string   `name:"smtp-ehlo" placeholder:"HOST" help:"The name to greet the mail server with. Default: this machine's host name."`
 }
 
 // mailer is nil if no mail server is set. It holds no connection, so any step may ask for its own.
@@ -24,6 +25,9 @@ func (s *DeliverySettings) mailer() (*mail.Mailer, error) {
 	server, err := mail.ParseServer(strings.TrimSpace(s.SMTPURL))
 	if err != nil {
 		return nil, wrong("SMTP_URL", err)
+	}
+	if server, err = server.WithEHLOName(strings.TrimSpace(s.SMTPEHLO)); err != nil {
+		return nil, wrong("SMTP_EHLO", err)
 	}
 	if s.SMTPFrom == "" {
 		return nil, wrong("SMTP_FROM", errors.New("is required with HEADGATE_SMTP_URL"))
