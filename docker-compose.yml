@@ -5,6 +5,8 @@
 #
 # PostgreSQL takes the password when its volume is created, so keep .env.
 # In .env, put a password with special characters in single quotes.
+#
+# Any further setting goes in .env too, such as HEADGATE_SMTP_URL=smtp://mail.example.com. This needs Compose 2.24 or later.
 name: headgate
 
 x-database-password: &database-password
@@ -16,6 +18,9 @@ services:
     restart: unless-stopped
     # The drain takes up to 20 s, and usage is saved after it. Docker would kill the server at 10 s.
     stop_grace_period: 45s
+    # What is set under environment wins over this file.
+    env_file:
+      - {path: .env, required: false}
     environment:
       HEADGATE_DATABASE_URL: postgres://headgate@postgres:5432/headgate?sslmode=disable
       # Apart from the URL, where special characters would need escaping.
