@@ -17,6 +17,7 @@ func TestNginxExamples(t *testing.T) {
 	assert.Equal(t, []int64{0, 0, 0, 0, 0, 0}, waits(key, 10, `{"ip": "203.0.113.7", "endpoint": "/api/a"}`))
 	assert.Equal(t, []int64{0, 100, 200, 300, 400, 500}, waits(key, 10, `{"ip": "203.0.113.7", "endpoint": "/export/a"}`))
 	assert.Equal(t, []int64{0, 0, 0, 100, 200, 300}, waits(key, 10, `{"ip": "203.0.113.7", "endpoint": "/search/a"}`))
+	assert.Equal(t, []int64{0}, waits(key, 10, `{"ip": "203.0.113.7", "endpoint": "/about"}`))
 	key.Check(`{"endpoint": "/api/a"}`).Has(`{"allowed": true, "skipped": ["api"]}`)
 
 	const request = `{"ip": "203.0.113.7"}`
@@ -57,7 +58,7 @@ func TestSentinelFlowExamples(t *testing.T) {
 	key := page.key("sentinel-flow")
 	assert.Equal(t, 20, key.Passes(25, `{"endpoint": "getProduct"}`))
 	assert.Equal(t, 4, key.Passes(6, `{"endpoint": "renderPdf"}`))
-	assert.Equal(t, []int64{0, 30}, waits(key, 5, `{"endpoint": "search"}`))
+	assert.Equal(t, 17, key.Passes(20, `{"endpoint": "search"}`), "500 ms of queue, at a cold spacing of about 30 ms")
 	assert.Equal(t, []int64{0, 100, 200, 300, 400, 500}, waits(key, 10, `{"endpoint": "sendSms"}`))
 	for app, passes := range map[string]int{"checkout": 8, "web": 5, "mobile": 5} {
 		assert.Equal(t, passes, key.Passes(8, `{"endpoint": "getStock", "attrs": {"app": "`+app+`"}}`), app)
@@ -80,6 +81,9 @@ func TestSentinelHotParameterExample(t *testing.T) {
 	assert.Equal(t, 7, key.Passes(10, `{"endpoint": "getProduct", "attrs": {"id": 1}}`))
 	assert.Equal(t, 102, key.Passes(105, `{"endpoint": "getProduct", "attrs": {"id": 42}}`))
 	assert.Equal(t, 10, key.Passes(10, `{"endpoint": "getProduct"}`))
+	for _, id := range []string{"1", "2"} {
+		assert.Equal(t, 2, key.Passes(3, `{"endpoint": "renderReport", "attrs": {"id": `+id+`}}`))
+	}
 }
 
 func TestSentinelSystemExample(t *testing.T) {
@@ -90,9 +94,10 @@ func TestSentinelSystemExample(t *testing.T) {
 			page.Advance(time.Second)
 			key.Post("/v1/load", `{"cpu": 0.95}`).Is(http.StatusOK)
 		}
-		return key.Check(`{"dry_run": true}`).At("rules.0.limit").Int()
+		return key.Check(`{"dry_run": true, "attrs": {"inbound": true}}`).At("rules.0.limit").Int()
 	}
 	assert.EqualValues(t, 1000, limitAfter(0))
 	assert.EqualValues(t, 800, limitAfter(1))
 	assert.EqualValues(t, 100, limitAfter(15))
+	key.Check(`{"endpoint": "an outbound call"}`).Has(`{"allowed": true, "rules": []}`)
 }
