@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -15,13 +16,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-// longestWait is well within the time that a stopping node gives to the requests under way.
-const longestWait = 10 * time.Second
-
-var (
-	errNoGatewayKey = fault.New(fault.Unauthenticated, "send an API key (hgk_…) as %s; Authorization is not read here", keyHeader)
-	errHungUp       = fault.New(fault.Unavailable, "the connection closed before the wait was over")
-)
+var errNoGatewayKey = fault.New(fault.Unauthenticated, "send an API key (hgk_…) as %s; Authorization is not read here", keyHeader)
 
 // routeGateways serves every method. A proxy may repeat its client's, and no list has them all.
 func (a *api) routeGateways(router *gin.Engine) {
@@ -44,7 +39,7 @@ func (a *api) routeGateways(router *gin.Engine) {
 
 // @Summary		Decide a request for a proxy
 // @Description	Takes any method, and reads the check from headers; X-Headgate-Attr-NAME gives an attr.
-// @Description	It answers as /v1/check does, but sits out a wait of up to 10 s itself.
+// @Description	It answers as /v1/check does, but sits out a wait of up to 55 s itself.
 // @ID			forwardAuth
 // @Tags		gateways
 // @Param		X-Headgate-Key		header		string			true	"An API key"
@@ -54,13 +49,18 @@ func (a *api) routeGateways(router *gin.Engine) {
 // @Param		X-Forwarded-For		header		string			false	"Its last address is the ip"
 // @Param		X-Headgate-User		header		string			false	"The user"
 // @Param		X-Headgate-Cost		header		integer			false	"The cost; default 1"
+// @Param		X-Headgate-Max-Wait	header		string			false	"How long the proxy can wait: up to 55s; default 10s"
+// @Param		X-Headgate-Allow-Origin	header	string			false	"The origin whose pages may read a refusal, or *"
+// @Param		X-Headgate-Only		header		string			false	"The X-Headgate- headers that the proxy set, without that prefix; any other is a 400"
+// @Param		Prefer				header		string			false	"With return=minimal, an allowed request gets a 204"
 // @Success		200					{object}	quota.Decision	"Allowed, and any wait is over"
+// @Success		204					"The same, with Prefer: return=minimal"
 // @Failure		403					{object}	quota.Decision	"On the plan's deny list"
 // @Failure		429					{object}	quota.Decision	"Rejected by a rule"
 // @Failure		503					{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
-// @Header		200					{string}	X-Headgate-Owner	"The key's owner"
-// @Header		200					{string}	X-Headgate-Plan		"The key's plan"
-// @Header		200					{string}	X-Headgate-Ticket	"For /v1/settle, if the request took a concurrency slot"
+// @Header		200,204				{string}	X-Headgate-Owner	"The key's owner"
+// @Header		200,204				{string}	X-Headgate-Plan		"The key's plan"
+// @Header		200,204				{string}	X-Headgate-Ticket	"For /v1/settle, if the request took a concurrency slot"
 // @Header		403,429,503			{string}	X-Headgate-Reason	"The decision's reason, or the end of the problem's type"
 // @Header		429,503				{integer}	Retry-After			"Seconds, rounded up"
 // @Failure		default				{object}	Problem
@@ -78,12 +78,17 @@ func (a *api) forwardAuth(c *gin.Context) error { return a.forward(c, http.Statu
 // @Param		X-Forwarded-For		header		string			false	"Its last address is the ip"
 // @Param		X-Headgate-User		header		string			false	"The user"
 // @Param		X-Headgate-Cost		header		integer			false	"The cost; default 1"
+// @Param		X-Headgate-Max-Wait	header		string			false	"How long the proxy can wait: up to 55s; default 10s"
+// @Param		X-Headgate-Allow-Origin	header	string			false	"The origin whose pages may read a refusal, or *"
+// @Param		X-Headgate-Only		header		string			false	"The X-Headgate- headers that the proxy set, without that prefix; any other is a 400"
+// @Param		Prefer				header		string			false	"With return=minimal, an allowed request gets a 204"
 // @Success		200					{object}	quota.Decision	"Allowed, and any wait is over"
+// @Success		204					"The same, with Prefer: return=minimal"
 // @Failure		403					{object}	quota.Decision	"Rejected by a rule, or on the plan's deny list"
 // @Failure		503					{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
-// @Header		200					{string}	X-Headgate-Owner	"The key's owner"
-// @Header		200					{string}	X-Headgate-Plan		"The key's plan"
-// @Header		200					{string}	X-Headgate-Ticket	"For /v1/settle, if the request took a concurrency slot"
+// @Header		200,204				{string}	X-Headgate-Owner	"The key's owner"
+// @Header		200,204				{string}	X-Headgate-Plan		"The key's plan"
+// @Header		200,204				{string}	X-Headgate-Ticket	"For /v1/settle, if the request took a concurrency slot"
 // @Header		403,503				{string}	X-Headgate-Reason	"The decision's reason, or the end of the problem's type"
 // @Header		403,503				{integer}	Retry-After			"Seconds, rounded up"
 // @Failure		default				{object}	Problem
@@ -95,16 +100,17 @@ func (a *api) forward(c *gin.Context, limitedStatus int) error {
 	// These are GETs, which a cache on the way would otherwise be free to answer.
 	c.Header("Cache-Control", "no-store")
 	decision, err := a.decideForwarded(c.Request.Context(), c.Request.Header)
+	if err != nil || !decision.Allowed {
+		letPageRead(c.Writer.Header(), c.GetHeader(allowOriginHeader))
+	}
 	if err != nil {
 		c.Header("X-Headgate-Reason", problems[fault.KindOf(err)].Type)
 		return err
 	}
-	c.Header("X-Headgate-Reason", string(decision.Reason))
 	if decision.Allowed {
-		c.Header("X-Headgate-Owner", decision.Owner)
-		c.Header("X-Headgate-Plan", decision.Plan)
-		c.Header("X-Headgate-Ticket", decision.Ticket)
+		return a.writeAllowed(c, decision)
 	}
+	c.Header("X-Headgate-Reason", string(decision.Reason))
 	status := statusOfReason[decision.Reason]
 	if status == http.StatusTooManyRequests {
 		status = limitedStatus
@@ -112,16 +118,31 @@ func (a *api) forward(c *gin.Context, limitedStatus int) error {
 	return a.writeDecision(c, status, decision)
 }
 
+func (a *api) writeAllowed(c *gin.Context, decision *quota.Decision) error {
+	c.Header("X-Headgate-Owner", decision.Owner)
+	c.Header("X-Headgate-Plan", decision.Plan)
+	c.Header("X-Headgate-Ticket", decision.Ticket)
+	if prefersNoBody(c.Request.Header) {
+		decision.AddHeaders(c.Writer.Header(), a.Now())
+		return noContent(c, nil)
+	}
+	return a.writeDecision(c, http.StatusOK, decision)
+}
+
 func (a *api) decideForwarded(ctx context.Context, header http.Header) (*quota.Decision, error) {
 	caller, err := a.forwardedCaller(ctx, header)
 	if err != nil {
+		return nil, err
+	}
+	maxWait, err := proxyMaxWait(header)
+	if err = cmp.Or(err, refuseClientsHeaders(header)); err != nil {
 		return nil, err
 	}
 	check, err := forwardedCheck(header, caller.Plan)
 	if err != nil {
 		return nil, err
 	}
-	decision, err := a.checkAndWait(ctx, caller, check)
+	decision, err := a.checkAndWait(ctx, caller, check, maxWait)
 	return decision, nameHeader(err)
 }
 
@@ -138,23 +159,22 @@ func (a *api) forwardedCaller(ctx context.Context, header http.Header) (catalog.
 
 // checkAndWait takes its place before it asks, because an allowed check is charged. One that finds no
 // place passes at once or is rejected.
-func (a *api) checkAndWait(ctx context.Context, caller catalog.Caller, check *quota.Check) (*quota.Decision, error) {
+func (a *api) checkAndWait(ctx context.Context, caller catalog.Caller, check *quota.Check, maxWait time.Duration) (*quota.Decision, error) {
 	check.MaxWait = wire.Some[wire.Duration](0)
 	if caller.Plan.CanWait() && a.waiters.enter(caller.TenantID) {
 		defer a.waiters.leave(caller.TenantID)
-		check.MaxWait.Value = wire.Duration(longestWait)
+		a.waiters.watchServer(ctx)
+		check.MaxWait.Value = wire.Duration(maxWait)
 	}
 	decision, err := a.Quota.Check(ctx, caller, check)
 	if err != nil || decision.WaitMs == 0 {
 		return decision, err
 	}
-	select {
-	case <-time.After(time.Duration(decision.WaitMs) * time.Millisecond):
-		return afterWait(decision), nil
-	case <-ctx.Done():
+	if err := a.waiters.wait(ctx, time.Duration(decision.WaitMs)*time.Millisecond); err != nil {
 		a.freeSlots(context.WithoutCancel(ctx), caller, decision.Ticket)
-		return nil, errHungUp
+		return nil, err
 	}
+	return afterWait(decision), nil
 }
 
 // afterWait is the decision as it stands once its wait is over. It is a copy: listeners keep the original.

@@ -26,6 +26,8 @@ const (
 	addressHeader = "X-Forwarded-For"
 )
 
+var headersOutsideCheck = []string{keyHeader, tenantHeader, maxWaitHeader, allowOriginHeader, onlyHeader}
+
 // forwardedCheck reads the check that a proxy has put in headers.
 func forwardedCheck(header http.Header, p *plan.Plan) (*quota.Check, error) {
 	address, err := lastAddress(header)
@@ -51,7 +53,7 @@ func forwardedCheck(header http.Header, p *plan.Plan) (*quota.Check, error) {
 func setField(check *quota.Check, name, value string, p *plan.Plan) error {
 	attr, isAttr := strings.CutPrefix(name, attrPrefix)
 	switch {
-	case name == keyHeader || name == tenantHeader || value == "":
+	case value == "" || slices.Contains(headersOutsideCheck, name):
 	case name == uriHeader:
 		check.Endpoint = value
 	case !utf8.ValidString(value):
@@ -68,7 +70,8 @@ func setField(check *quota.Check, name, value string, p *plan.Plan) error {
 		setAttr(check, p.AttrSpellings(attr), value)
 	default:
 		// A misspelt header must not switch a limit off.
-		return fault.New(fault.Invalid, "%s is unknown; after %s comes Key, Tenant, User, Cost or Attr-NAME", wire.Excerpt(name), ownPrefix)
+		return fault.New(fault.Invalid, "%s is unknown; after %s comes Key, Tenant, User, Cost, Attr-NAME, Max-Wait, Allow-Origin or Only",
+			wire.Excerpt(name), ownPrefix)
 	}
 	return nil
 }
@@ -96,6 +99,10 @@ func lastAddress(header http.Header) (string, error) {
 	last := strings.TrimSpace(list[strings.LastIndexByte(list, ',')+1:])
 	if last == "" && list != "" {
 		return "", fault.New(fault.Invalid, "%s must end with an address", addressHeader)
+	}
+	// This is what nginx calls a client on a unix socket, which has no address.
+	if strings.HasPrefix(last, "unix:") {
+		return "", nil
 	}
 	return last, nil
 }

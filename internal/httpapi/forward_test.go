@@ -158,7 +158,7 @@ func awaitSlots(key *apitest.Key, used int64) {
 	apitest.Eventually(key.T, fmt.Sprint(used, " slots are in use"), func() bool { return key.Get("/v1/quota").At("rules.1.used").Int() == used })
 }
 
-func TestForwardAuthSitsOutAWaitOfUpToTenSeconds(t *testing.T) {
+func TestForwardAuthSitsOutAWaitOfUpToTenSecondsByDefault(t *testing.T) {
 	t.Parallel()
 	api := apitest.Start(t, apitest.NewClock().Drive)
 	key := api.SignUp(t).KeyOn(paced("300ms"))
@@ -205,4 +205,69 @@ func TestShutdownFinishesAWait(t *testing.T) {
 	awaitSlots(key, 2)
 	require.NoError(t, api.Node.Close())
 	assert.Equal(t, 200, <-status)
+}
+
+func TestProxySaysHowLongItCanWait(t *testing.T) {
+	t.Parallel()
+	key := apitest.Start(t, apitest.NewClock().Drive).SignUp(t).KeyOn(paced("55s"))
+	forward(key, forwardPath).Is(200)
+	for _, bad := range []string{"56s", "-1s", "55", "long"} {
+		forward(key, forwardPath, "X-Headgate-Max-Wait", bad).Fails(400, "X-Headgate-Max-Wait must be from 0s to 55s")
+	}
+	forward(key, forwardPath, "X-Headgate-Max-Wait", "54s").Is(429)
+	go forwardRaw(t.Context(), key, "GET", http.Header{"X-Headgate-Max-Wait": {"55s"}})
+	awaitSlots(key, 2)
+}
+
+func TestShutdownRefusesAWaitThatItCannotFinish(t *testing.T) {
+	t.Parallel()
+	api := apitest.Start(t, apitest.NewClock().Drive)
+	key := api.SignUp(t).KeyOn(paced("55s"))
+	forward(key, forwardPath).Is(200)
+	status := make(chan int)
+	go func() { status <- forwardRaw(t.Context(), key, "GET", http.Header{"X-Headgate-Max-Wait": {"55s"}}) }()
+	awaitSlots(key, 2)
+	require.NoError(t, api.Node.Close())
+	assert.Equal(t, 503, <-status)
+}
+
+func TestClientOnAUnixSocketHasNoAddress(t *testing.T) {
+	t.Parallel()
+	key := apitest.Start(t).SignUp(t).KeyOn(`{"rules": [{"name": "per-ip", "by": ["ip"], "limit": 0, "period": "1h"}]}`)
+	for _, address := range []string{"unix:", "unix:/run/client.sock", "203.0.113.7, unix:"} {
+		forward(key, forwardPath, "X-Forwarded-For", address).Is(200).Has(`{"skipped": ["per-ip"]}`)
+	}
+	forward(key, forwardPath, "X-Forwarded-For", "unix:, 203.0.113.7").Is(429)
+}
+
+func TestOnlyAnAllowedAnswerLosesItsBody(t *testing.T) {
+	t.Parallel()
+	key := apitest.Start(t).SignUp(t).KeyOn(`{"rules": [{"name": "r", "limit": 1, "period": "1h"}]}`)
+	allowed := forward(key, forwardPath, "Prefer", "return=minimal").Is(204)
+	assert.Equal(t, []string{"0", key.ID}, []string{allowed.Header.Get("X-RateLimit-Remaining"), allowed.Header.Get("X-Headgate-Owner")})
+	forward(key, forwardPath, "Prefer", "return=minimal").Is(429).Has(`{"rule": "r"}`)
+}
+
+func TestRefusalHasCORSHeadersOnlyIfTheProxyAsks(t *testing.T) {
+	t.Parallel()
+	key := apitest.Start(t).SignUp(t).KeyOn(`{"rules": [{"name": "r", "limit": 1, "period": "1h"}]}`)
+	cors := func(status int, headers ...string) []string {
+		header := forward(key, forwardPath, headers...).Is(status).Header
+		return append(header.Values("Access-Control-Allow-Origin"), header.Values("Access-Control-Allow-Credentials")...)
+	}
+	assert.Empty(t, cors(200, "X-Headgate-Allow-Origin", "*"))
+	assert.Empty(t, cors(429, "Origin", "https://shop.example"))
+	assert.Equal(t, []string{"*"}, cors(429, "X-Headgate-Allow-Origin", "*"))
+	assert.Equal(t, []string{"*"}, cors(400, "X-Headgate-Allow-Origin", "*", "X-Headgate-Cost", "many"))
+	assert.Equal(t, []string{"https://shop.example", "true"}, cors(429, "X-Headgate-Allow-Origin", "https://shop.example"))
+}
+
+func TestHeaderThatTheProxyDoesNotListIsRefused(t *testing.T) {
+	t.Parallel()
+	key := apitest.Start(t).SignUp(t).KeyOn(tenAnHour)
+	const only = "Key, cost,Attr-orgId"
+	for _, name := range []string{"X-Headgate-User", "X-Headgate-Attr-Tier", "X-Headgate-Attr-Org", "X-Headgate-Max-Wait"} {
+		forward(key, nginxPath, "X-Headgate-Only", only, name, "1s").Fails(400, name)
+	}
+	forward(key, nginxPath, "X-Headgate-Only", only, "X-Headgate-Cost", "2", "X-Headgate-Attr-Orgid", "7").Is(200).Has(`{"remaining": 8}`)
 }

@@ -1,8 +1,21 @@
 package httpapi
 
 import (
+	"context"
+	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+)
+
+// longestWaitAtStop is well within the time that a stopping node gives to the requests under way.
+const longestWaitAtStop = 10 * time.Second
+
+var (
+	errHungUp   = fault.New(fault.Unavailable, "the connection closed before the wait was over")
+	errStopping = fault.New(fault.Unavailable, "this node will have stopped before the wait is over; try again")
 )
 
 // waiters bounds the forwarded requests that are sitting out a wait. A tenant gets a place only while it
@@ -11,10 +24,14 @@ import (
 type waiters struct {
 	free atomic.Int64
 	held sync.Map // tenant id → *atomic.Int64
+
+	watchOnce sync.Once
+	// stopping is closed when the server begins to shut down.
+	stopping chan struct{}
 }
 
 func newWaiters(places uint) *waiters {
-	w := &waiters{}
+	w := &waiters{stopping: make(chan struct{})}
 	w.free.Store(int64(places))
 	return w
 }
@@ -39,4 +56,32 @@ func (w *waiters) enter(tenantID string) bool {
 func (w *waiters) leave(tenantID string) {
 	w.heldBy(tenantID).Add(-1)
 	w.free.Add(1)
+}
+
+// watchServer finds the server in a request's context, and has it tell the waiters when it begins to shut down.
+func (w *waiters) watchServer(ctx context.Context) {
+	w.watchOnce.Do(func() {
+		if server, ok := ctx.Value(http.ServerContextKey).(*http.Server); ok {
+			server.RegisterOnShutdown(sync.OnceFunc(func() { close(w.stopping) }))
+		}
+	})
+}
+
+// wait returns nil once the time has passed. A stopping node refuses a wait that it cannot finish: letting the whole
+// queue through early would send the app the burst that the rule is there to prevent.
+func (w *waiters) wait(ctx context.Context, length time.Duration) error {
+	end, over, stopping := time.Now().Add(length), time.After(length), w.stopping
+	for {
+		select {
+		case <-over:
+			return nil
+		case <-ctx.Done():
+			return errHungUp
+		case <-stopping:
+			if time.Until(end) > longestWaitAtStop {
+				return errStopping
+			}
+			stopping = nil
+		}
+	}
 }
