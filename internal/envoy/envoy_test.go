@@ -66,11 +66,44 @@ func TestHitsAddend(t *testing.T) {
 	assert.Equal(t, 9, remaining(0, entries("a", "1")))
 	assert.Equal(t, 6, remaining(3, entries("a", "1"), entries("b", "1")))
 	assert.Equal(t, 6, remaining(3, hits(0)))
-	assert.Equal(t, 4, remaining(3, entries("a", "1"), hits(2), hits(2)))
+	assert.Equal(t, 4, remaining(3, hits(2), hits(1)))
 
 	generous := hits(5)
 	generous.Limit = &common.RateLimitDescriptor_RateLimitOverride{RequestsPerUnit: 1000, Unit: 1}
 	p.gets(overLimit, request(generous))
+}
+
+func TestZeroHitsOnOneDescriptorSwitchNoLimitOff(t *testing.T) {
+	p := start(t, `{"rules": [{"name": "r", "by": ["user"], "limit": 2, "period": "1h"}]}`)
+	p.gets(ok, request(hits(0), entries("user", "ann")))
+	p.gets(ok, request(entries("user", "ann"), hits(0)))
+	p.gets(overLimit, request(hits(0), entries("user", "ann")))
+}
+
+func TestHitsOfAUnitChargeOnlyItsRules(t *testing.T) {
+	p := start(t, `{"rules": [{"name": "requests", "limit": 10, "period": "1h"}, {"name": "tokens", "unit": "tokens", "limit": 1000, "period": "1h"}]}`)
+	tokens := func(amount uint64) *common.RateLimitDescriptor {
+		descriptor := hits(amount)
+		descriptor.Entries = entries("headgate_unit", "tokens").Entries
+		return descriptor
+	}
+	p.gets(ok, request(entries("user", "ann"), tokens(600)))
+	p.gets(ok, request(tokens(0)))
+	assert.Equal(t, "tokens", p.gets(overLimit, request(tokens(600))).Statuses[0].CurrentLimit.Name)
+	p.key.Check(`{"cost": 0, "units": {"tokens": 0}}`).Has(`{"rules.#.remaining": [8, 400]}`)
+}
+
+func TestKeyCanBeHeldToATenant(t *testing.T) {
+	p := start(t, tenAnHour)
+	key, own := p.metadata, p.team.Get("/v1/me").Text("tenant.id")
+	for _, tenants := range [][]string{
+		{"x-headgate-tenant", "another"}, {"x-headgate-tenant", ""}, {"x-headgate-tenant", own, "x-headgate-tenant", "another"},
+	} {
+		p.metadata = slices.Concat(key, tenants)
+		p.fails(codes.Unauthenticated, "x-headgate-tenant", request(hits(1)))
+	}
+	p.metadata = slices.Concat(key, []string{"x-headgate-tenant", own})
+	assert.EqualValues(t, 9, p.gets(ok, request(hits(1))).Statuses[0].LimitRemaining)
 }
 
 func TestBadRequestIsRefusedAndNotCharged(t *testing.T) {
@@ -78,18 +111,17 @@ func TestBadRequestIsRefusedAndNotCharged(t *testing.T) {
 	refund := hits(1)
 	refund.IsNegativeHits = true
 	for text, r := range map[string]*rls.RateLimitRequest{
-		"domain":                    {Descriptors: request(hits(1)).Descriptors},
-		"descriptors has 0":         request(),
-		"descriptors has 65":        request(slices.Repeat(request(hits(1)).Descriptors, 65)...),
-		`conflict on "user"`:        request(entries("user", "a"), entries("user", "A")),
-		`conflict on "ip"`:          request(entries("remote_address", "10.0.0.1", "ip", "10.0.0.2")),
-		`conflict on "tier"`:        request(entries("tier", "a"), entries("tier", "b")),
-		`conflict on "hits_addend"`: request(hits(0), hits(1)),
-		"10^12":                     request(hits(math.MaxUint64)),
-		"is_negative_hits":          request(refund),
-		"without a key":             request(entries("", "v")),
-		"ip must be":                request(entries("remote_address", "nowhere")),
-		"8 KiB":                     request(entries("path", strings.Repeat("/a", 5000))),
+		"domain":             {Descriptors: request(hits(1)).Descriptors},
+		"descriptors has 0":  request(),
+		"descriptors has 65": request(slices.Repeat(request(hits(1)).Descriptors, 65)...),
+		`conflict on "user"`: request(entries("user", "a"), entries("user", "A")),
+		`conflict on "ip"`:   request(entries("remote_address", "10.0.0.1", "ip", "10.0.0.2")),
+		`conflict on "tier"`: request(entries("tier", "a"), entries("tier", "b")),
+		"10^12":              request(hits(math.MaxUint64)),
+		"is_negative_hits":   request(refund),
+		"without a key":      request(entries("", "v")),
+		"ip must be":         request(entries("remote_address", "nowhere")),
+		"8 KiB":              request(entries("path", strings.Repeat("/a", 5000))),
 	} {
 		p.fails(codes.InvalidArgument, text, r)
 	}

@@ -16,6 +16,9 @@ import (
 // maxDescriptors bounds the answer, which has a status for each.
 const maxDescriptors = 64
 
+// unitKey is the key of an entry whose value is a unit, such as tokens. Its descriptor's hits are an amount of that unit.
+const unitKey = "headgate_unit"
+
 // checkOf merges the descriptors into one check. Their limit is ignored: it would let a caller pick its own quota.
 func checkOf(request *rls.RateLimitRequest) (*quota.Check, error) {
 	switch count := len(request.Descriptors); {
@@ -26,8 +29,10 @@ func checkOf(request *rls.RateLimitRequest) (*quota.Check, error) {
 	}
 	// The protocol has no way to tell Envoy to wait, and holding the call would run into its timeout.
 	check := &quota.Check{MaxWait: wire.Some[wire.Duration](0), Attrs: wire.Some(map[string]wire.Text{})}
+	// The request's 0 means "not set", unlike a descriptor's.
+	requestHits := wire.Count(max(request.HitsAddend, 1))
 	for _, descriptor := range request.Descriptors {
-		if err := mergeCost(check, descriptor); err != nil {
+		if err := mergeHits(check, descriptor, requestHits); err != nil {
 			return nil, err
 		}
 		for _, entry := range descriptor.Entries {
@@ -36,25 +41,49 @@ func checkOf(request *rls.RateLimitRequest) (*quota.Check, error) {
 			}
 		}
 	}
-	// The request's 0 means "not set", unlike a descriptor's.
-	check.Cost = wire.Some(check.Cost.Or(wire.Count(max(request.HitsAddend, 1))))
+	check.Cost = wire.Some(check.Cost.Or(requestHits))
 	return check, nil
 }
 
-func mergeCost(check *quota.Check, descriptor *common.RateLimitDescriptor) error {
-	hits := descriptor.HitsAddend
-	switch {
-	case descriptor.IsNegativeHits:
-		return fault.New(fault.Invalid, "is_negative_hits is not supported: a refund needs a reservation and /v1/settle")
-	case hits == nil:
-		return nil
-	case hits.Value > algorithm.MaxAmount:
-		return fault.New(fault.Invalid, "hits_addend must be from 0 to 10^12")
-	case check.Cost.Set && check.Cost.Value != wire.Count(hits.Value):
-		return conflict("hits_addend")
+// mergeHits keeps the largest hits of any descriptor, because a check has one cost, and one amount of each unit.
+// So a descriptor that asks for less, or for nothing, cannot lower what the others are charged.
+func mergeHits(check *quota.Check, descriptor *common.RateLimitDescriptor, requestHits wire.Count) error {
+	hits, err := hitsOf(descriptor, requestHits)
+	if err != nil {
+		return err
 	}
-	check.Cost = wire.Some(wire.Count(hits.Value))
+	unit := unitOf(descriptor)
+	if unit == "" {
+		check.Cost = wire.Some(max(check.Cost.Value, hits))
+		return nil
+	}
+	if !check.Units.Set {
+		check.Units = wire.Some(map[string]wire.Optional[wire.Count]{})
+	}
+	check.Units.Value[unit] = wire.Some(max(check.Units.Value[unit].Value, hits))
 	return nil
+}
+
+func hitsOf(descriptor *common.RateLimitDescriptor, requestHits wire.Count) (wire.Count, error) {
+	switch own := descriptor.HitsAddend; {
+	case descriptor.IsNegativeHits:
+		return 0, fault.New(fault.Invalid, "is_negative_hits is not supported: a refund needs a reservation and /v1/settle")
+	case own == nil:
+		return requestHits, nil
+	case own.Value > algorithm.MaxAmount:
+		return 0, fault.New(fault.Invalid, "hits_addend must be from 0 to 10^12")
+	default:
+		return wire.Count(own.Value), nil
+	}
+}
+
+func unitOf(descriptor *common.RateLimitDescriptor) string {
+	for _, entry := range descriptor.Entries {
+		if strings.EqualFold(entry.Key, unitKey) {
+			return entry.Value
+		}
+	}
+	return ""
 }
 
 func mergeEntry(check *quota.Check, key, value string) error {
@@ -64,6 +93,8 @@ func mergeEntry(check *quota.Check, key, value string) error {
 	switch strings.ToLower(key) {
 	case "":
 		return fault.New(fault.Invalid, "a descriptor has an entry without a key")
+	case unitKey:
+		return nil
 	case "user":
 		return merge(&check.User, key, value, strings.Clone)
 	case "remote_address", "ip":

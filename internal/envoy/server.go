@@ -52,7 +52,8 @@ func NewServer(services Services) *Server {
 		grpc.ConnectionTimeout(handshakeTimeout), grpc.WaitForHandlers(true), grpc.StreamInterceptor(endingWith(running)),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: shortestPing, PermitWithoutStream: true}),
 	)
-	rls.RegisterRateLimitServiceServer(s.grpc, &service{Services: services, failures: newFailures(services.Logger)})
+	limits := &service{Services: services, failures: newFailures(services.Logger)}
+	s.grpc.RegisterService(limits.description(), nil)
 	s.health.SetServingStatus(rls.RateLimitService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
 	grpc_health_v1.RegisterHealthServer(s.grpc, s.health)
 	reflection.Register(s.grpc)

@@ -9,20 +9,31 @@ import (
 	"strings"
 
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/secret"
 )
 
 type service struct {
-	rls.UnimplementedRateLimitServiceServer
 	Services
 	failures *failures
 }
 
-// ShouldRateLimit gives every rejection as an answer, because by default Envoy passes a request whose call failed.
-func (s *service) ShouldRateLimit(ctx context.Context, request *rls.RateLimitRequest) (response *rls.RateLimitResponse, err error) {
+// description is the generated one with a handler of ours. The generated handler fails a call that it cannot decode
+// before the service sees it, so nothing would be logged.
+func (s *service) description() *grpc.ServiceDesc {
+	description := rls.RateLimitService_ServiceDesc
+	description.Methods = []grpc.MethodDesc{{MethodName: "ShouldRateLimit", Handler: s.shouldRateLimit}}
+	return &description
+}
+
+// shouldRateLimit gives every rejection as an answer, because by default Envoy passes a request whose call failed.
+//
+//nolint:revive // gRPC fixes the order of the parameters
+func (s *service) shouldRateLimit(_ any, ctx context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (response any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -31,15 +42,15 @@ func (s *service) ShouldRateLimit(ctx context.Context, request *rls.RateLimitReq
 			err = s.failures.report(ctx, err)
 		}
 	}()
+	request, err := decodeRequest(receive)
+	if err != nil {
+		return nil, err
+	}
 	return s.decide(ctx, request)
 }
 
 func (s *service) decide(ctx context.Context, request *rls.RateLimitRequest) (*rls.RateLimitResponse, error) {
-	key, err := apiKey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	caller, err := s.Keys.Authenticate(ctx, key, s.Now())
+	caller, err := s.authenticate(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +63,25 @@ func (s *service) decide(ctx context.Context, request *rls.RateLimitRequest) (*r
 		return nil, err
 	}
 	return responseOf(decision, len(request.Descriptors), s.Now()), nil
+}
+
+// authenticate can hold the key to one tenant. A proxy that passes on its clients' keys needs that, or anyone who can
+// sign up here could issue themselves one.
+func (s *service) authenticate(ctx context.Context) (catalog.Caller, error) {
+	key, err := apiKey(ctx)
+	if err != nil {
+		return catalog.Caller{}, err
+	}
+	caller, err := s.Keys.Authenticate(ctx, key, s.Now())
+	if err != nil {
+		return catalog.Caller{}, err
+	}
+	for _, tenantID := range metadata.ValueFromIncomingContext(ctx, "x-headgate-tenant") {
+		if tenantID != caller.TenantID {
+			return catalog.Caller{}, fault.New(fault.Unauthenticated, "the API key is not of the tenant that x-headgate-tenant names")
+		}
+	}
+	return caller, nil
 }
 
 func apiKey(ctx context.Context) (string, error) {
