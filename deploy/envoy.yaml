@@ -19,19 +19,26 @@ static_resources:
                 normalize_path: true
                 merge_slashes: true
                 path_with_escaped_slashes_action: REJECT_REQUEST
+                # Many apps read x_headgate_user as x-headgate-user.
+                common_http_protocol_options: {headers_with_underscores_action: DROP_HEADER}
+                upgrade_configs:
+                  - upgrade_type: websocket
                 route_config:
                   virtual_hosts:
                     - name: app
                       domains: ["*"]
                       routes:
                         - match: {prefix: /}
-                          route: {cluster: app}
+                          # The default timeout would cut a streamed answer off after 15 s.
+                          route: {cluster: app, timeout: 0s}
                       # Envoy drops a descriptor that lacks any of its entries, so the user has one to itself.
+                      # So has the address, which a client on a unix socket lacks.
                       rate_limits:
                         - actions:
-                            - remote_address: {}
                             - request_headers: {header_name: ":method", descriptor_key: method}
                             - request_headers: {header_name: ":path", descriptor_key: path}
+                        - actions:
+                            - remote_address: {}
                         - actions:
                             - request_headers: {header_name: x-headgate-user, descriptor_key: user}
                 http_filters:
@@ -42,6 +49,12 @@ static_resources:
                         request_mutations:
                           - remove: x-headgate-user
                           - remove: x-headgate-ticket
+                          # With one of these, the app may run another method or path than the one that Headgate counted.
+                          - remove: x-http-method-override
+                          - remove: x-http-method
+                          - remove: x-method-override
+                          - remove: x-original-url
+                          - remove: x-rewrite-url
                   # Authentication goes here, and sets x-headgate-user: jwt_authn with claim_to_headers, say.
                   - name: envoy.filters.http.ratelimit
                     typed_config:
@@ -51,6 +64,10 @@ static_resources:
                       timeout: 0.25s
                       # Without this, a wrong key or an overlong path lets a request through unlimited.
                       failure_mode_deny: true
+                      # These go on rejections only, so that a page on another origin can read them.
+                      response_headers_to_add:
+                        - header: {key: access-control-allow-origin, value: "*"}
+                        - header: {key: access-control-expose-headers, value: "retry-after, ratelimit, ratelimit-policy"}
                       rate_limit_service:
                         transport_api_version: V3
                         grpc_service:

@@ -10,7 +10,7 @@ http:
       middlewares: [headgate-no-user, headgate]
       service: app
     account:
-      rule: PathPrefix(`/account/`)
+      rule: PathRegexp(`(?i)^/account(/|;|$)`)
       middlewares: [sign-in, headgate]
       service: app
 
@@ -27,7 +27,7 @@ http:
 
     headgate:
       chain:
-        middlewares: [headgate-plain-path, headgate-add-key, headgate-check, headgate-drop-key]
+        middlewares: [headgate-plain-path, headgate-set-headers, headgate-check]
     # The app may route /api%2Flogin to another endpoint than the one that Headgate counted, so it is refused.
     # Dot and empty segments are resolved for both by the entry point's sanitizePath, which must stay on.
     headgate-plain-path:
@@ -38,21 +38,31 @@ http:
         allowEncodedPercent: true
         allowEncodedQuestionMark: true
         allowEncodedHash: true
-    headgate-add-key:
+    headgate-set-headers:
       headers:
         customRequestHeaders:
           X-Headgate-Key: YOUR_API_KEY
+          # Traefik gives up on the check after 30 s, and has no setting for that.
+          X-Headgate-Max-Wait: 25s
+          X-Headgate-Allow-Origin: "*"
+          # With one of these, the app may run another method or path than the one that Headgate counted.
+          X-HTTP-Method-Override: ""
+          X-HTTP-Method: ""
+          X-Method-Override: ""
+          X-Original-URL: ""
+          X-Rewrite-URL: ""
+          # An upgrade to HTTP/2 needs this. After one, a client could send the app requests that Traefik never sees.
+          HTTP2-Settings: ""
     headgate-check:
       forwardAuth:
         address: http://127.0.0.1:8080/v1/forward-auth
         trustForwardHeader: false
+        maxResponseBodySize: 1048576
         # No other header of the request is passed on, so the client can choose no cost or attr.
-        authRequestHeaders: [X-Headgate-Key, X-Headgate-User]
-        authResponseHeaders: [X-Headgate-Ticket]
-    headgate-drop-key:
-      headers:
-        customRequestHeaders:
-          X-Headgate-Key: ""
+        authRequestHeaders: [X-Headgate-Key, X-Headgate-User, X-Headgate-Max-Wait, X-Headgate-Allow-Origin]
+        # The app gets these headers from Headgate's answer or not at all, so it never sees the key or the client's attrs.
+        # Names with an underscore are among them, because many apps read X_Headgate_User as X-Headgate-User.
+        authResponseHeadersRegex: (?i)^x-headgate-(key|tenant|cost|attr-.*|max-wait|allow-origin|only|owner|plan|ticket)$|_
 
   services:
     app:

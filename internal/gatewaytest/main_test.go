@@ -2,11 +2,7 @@
 package gatewaytest_test
 
 import (
-	"encoding/json"
-	"io"
-	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -20,118 +16,124 @@ import (
 
 func TestMain(m *testing.M) { testserver.Main(m) }
 
-const password = "open sesame"
+const (
+	password = "open sesame"
+	// shippedHeadgate is Headgate's address in every file.
+	shippedHeadgate = "127.0.0.1:8080"
+)
 
-// received is what the sample app answers: the request as it arrived.
-type received struct {
-	Method, URI, Body string
-	Header            http.Header
+// A gateway is a file of deploy/, and the way to run it.
+type gateway struct {
+	file  string
+	serve func(testing.TB, testserver.Site) (url string)
+	// listen is the text in the file that takes the address, and listenPrefix what stays ahead of the address.
+	listen, listenPrefix string
+	// edits are what a reader changes in the file: old and new text in turn.
+	edits []string
 }
 
-func startApp(t *testing.T) string {
-	app := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		_ = json.NewEncoder(w).Encode(received{r.Method, r.RequestURI, string(body), r.Header})
-	}))
-	t.Cleanup(app.Close)
-	return app.Listener.Addr().String()
+var (
+	nginx        = gateway{file: "nginx.conf", serve: testserver.StartNginx, listen: "listen 8000", listenPrefix: "listen "}
+	nginxSelling = gateway{file: "nginx-sell-api.conf", serve: testserver.StartNginx, listen: "listen 8000", listenPrefix: "listen "}
+	traefik      = gateway{file: "traefik.yaml", serve: testserver.StartTraefik, listen: ":8000"}
+	// Caddy's time to connect also runs while a busy machine keeps Caddy itself waiting.
+	caddy = gateway{file: "Caddyfile", serve: testserver.StartCaddy, listen: ":8000", listenPrefix: "http://"}.
+		with("dial_timeout 1s", "dial_timeout 15s")
+
+	// protecting gateways have one API key, and know the users ann, bob and abuser.
+	protecting  = []gateway{nginx, caddy, traefik}
+	nginxFiles  = []gateway{nginx, nginxSelling}
+	allGateways = []gateway{nginx, nginxSelling, caddy, traefik}
+)
+
+func (g gateway) is(other gateway) bool { return g.file == other.file }
+
+func (g gateway) with(old, replacement string) gateway {
+	g.edits = append([]string{old, replacement}, g.edits...)
+	return g
 }
 
-// shipped is a file of deploy/ with its addresses, and the placeholders given, filled in.
-func shipped(t *testing.T, name string, api *apitest.API, listen, listenPrefix string, placeholders ...string) func(string) string {
-	text, err := os.ReadFile("../../deploy/" + name)
+func (g gateway) text(t *testing.T) string {
+	content, err := os.ReadFile("../../deploy/" + g.file)
 	require.NoError(t, err)
-	replacements := append([]string{"127.0.0.1:8080", api.Node.Address(), "127.0.0.1:3000", startApp(t)}, placeholders...)
-	for i := 0; i < len(replacements); i += 2 {
-		require.Contains(t, string(text), replacements[i])
+	text := string(content)
+	require.Contains(t, text, shippedHeadgate)
+	require.Contains(t, text, g.listen)
+	for i := 0; i < len(g.edits); i += 2 {
+		require.Contains(t, text, g.edits[i])
+		text = strings.ReplaceAll(text, g.edits[i], g.edits[i+1])
 	}
-	require.Contains(t, string(text), listen)
-	return func(address string) string {
-		return strings.NewReplacer(append(replacements, listen, listenPrefix+address)...).Replace(string(text))
-	}
+	return text
 }
 
-// A gateway protects the sample app with one API key, and knows the users ann, bob and abuser.
-type gateway func(t *testing.T, api *apitest.API, key string) (url string)
-
-func nginx(t *testing.T, api *apitest.API, key string) string {
-	return testserver.StartNginx(t, testserver.Site{
-		Config: shipped(t, "nginx.conf", api, "listen 8000", "listen ", "YOUR_API_KEY", key),
-		Files:  map[string]string{"users.htpasswd": users(":{PLAIN}" + password)},
-	})
+// start fills in the file's addresses and placeholders, and serves the sample app behind it.
+func (g gateway) start(t *testing.T, team *apitest.Team, key string) (url string) {
+	text := g.text(t)
+	replacements := []string{
+		shippedHeadgate, team.API.Node.Address(), "127.0.0.1:3000", startApp(t),
+		"YOUR_API_KEY", key, "YOUR_TENANT_ID", team.Get("/v1/me").Text("tenant.id"),
+	}
+	return g.serve(t, testserver.Site{Files: g.users(t), Config: func(address string) string {
+		return strings.NewReplacer(append(replacements, g.listen, g.listenPrefix+address)...).Replace(text)
+	}})
 }
 
-func caddy(t *testing.T, api *apitest.API, key string) string {
+func (g gateway) users(t *testing.T) map[string]string {
 	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
 	require.NoError(t, err)
-	return testserver.StartCaddy(t, testserver.Site{
-		// Caddy's time to connect also runs while a busy machine keeps Caddy itself waiting.
-		Config: shipped(t, "Caddyfile", api, ":8000", "http://", "YOUR_API_KEY", key, "dial_timeout 1s", "dial_timeout 15s"),
-		Files:  map[string]string{"users.caddy": users(" " + string(hash))},
-	})
+	each := func(secret string) string { return "ann" + secret + "\nbob" + secret + "\nabuser" + secret + "\n" }
+	switch {
+	case g.is(caddy):
+		return map[string]string{"users.caddy": each(" " + string(hash))}
+	case g.is(traefik):
+		return map[string]string{"users.htpasswd": each(":" + string(hash))}
+	}
+	return map[string]string{"users.htpasswd": each(":{PLAIN}" + password)}
 }
 
-func users(secret string) string {
-	return "ann" + secret + "\nbob" + secret + "\nabuser" + secret + "\n"
-}
-
-func onEachGateway(t *testing.T, test func(t *testing.T, start gateway)) {
+func onEach(t *testing.T, gateways []gateway, test func(t *testing.T, g gateway)) {
 	t.Parallel()
-	for name, start := range map[string]gateway{"nginx": nginx, "caddy": caddy} {
-		t.Run(name, func(t *testing.T) {
+	for _, g := range gateways {
+		t.Run(g.file, func(t *testing.T) {
 			t.Parallel()
-			test(t, start)
+			test(t, g)
 		})
 	}
 }
 
-// visitor is an end client, which connects from 127.0.0.host.
-type visitor struct {
-	t      *testing.T
-	url    string
-	host   byte
-	user   string
-	header http.Header
+// newTeam signs up on a node whose clock stands still.
+func newTeam(t *testing.T, options ...apitest.Option) *apitest.Team {
+	return apitest.Start(t, append(options, apitest.NewClock().Drive)...).SignUp(t)
 }
 
-type answer struct {
-	status int
-	header http.Header
-	body   string
-	app    received
+// protect puts the sample app behind a gateway and a plan.
+func protect(t *testing.T, g gateway, plan string, options ...apitest.Option) (*apitest.Team, *apitest.Key, string) {
+	team := newTeam(t, options...)
+	key := team.KeyOn(plan)
+	return team, key, g.start(t, team, key.Token)
 }
 
-func (v visitor) get(path string) answer { return v.do(http.MethodGet, path, "") }
-
-func (v visitor) do(method, path, body string) answer {
-	request, err := http.NewRequestWithContext(v.t.Context(), method, v.url+path, strings.NewReader(body))
-	require.NoError(v.t, err)
-	if v.header != nil {
-		request.Header = v.header.Clone()
-	}
-	if v.user != "" {
-		request.SetBasicAuth(v.user, password)
-	}
-	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, max(v.host, 1))}}
-	transport := &http.Transport{DialContext: dialer.DialContext}
-	defer transport.CloseIdleConnections()
-	response, err := transport.RoundTrip(request)
-	require.NoError(v.t, err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	require.NoError(v.t, err)
-	got := answer{status: response.StatusCode, header: response.Header, body: string(text)}
-	if got.status == http.StatusOK {
-		require.NoError(v.t, json.Unmarshal(text, &got.app), "not the app's answer: %s", text)
-	}
-	return got
+// visit is protect for any gateway. It returns a visitor who is held to the plan.
+func visit(t *testing.T, g gateway, plan string) (visitor, *apitest.Key) {
+	_, key, url := protect(t, g, plan)
+	return g.visitor(t, url, key), key
 }
 
-func (v visitor) statuses(times int, path string) (seen []int) {
-	for range times {
-		seen = append(seen, v.get(path).status)
+func (g gateway) visitor(t *testing.T, url string, key *apitest.Key) visitor {
+	if g.is(nginxSelling) {
+		return visitor{t: t, url: url, header: bearing(key.Token)}
 	}
-	return seen
+	return visitor{t: t, url: url}
+}
+
+func bearing(key string) http.Header { return http.Header{"Authorization": {"Bearer " + key}} }
+
+// fromGuide returns text that the guide tells its reader to copy.
+func fromGuide(t *testing.T, text string) string {
+	guide, err := os.ReadFile("../../docs/guides/gateways.md")
+	require.NoError(t, err)
+	require.Contains(t, strings.Join(strings.Fields(string(guide)), " "), text)
+	return text
 }
 
 func awaitUsage(team *apitest.Team, query string, allowed, rejected int64) {

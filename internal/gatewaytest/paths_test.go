@@ -36,7 +36,7 @@ func assertNoSpellingDodgesARule(t *testing.T, url, key string) {
 	for _, target := range []string{
 		"/search/%2e%2e/health", "/search/%2E./health", "/search/.%2e/health?q=1", "/search/../health", "/search/..", "/search/..?q=1",
 		"/./health", "/health/%2e", "//health", "/api%2Flogin", "/api%2flogin", "/search/..%2Fhealth", `/api\login`, "/api%5Clogin",
-		"http://HOST/search/../health",
+		"http://HOST/search/../health", "/health/..;/search/a", "/health/%2e%2e%3Ba/search/a",
 	} {
 		status, body := sendAsSpelt(t, url, target, key)
 		assert.Equal(t, 400, status, target)
@@ -60,8 +60,8 @@ func assertNoSpellingDodgesARule(t *testing.T, url, key string) {
 }
 
 func TestNoSpellingOfAPathDodgesARule(t *testing.T) {
-	onEachGateway(t, func(t *testing.T, start gateway) {
-		_, _, url := protect(t, start, guardedEndpoints)
+	onEach(t, []gateway{nginx, caddy}, func(t *testing.T, g gateway) {
+		_, _, url := protect(t, g, guardedEndpoints)
 		assertNoSpellingDodgesARule(t, url, "the-apps-own")
 	})
 }
@@ -70,4 +70,19 @@ func TestNoSpellingOfAPathDodgesACustomersRule(t *testing.T) {
 	t.Parallel()
 	team, url := sell(t)
 	assertNoSpellingDodgesARule(t, url, team.KeyOn(guardedEndpoints).Token)
+}
+
+func TestTraefikGivesTheAppThePathThatWasCounted(t *testing.T) {
+	t.Parallel()
+	_, _, url := protect(t, traefik, guardedEndpoints)
+	for _, target := range []string{"/search/%2e%2e/health", "/search/../health", "//health"} {
+		_, body := sendAsSpelt(t, url, target, "the-apps-own")
+		assert.Contains(t, body, `"URI":"/health"`, target)
+	}
+	for target, want := range map[string]int{
+		"/health/../search/a": 429, "/api/%6Cogin": 429, "/api%2Flogin": 400, "/api%5Clogin": 400, `/api\login`: 400,
+	} {
+		status, _ := sendAsSpelt(t, url, target, "the-apps-own")
+		assert.Equal(t, want, status, target)
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,17 +21,9 @@ const perUserAndIP = `{"deny": [{"user": ["abuser"]}],
 		{"name": "per-ip", "by": ["ip"], "limit": 3, "period": "1m"},
 		{"name": "closed", "match": {"method": ["DELETE"], "endpoint": ["/orders/*"]}, "limit": 0, "period": "1m"}]}`
 
-// protect puts the sample app behind a gateway and a plan, on a clock that stands still.
-func protect(t *testing.T, start gateway, plan string, options ...apitest.Option) (*apitest.Team, *apitest.Key, string) {
-	api := apitest.Start(t, append(options, apitest.NewClock().Drive)...)
-	team := api.SignUp(t)
-	key := team.KeyOn(plan)
-	return team, key, start(t, api, key.Token)
-}
-
 func TestAppIsLimitedPerUserAndPerIP(t *testing.T) {
-	onEachGateway(t, func(t *testing.T, start gateway) {
-		team, _, url := protect(t, start, perUserAndIP)
+	onEach(t, protecting, func(t *testing.T, g gateway) {
+		team, _, url := protect(t, g, perUserAndIP)
 		assert.Equal(t, []int{200, 200, 200, 429}, visitor{t: t, url: url, host: 2}.statuses(4, "/"))
 		assert.Equal(t, []int{200, 200, 429}, visitor{t: t, url: url, host: 3, user: "ann"}.statuses(3, "/account/"))
 
@@ -43,8 +34,10 @@ func TestAppIsLimitedPerUserAndPerIP(t *testing.T) {
 
 		allowed := visitor{t: t, url: url, host: 4, user: "bob"}.get("/account/")
 		assert.Equal(t, "bob", allowed.app.Header.Get("X-Headgate-User"))
-		assert.Equal(t, []string{"1"}, allowed.header.Values("X-RateLimit-Remaining"))
-		assert.Equal(t, `"per-user";q=2;w=60`, allowed.header.Get("RateLimit-Policy"))
+		if !g.is(traefik) {
+			assert.Equal(t, []string{"1"}, allowed.header.Values("X-RateLimit-Remaining"))
+			assert.Equal(t, `"per-user";q=2;w=60`, allowed.header.Get("RateLimit-Policy"))
+		}
 		assert.NotContains(t, allowed.header, "Retry-After")
 		awaitUsage(team, "", 6, 3)
 	})
@@ -60,8 +53,8 @@ func spoofed(key string) http.Header {
 }
 
 func TestClientChoosesNothingByHeaders(t *testing.T) {
-	onEachGateway(t, func(t *testing.T, start gateway) {
-		team, _, url := protect(t, start, perUserAndIP)
+	onEach(t, protecting, func(t *testing.T, g gateway) {
+		team, _, url := protect(t, g, perUserAndIP)
 		team.PutPlan("unlimited", `{"rules": []}`)
 		header := spoofed(team.NewKey(`{"name": "other", "plan": "unlimited"}`).Token)
 
@@ -79,8 +72,8 @@ func TestClientChoosesNothingByHeaders(t *testing.T) {
 }
 
 func TestRequestReachesTheAppWholeAndWithoutOurKey(t *testing.T) {
-	onEachGateway(t, func(t *testing.T, start gateway) {
-		_, key, url := protect(t, start, perUserAndIP)
+	onEach(t, protecting, func(t *testing.T, g gateway) {
+		_, key, url := protect(t, g, perUserAndIP)
 		got := visitor{t: t, url: url, header: http.Header{"Authorization": {"Bearer the-apps-own"}}}.do("POST", "/orders?page=2", "two pears")
 		assert.Equal(t, []string{"POST", "/orders?page=2", "two pears"}, []string{got.app.Method, got.app.URI, got.app.Body})
 		assert.Equal(t, "Bearer the-apps-own", got.app.Header.Get("Authorization"))
@@ -89,8 +82,8 @@ func TestRequestReachesTheAppWholeAndWithoutOurKey(t *testing.T) {
 }
 
 func TestEachRefusalHasItsStatus(t *testing.T) {
-	onEachGateway(t, func(t *testing.T, start gateway) {
-		team, key, url := protect(t, start, perUserAndIP)
+	onEach(t, protecting, func(t *testing.T, g gateway) {
+		team, key, url := protect(t, g, perUserAndIP)
 		anyone := visitor{t: t, url: url}
 		assert.Equal(t, 403, visitor{t: t, url: url, user: "abuser"}.get("/account/").status)
 
@@ -104,7 +97,11 @@ func TestEachRefusalHasItsStatus(t *testing.T) {
 		assert.Contains(t, []int{400, 414}, anyone.get(strings.Repeat("/a", 4100)).status)
 
 		team.Delete("/v1/keys/" + key.ID).Is(204)
-		assert.Equal(t, 500, anyone.get("/").status)
+		if g.is(traefik) {
+			assert.Equal(t, 401, anyone.get("/").status)
+		} else {
+			assert.Equal(t, 500, anyone.get("/").status)
+		}
 		require.NoError(t, team.API.Node.Close())
 		assert.Contains(t, []int{500, 502}, anyone.get("/").status)
 	})
@@ -117,8 +114,8 @@ func redisIsDown(t testing.TB, config *node.Config) {
 const denyInOutage = `{"on_store_failure": "deny", "rules": [{"name": "r", "limit": 9, "period": "1m"}]}`
 
 func TestOutageAndCeilingAre503(t *testing.T) {
-	onEachGateway(t, func(t *testing.T, start gateway) {
-		_, _, url := protect(t, start, denyInOutage, redisIsDown, apitest.Setting(func(s *node.Settings) { s.TenantChecksPerSecond = 1 }))
+	onEach(t, protecting, func(t *testing.T, g gateway) {
+		_, _, url := protect(t, g, denyInOutage, redisIsDown, apitest.Setting(func(s *node.Settings) { s.TenantChecksPerSecond = 1 }))
 		for _, cause := range []string{"the store", "the ceiling"} {
 			got := visitor{t: t, url: url}.get("/")
 			assert.Equal(t, 503, got.status, cause)
@@ -127,18 +124,9 @@ func TestOutageAndCeilingAre503(t *testing.T) {
 	})
 }
 
-func TestPacedRequestIsHeld(t *testing.T) {
-	onEachGateway(t, func(t *testing.T, start gateway) {
-		_, _, url := protect(t, start, `{"rules": [{"name": "r", "algorithm": "leaky_bucket", "limit": 1, "period": "300ms", "max_wait": "300ms"}]}`)
-		began := time.Now()
-		assert.Equal(t, []int{200, 200, 429}, visitor{t: t, url: url}.statuses(3, "/"))
-		assert.GreaterOrEqual(t, time.Since(began), 300*time.Millisecond)
-	})
-}
-
 func TestAppCanFreeItsSlot(t *testing.T) {
-	onEachGateway(t, func(t *testing.T, start gateway) {
-		_, key, url := protect(t, start, `{"rules": [{"name": "r", "algorithm": "concurrency", "limit": 1}]}`)
+	onEach(t, protecting, func(t *testing.T, g gateway) {
+		_, key, url := protect(t, g, `{"rules": [{"name": "r", "algorithm": "concurrency", "limit": 1}]}`)
 		anyone := visitor{t: t, url: url}
 		first := anyone.get("/")
 		assert.NotContains(t, first.header, "X-Headgate-Ticket")

@@ -1,6 +1,7 @@
 package gatewaytest_test
 
 import (
+	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -8,17 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
-	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
 func sell(t *testing.T, options ...apitest.Option) (*apitest.Team, string) {
-	api := apitest.Start(t, append(options, apitest.NewClock().Drive)...)
-	team := api.SignUp(t)
-	config := shipped(t, "nginx-sell-api.conf", api, "listen 8000", "listen ", "YOUR_TENANT_ID", team.Get("/v1/me").Text("tenant.id"))
-	return team, testserver.StartNginx(t, testserver.Site{Config: config})
+	team := newTeam(t, options...)
+	return team, nginxSelling.start(t, team, "")
 }
-
-func bearing(key string) http.Header { return http.Header{"Authorization": {"Bearer " + key}} }
 
 func TestEachCustomerIsHeldToTheirOwnPlan(t *testing.T) {
 	t.Parallel()
@@ -30,6 +26,10 @@ func TestEachCustomerIsHeldToTheirOwnPlan(t *testing.T) {
 
 	header := spoofed(globex.Token)
 	header.Set("Authorization", "bearer  "+acme.Token)
+	assert.Equal(t, 400, visitor{t: t, url: url, host: 2, header: header}.get("/").status)
+	maps.DeleteFunc(header, func(name string, _ []string) bool {
+		return strings.HasPrefix(name, "X-Headgate-") && name != "X-Headgate-Key"
+	})
 	customer := visitor{t: t, url: url, host: 2, header: header}
 	first := customer.get("/")
 	assert.Equal(t, []string{"acme"}, first.app.Header.Values("X-Headgate-Owner"))

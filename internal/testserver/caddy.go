@@ -28,7 +28,7 @@ func StartCaddy(t testing.TB, site Site) string {
 	require.NoError(t, err)
 	dir := site.folder(t)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "Caddyfile"), []byte(caddyMain), 0o600))
-	return site.serve(t, filepath.Join(dir, "site.caddy"), caddyReady, func() *exec.Cmd {
+	return site.serve(t, filepath.Join(dir, "site.caddy"), caddyReady, func(string) *exec.Cmd {
 		cmd := exec.Command(program, "run", "--config", "Caddyfile")
 		cmd.Env = []string{"HOME=" + dir} // where it keeps its state
 		return cmd

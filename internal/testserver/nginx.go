@@ -47,7 +47,7 @@ func StartNginx(t testing.TB, site Site) string {
 	require.NoError(t, err)
 	dir := site.folder(t)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(nginxMain), 0o600))
-	return site.serve(t, filepath.Join(dir, "site.conf"), nginxReady, func() *exec.Cmd {
+	return site.serve(t, filepath.Join(dir, "site.conf"), nginxReady, func(string) *exec.Cmd {
 		return exec.Command(program, "-p", dir, "-c", "nginx.conf")
 	})
 }
@@ -60,14 +60,14 @@ func (s Site) folder(t testing.TB) string {
 	return dir
 }
 
-func (s Site) serve(t testing.TB, configPath, ready string, command func() *exec.Cmd) (url string) {
+func (s Site) serve(t testing.TB, configPath, ready string, command func(address string) *exec.Cmd) (url string) {
 	t.Helper()
 	require.NoError(t, onFreePort(func(port string) error {
 		address := net.JoinHostPort(loopback, port)
 		if err := os.WriteFile(configPath, []byte(s.Config(address)), 0o600); err != nil {
 			return err
 		}
-		cmd := command()
+		cmd := command(address)
 		cmd.Dir, url = filepath.Dir(configPath), "http://"+address
 		server, err := startProcessUntil(ready, cmd, syscall.SIGKILL)
 		if err == nil {
