@@ -16,6 +16,7 @@ curl          curl
 nginx         nginx-light
 caddy         caddy
 zip           zip
+luacheck      lua-check
 wrk           wrk
 '
 readonly policy=/usr/sbin/policy-rc.d

@@ -102,7 +102,8 @@ operations[CHECK_WITH_OPTIONS] = function(count)
       return
     end
   end
-  local charges, charged = ticket and {}, nil
+  local charges = ticket and {}
+  local charged
   number_count, position, charged = check(claims_at, count, n, true, ticket and KEYS[ticket.key], charges)
   if charged and ticket then
     fulfil(ticket, count, charges)
