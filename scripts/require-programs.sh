@@ -8,6 +8,7 @@ set -euo pipefail
 readonly requirements='
 gcc           gcc libc6-dev
 initdb        postgresql
+pgbouncer     pgbouncer
 redis-server  redis-server
 node          nodejs
 npm           npm
@@ -21,8 +22,8 @@ wrk           wrk
 readonly policy=/usr/sbin/policy-rc.d
 
 installed() {
-	# Debian keeps PostgreSQL's server programs off the PATH.
-	command -v "$1" >/dev/null || compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null
+	# Debian keeps PostgreSQL's server programs off the PATH, and /usr/sbin is only on root's.
+	command -v "$1" >/dev/null || [[ $1 == pgbouncer && -x /usr/sbin/$1 ]] || compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null
 }
 
 debian_like() {

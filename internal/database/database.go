@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/background"
@@ -29,6 +30,8 @@ type DB struct {
 	down                     atomic.Bool
 	lastOutage               atomic.Pointer[time.Time]
 	loops                    *background.Group
+	// complaints keeps a failure that every call meets from flooding the log.
+	complaints rate.Sometimes
 }
 
 // Read runs queries outside a transaction.
@@ -84,6 +87,9 @@ func (db *DB) call(ctx context.Context, pool *gorm.DB, timeout time.Duration, wo
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, errNoSession):
+		db.complaints.Do(func() { db.logger.Error("a new connection to the database is of no use", "error", errNoSession) })
+		return errors.Join(ErrUnavailable, err)
 	case ctx.Err() != nil:
 		// A slow query or a caller that left says nothing about the database. The ping notices a freeze.
 		return errors.Join(ErrUnavailable, err)

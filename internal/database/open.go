@@ -4,60 +4,27 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/url"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/glebarez/sqlite"
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
-	"gorm.io/driver/postgres"
+	"golang.org/x/time/rate"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
 	"github.com/headgate-quota/headgate/internal/background"
-	"github.com/headgate-quota/headgate/migrations"
 )
 
 const (
-	postgresConnections = 10
 	reservedConnections = 2
 	sqliteReaders       = 4
 )
 
-// OpenPostgres connects and migrates. Any number of nodes may do so at once.
-func OpenPostgres(ctx context.Context, address string, log *slog.Logger) (*DB, error) {
-	config, err := pgx.ParseConfig(address)
-	if err != nil || !strings.HasPrefix(address, "postgres") {
-		// The parser's own text can quote the password.
-		return nil, errors.New("not a URL of the form postgres://user:password@host:5432/database")
-	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = callTimeout
-	}
-	db := &DB{postgres: true, logger: log, loops: background.NewGroup()}
-	db.writer = wrapPostgres(stdlib.OpenDB(*config), postgresConnections)
-	db.reader, db.reserved = db.writer, wrapPostgres(stdlib.OpenDB(*config), reservedConnections)
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
-	if err == nil {
-		err = db.migrate(ctx, goose.DialectPostgres, goose.WithSessionLocker(locker))
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	db.loops.Every(pingInterval, db.checkHealth)
-	return db, nil
-}
-
-func wrapPostgres(pool *sql.DB, connections int) *gorm.DB {
-	limit(pool, connections)
-	db, _ := gorm.Open(postgres.New(postgres.Config{Conn: pool}), gormConfig()) // connects later, so cannot fail
-	return db
+func newDB(logger *slog.Logger) *DB {
+	return &DB{logger: logger, loops: background.NewGroup(), complaints: rate.Sometimes{Interval: time.Minute}}
 }
 
 // OpenSQLite opens or creates the database in a folder, and migrates it.
@@ -69,7 +36,8 @@ func OpenSQLite(ctx context.Context, folder string, log *slog.Logger) (*DB, erro
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{writer: writer, reader: writer, reserved: writer, logger: log, loops: background.NewGroup()}
+	db := newDB(log)
+	db.writer, db.reader, db.reserved = writer, writer, writer
 	reader, readerErr := openSQLitePool(file, sqliteReaders)
 	reserved, reservedErr := openSQLitePool(file, reservedConnections)
 	if err = errors.Join(readerErr, reservedErr); err == nil {
@@ -105,22 +73,4 @@ func gormConfig() *gorm.Config {
 		DisableAutomaticPing:   true,
 		NowFunc:                func() time.Time { return Time(time.Now()) },
 	}
-}
-
-func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, options ...goose.ProviderOption) error {
-	pool, err := db.writer.DB()
-	if err != nil {
-		return err
-	}
-	if err := pool.PingContext(ctx); err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(dialect, pool, migrations.Files, options...)
-	if err != nil {
-		return err
-	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("migrating: %w", err)
-	}
-	return nil
 }

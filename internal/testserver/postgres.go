@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"os"
-	"os/exec"
-	"os/user"
 	"path/filepath"
 	"strconv"
 	"sync/atomic"
@@ -19,9 +16,8 @@ import (
 const debianPostgresFolders = "/usr/lib/postgresql/*/bin"
 
 type postgres struct {
-	dir       string
+	serverFolder
 	port      string
-	account   *syscall.Credential // nil: the current user
 	process   *process
 	databases atomic.Int64
 }
@@ -32,46 +28,14 @@ func startPostgres() (*postgres, error) {
 		return nil, err
 	}
 	p := &postgres{}
-	if err = p.makeFolder(); err == nil {
+	if p.serverFolder, err = newServerFolder("postgres"); err == nil {
 		err = p.start(initdb)
 	}
 	if err != nil {
-		_ = os.RemoveAll(p.dir)
+		p.remove()
 		return nil, err
 	}
 	return p, nil
-}
-
-// makeFolder also picks the account that owns it, since PostgreSQL refuses to run as root.
-func (p *postgres) makeFolder() (err error) {
-	if os.Geteuid() != 0 {
-		p.dir, err = os.MkdirTemp("", "headgate-postgres-")
-		return err
-	}
-	if p.account, err = unprivilegedAccount(); err != nil {
-		return err
-	}
-	// Root's own TMPDIR may be closed to that account.
-	if p.dir, err = os.MkdirTemp("/tmp", "headgate-postgres-"); err != nil {
-		return err
-	}
-	return os.Chown(p.dir, int(p.account.Uid), int(p.account.Gid))
-}
-
-func unprivilegedAccount() (*syscall.Credential, error) {
-	account, err := user.Lookup("postgres")
-	if err != nil {
-		account, err = user.Lookup("nobody")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("find an account to run PostgreSQL: %w", err)
-	}
-	uid, err := strconv.Atoi(account.Uid)
-	if err != nil {
-		return nil, err
-	}
-	gid, err := strconv.Atoi(account.Gid)
-	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, err
 }
 
 func (p *postgres) start(initdb string) error {
@@ -96,13 +60,6 @@ func (p *postgres) start(initdb string) error {
 	})
 }
 
-func (p *postgres) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
-	cmd.Dir = p.dir
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: p.account}
-	return cmd
-}
-
 func (p *postgres) createDatabase() (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
@@ -122,5 +79,5 @@ func (p *postgres) url(database string) string {
 
 func (p *postgres) stop() {
 	p.process.stop()
-	_ = os.RemoveAll(p.dir) // a leftover temporary folder is no reason to fail tests
+	p.remove()
 }
