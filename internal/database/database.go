@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -15,11 +14,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/background"
 )
 
-const (
-	callTimeout  = 5 * time.Second
-	pingTimeout  = 2 * time.Second
-	pingInterval = 250 * time.Millisecond
-)
+const callTimeout = 5 * time.Second
 
 // DB is the database. While it is down, every call fails at once with an Unavailable fault.
 type DB struct {
@@ -27,9 +22,9 @@ type DB struct {
 	writer, reader, reserved *gorm.DB
 	postgres                 bool
 	logger                   *slog.Logger
-	down                     atomic.Bool
-	lastOutage               atomic.Pointer[time.Time]
-	loops                    *background.Group
+	sessions                 sessions
+	health
+	loops *background.Group
 	// complaints keeps a failure that every call meets from flooding the log.
 	complaints rate.Sometimes
 }
@@ -55,6 +50,9 @@ func (db *DB) Write(ctx context.Context, work func(tx *gorm.DB) error) error {
 
 // WriteWithin is Write for work that is known to be long.
 func (db *DB) WriteWithin(ctx context.Context, timeout time.Duration, work func(tx *gorm.DB) error) error {
+	if db.readOnly.Load() && !db.down.Load() {
+		return unavailable(errReadOnly, nil)
+	}
 	return db.call(ctx, db.writer, timeout, func(session *gorm.DB) error {
 		return session.Transaction(func(tx *gorm.DB) error {
 			if db.postgres {
@@ -83,59 +81,10 @@ func (db *DB) call(ctx context.Context, pool *gorm.DB, timeout time.Duration, wo
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err := work(pool.WithContext(ctx))
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, errNoSession):
-		db.complaints.Do(func() { db.logger.Error("a new connection to the database is of no use", "error", errNoSession) })
-		return errors.Join(ErrUnavailable, err)
-	case ctx.Err() != nil:
-		// A slow query or a caller that left says nothing about the database. The ping notices a freeze.
-		return errors.Join(ErrUnavailable, err)
-	case isOutage(err):
-		db.noteOutage()
-		return errors.Join(ErrUnavailable, err)
+	if err := work(pool.WithContext(ctx)); err != nil {
+		return db.explain(ctx, err)
 	}
-	return err
-}
-
-func (db *DB) noteOutage() { db.lastOutage.Store(new(time.Now())) }
-
-// SteadyFor reports whether this node has met no outage, however short, for so long.
-func (db *DB) SteadyFor(span time.Duration) bool {
-	last := db.lastOutage.Load()
-	return db.Healthy() && (last == nil || time.Since(*last) >= span)
-}
-
-// Healthy reports whether the database answered when last asked. It does not block.
-func (db *DB) Healthy() bool { return !db.down.Load() }
-
-func (db *DB) ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
-	defer cancel()
-	err := db.reserved.WithContext(ctx).Exec("SELECT 1").Error
-	if err != nil || !db.Healthy() {
-		db.noteOutage()
-	}
-	return err
-}
-
-func (db *DB) checkHealth(ctx context.Context) {
-	err := db.ping(ctx)
-	if err != nil && db.Healthy() {
-		// One stale connection, or a pause of this process, is no reason to refuse every call.
-		err = db.ping(ctx)
-	}
-	if ctx.Err() != nil {
-		return
-	}
-	switch wasDown := db.down.Swap(err != nil); {
-	case err != nil && !wasDown:
-		db.logger.Error("the database is not answering; checks go on from the cache", "error", err)
-	case err == nil && wasDown:
-		db.logger.Info("the database is answering again")
-	}
+	return nil
 }
 
 // Close releases the connections.

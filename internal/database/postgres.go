@@ -73,7 +73,7 @@ func requireSession(ctx context.Context, conn *pgconn.PgConn, patience time.Dura
 }
 
 func (db *DB) openPostgresPool(config *pgx.ConnConfig, connections int) *gorm.DB {
-	pool := stdlib.OpenDB(*config)
+	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(db.sessions.stamp), stdlib.OptionResetSession(db.sessions.discardIfOld))
 	limit(pool, connections)
 	pool.SetConnMaxIdleTime(postgresIdleTime)
 	wrapped, _ := gorm.Open(postgres.New(postgres.Config{Conn: pool}), gormConfig()) // connects later, so cannot fail

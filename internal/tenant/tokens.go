@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"gorm.io/gorm"
@@ -83,6 +84,9 @@ func (s *Service) authenticateToken(ctx context.Context, text string) (*Principa
 		err = s.DB.Write(ctx, func(tx *gorm.DB) error {
 			return database.OfTenant(tx, "tokens", token.TenantID).Where("id = ?", token.ID).Update("last_used_at", now).Error
 		})
+	}
+	if errors.Is(err, database.ErrUnavailable) {
+		err = nil // a database that is read-only or full can still answer a token that only reads
 	}
 	return &Principal{TenantID: token.TenantID, Role: roleOfAccess[token.Access], Name: "token:" + token.Name}, err
 }
