@@ -50,12 +50,23 @@ func (n *Node) serve(ctx context.Context, setting, address string, handler http.
 			n.fail(wrong(setting, err))
 		}
 	}()
-	n.onClose(func() error {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-		defer cancel()
-		return errors.Join(server.Shutdown(ctx), server.Close())
-	})
+	n.onClose(func() error { return n.drain(context.WithoutCancel(ctx), server) })
 	return listener.Addr().String(), nil
+}
+
+// drain gives the requests under way time to finish, and then hangs up on the rest. That is no failure of the
+// node: any client can stall a request.
+func (n *Node) drain(ctx context.Context, server *http.Server) error {
+	env := n.loopEnv()
+	patience := env.Interval(drainTimeout)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := server.Shutdown(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		n.config.Logger.Warn("hanging up on requests that did not finish in time", "waited", patience.String())
+		err = nil
+	}
+	return errors.Join(err, server.Close())
 }
 
 // LocalURL is how this host reaches a listen address.
