@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
 
 // CeilingSettings are embedded in Settings.
@@ -13,15 +14,20 @@ type CeilingSettings struct {
 	TenantCounters        int `default:"10000000" help:"Most live counters and tickets that one tenant makes through each node. Each takes about 200 bytes."`
 	TenantSimulations     int `default:"8" help:"Most simulations and previews of one tenant at once, on each node."`
 	TenantPlans           int `default:"1000" help:"Most plans of one tenant."`
+	TenantPlanBytes       int `default:"16777216" help:"Most bytes of JSON in all of one tenant's plans, their history aside."`
 	TenantKeys            int `default:"250000" help:"Most API keys of one tenant, revoked ones aside."`
 	TenantAlerts          int `default:"100" help:"Most alerts of one tenant."`
+}
+
+func (s *CeilingSettings) catalogCeilings() catalog.Ceilings {
+	return catalog.Ceilings{Plans: s.TenantPlans, PlanBytes: s.TenantPlanBytes, Keys: s.TenantKeys}
 }
 
 func (n *Node) openCeilings(context.Context) error {
 	s := &n.config.CeilingSettings
 	for name, most := range map[string]int{
 		"CHECKS_PER_SECOND": s.TenantChecksPerSecond, "COUNTERS": s.TenantCounters, "SIMULATIONS": s.TenantSimulations,
-		"PLANS": s.TenantPlans, "KEYS": s.TenantKeys, "ALERTS": s.TenantAlerts,
+		"PLANS": s.TenantPlans, "PLAN_BYTES": s.TenantPlanBytes, "KEYS": s.TenantKeys, "ALERTS": s.TenantAlerts,
 	} {
 		if most < 1 {
 			return wrong("TENANT_"+name, fmt.Errorf("must be at least 1, not %d", most))

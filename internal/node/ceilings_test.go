@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,6 +59,34 @@ func TestCeilingsOnPlansAndKeys(t *testing.T) {
 		team.NewKey(another)
 		api.SignUp(t).KeyOn(twoAnHour)
 	}, apitest.Setting(func(s *node.Settings) { s.TenantPlans, s.TenantKeys = 1, 1 }))
+}
+
+// planOfSize denies a user for each 100 bytes. The two-byte letters tell a count of bytes from one of characters.
+func planOfSize(bytes int) string {
+	users := make([]string, bytes/100)
+	for i := range users {
+		users[i] = fmt.Sprintf(`"%03d%s"`, i, strings.Repeat("é", 47))
+	}
+	return `{"deny": [{"user": ["banned", ` + strings.Join(users, ",") + `]}], "rules": []}`
+}
+
+func TestCeilingOnBytesOfPlans(t *testing.T) {
+	apitest.OnBoth(t, func(t *testing.T, api *apitest.API) {
+		team := api.SignUp(t)
+		key := team.KeyOn(planOfSize(6000))
+		meetsCeiling(team.Put("/v1/plans/second", planOfSize(5000)), "PLAN_BYTES")
+		team.PutPlan("second", planOfSize(3000))
+		meetsCeiling(team.Put("/v1/plans/p", planOfSize(8000)), "PLAN_BYTES")
+		team.PutPlan("p", planOfSize(6500))
+		api.SignUp(t).KeyOn(planOfSize(6000))
+
+		api.Config.TenantPlanBytes = 1000
+		api.Restart(t)
+		key.Check(`{"user": "banned"}`).Has(`{"reason": "denied"}`)
+		team.PutPlan("p", planOfSize(5000))
+		meetsCeiling(team.Post("/v1/plans/p/rollback", `{"version": 1}`), "PLAN_BYTES")
+		team.Delete("/v1/plans/second").Is(204)
+	}, apitest.Setting(func(s *node.Settings) { s.TenantPlanBytes = 10_000 }))
 }
 
 func TestCeilingOnCountersLeavesAnOutageToThePlan(t *testing.T) {

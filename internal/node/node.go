@@ -80,7 +80,7 @@ func (n *Node) openCatalog(ctx context.Context) (err error) {
 		return err
 	}
 	n.onClose(s.Keys.Close)
-	s.Catalog = catalog.NewStore(s.DB, s.Keys, catalog.Ceilings{Plans: n.config.TenantPlans, Keys: n.config.TenantKeys}, s.Now)
+	s.Catalog = catalog.NewStore(s.DB, s.Keys, n.config.catalogCeilings(), s.Now)
 	return nil
 }
 

@@ -1,20 +1,34 @@
 package catalog
 
 import (
+	"fmt"
 	"sync/atomic"
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
 )
 
 // Ceilings are the most that one tenant may have.
-type Ceilings struct{ Plans, Keys int }
+type Ceilings struct{ Plans, PlanBytes, Keys int }
 
-func (s *Store) requireRoomForPlan(e edit) error {
-	var plans int64
-	if err := e.in("plans").Count(&plans).Error; err != nil || plans < int64(s.ceilings.Plans) {
-		return err
+// requireRoomForPlan lets a plan shrink even if its tenant is over a ceiling, as one is after the operator has lowered it.
+// A plan is measured by its stored JSON, since the memory that it takes once compiled is in proportion to that.
+func (s *Store) requireRoomForPlan(e edit, present, next *versionRow) error {
+	growth := len(next.Spec) - len(present.Spec)
+	if growth <= 0 {
+		return nil
 	}
-	return ceiling.Reached("TENANT_PLANS", s.ceilings.Plans, "plans")
+	var used struct{ Plans, Bytes int }
+	err := e.in("plans").Joins("JOIN plan_versions v USING (tenant_id, name, version)").
+		Select("COUNT(*) AS plans, COALESCE(SUM(OCTET_LENGTH(v.spec)), 0) AS bytes").Scan(&used).Error
+	switch {
+	case err != nil:
+		return err
+	case present.Version == 0 && used.Plans >= s.ceilings.Plans:
+		return ceiling.Reached("TENANT_PLANS", s.ceilings.Plans, "plans")
+	case used.Bytes+growth > s.ceilings.PlanBytes:
+		return ceiling.Reached("TENANT_PLAN_BYTES", s.ceilings.PlanBytes, fmt.Sprintf("bytes of plans, and this save would make %d", used.Bytes+growth))
+	}
+	return nil
 }
 
 // requireRoomForKey asks the cache, since counting rows for each new key would be quadratic. Keys made

@@ -78,10 +78,8 @@ func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, resto
 			next = present
 			return err
 		}
-		if created {
-			if err := s.requireRoomForPlan(e); err != nil {
-				return err
-			}
+		if err := s.requireRoomForPlan(e, &present, &next); err != nil {
+			return err
 		}
 		return e.addVersion(&next)
 	})
