@@ -136,7 +136,7 @@ func (s *Service) Incidents(ctx context.Context, tenantID string, filter Inciden
 	default:
 		return list, fault.New(fault.Invalid, "state must be firing, resolved or reached")
 	}
-	rows, err := database.List(ctx, s.config.DB, page, database.NewestFirst(func(row *incidentRow) string { return row.ID }), func(db *gorm.DB) *gorm.DB {
+	rows, err := database.List(ctx, s.config.DB, tenantID, page, database.NewestFirst(func(row *incidentRow) string { return row.ID }), func(db *gorm.DB) *gorm.DB {
 		return database.Matching(database.OfTenant(db, "incidents", tenantID), map[string]string{"alert_id": filter.AlertID, "state": string(filter.State)})
 	})
 	return wire.MapList(rows, s.showIncident), err
@@ -157,7 +157,7 @@ func (s *Service) Events(ctx context.Context, tenantID, id string, page wire.Pag
 		return list, err
 	}
 	order := database.Order[Event]{Column: "revision", Numeric: true, Of: func(e *Event) string { return strconv.FormatInt(e.Revision, 10) }}
-	return database.List(ctx, s.config.DB, page, order, func(db *gorm.DB) *gorm.DB {
+	return database.List(ctx, s.config.DB, tenantID, page, order, func(db *gorm.DB) *gorm.DB {
 		return database.OfTenant(db, "incident_events", tenantID).Where("incident_id = ?", id)
 	})
 }

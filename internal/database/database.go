@@ -23,6 +23,7 @@ type DB struct {
 	postgres                 bool
 	logger                   *slog.Logger
 	sessions                 sessions
+	shares                   shares
 	health
 	loops *background.Group
 	// complaints keeps a failure that every call meets from flooding the log.

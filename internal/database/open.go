@@ -20,11 +20,11 @@ import (
 
 const (
 	reservedConnections = 2
-	sqliteReaders       = 4
+	sqliteReaders       = 8
 )
 
 func newDB(logger *slog.Logger) *DB {
-	return &DB{logger: logger, loops: background.NewGroup(), complaints: rate.Sometimes{Interval: time.Minute}}
+	return &DB{logger: logger, shares: newShares(), loops: background.NewGroup(), complaints: rate.Sometimes{Interval: time.Minute}}
 }
 
 // OpenSQLite opens or creates the database in a folder, and migrates it.

@@ -54,14 +54,18 @@ func Paginate[Row any](query *gorm.DB, page wire.Page, order Order[Row]) (wire.L
 	return list, err
 }
 
-// List is Paginate outside a transaction.
-func List[Row any](ctx context.Context, db *DB, page wire.Page, order Order[Row], query func(*gorm.DB) *gorm.DB) (wire.List[Row], error) {
-	return Query(ctx, db, func(session *gorm.DB) (wire.List[Row], error) { return Paginate(query(session), page, order) })
+// List is Paginate outside a transaction. A search may read all of a tenant's rows, so tenants take turns.
+func List[Row any](ctx context.Context, db *DB, tenantID string, page wire.Page, order Order[Row], query func(*gorm.DB) *gorm.DB) (list wire.List[Row], err error) {
+	err = db.readList(ctx, tenantID, func(session *gorm.DB) (err error) {
+		list, err = Paginate(query(session), page, order)
+		return err
+	})
+	return list, err
 }
 
 // ListNewest fetches one page of all of a tenant's rows of a table, the newest first.
 func ListNewest[Row any](ctx context.Context, db *DB, table, tenantID string, page wire.Page, id func(*Row) string) (wire.List[Row], error) {
-	return List(ctx, db, page, NewestFirst(id), func(session *gorm.DB) *gorm.DB { return OfTenant(session, table, tenantID) })
+	return List(ctx, db, tenantID, page, NewestFirst(id), func(session *gorm.DB) *gorm.DB { return OfTenant(session, table, tenantID) })
 }
 
 func (o Order[Row]) parse(cursor string) (last any, ok bool) {

@@ -45,7 +45,7 @@ func (s *Service) record(tx *gorm.DB, tenantID string, entry AuditEntry) error {
 
 // Audit lists the entries whose actor, action, target or details have some text, the newest first.
 func (s *Service) Audit(ctx context.Context, tenantID, search string, page wire.Page) (wire.List[AuditEntry], error) {
-	return database.List(ctx, s.DB, page, database.NewestFirst(func(e *AuditEntry) string { return e.ID }), func(db *gorm.DB) *gorm.DB {
+	return database.List(ctx, s.DB, tenantID, page, database.NewestFirst(func(e *AuditEntry) string { return e.ID }), func(db *gorm.DB) *gorm.DB {
 		return database.Containing(database.OfTenant(db, "audit_entries", tenantID), "actor || ' ' || action || ' ' || target || ' ' || details", search)
 	})
 }

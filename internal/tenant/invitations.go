@@ -96,7 +96,7 @@ func (s *Service) Invite(ctx context.Context, who *Principal, request Invitation
 
 // Invitations lists those that can still be accepted.
 func (s *Service) Invitations(ctx context.Context, tenantID string, page wire.Page) (wire.List[Invitation], error) {
-	return database.List(ctx, s.DB, page, database.NewestFirst(func(i *Invitation) string { return i.ID }), func(db *gorm.DB) *gorm.DB {
+	return database.List(ctx, s.DB, tenantID, page, database.NewestFirst(func(i *Invitation) string { return i.ID }), func(db *gorm.DB) *gorm.DB {
 		return database.OfTenant(db, "invitations", tenantID).Where("expires_at > ?", s.now())
 	})
 }

@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"maps"
@@ -59,11 +60,13 @@ func writeCSV(w io.Writer, nameColumns []string, rows []csvRow) error {
 	for _, unit := range units {
 		header = append(header, "units."+unit)
 	}
-	records := [][]string{header}
-	for _, row := range rows {
-		records = append(records, row.cells(units))
+	file := csv.NewWriter(w)
+	err := file.Write(header)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = file.Write(rows[i].cells(units))
 	}
-	return csv.NewWriter(w).WriteAll(records)
+	file.Flush()
+	return cmp.Or(err, file.Error())
 }
 
 // unitColumns lists at most maxUnits units. If the rows have more, a last column "(other)" sums the rest.

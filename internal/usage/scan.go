@@ -20,25 +20,31 @@ type selection struct {
 	filter   Filter
 }
 
-// scan visits the entries that match the filter's key, owner and plan. It reads them in one statement, so that a
+// visitor is given each entry of some blocks. It must copy what it keeps of the source and the lines.
+type visitor func(startsAt int64, from source, counted lines)
+
+// scan is read in the share of the database that reports have.
+func (s *Store) scan(ctx context.Context, wanted selection, visit visitor) error {
+	return s.db.Report(ctx, wanted.tenantID, func(db *gorm.DB) error { return wanted.read(db, visit) })
+}
+
+// read visits the entries that match the filter's key, owner and plan. It reads them in one statement, so that a
 // roll-up at the same moment neither hides nor doubles any.
-func (s *Store) scan(ctx context.Context, wanted selection, visit func(startsAt int64, from source, counted lines)) error {
+func (wanted *selection) read(db *gorm.DB, visit visitor) error {
 	if len(wanted.ranges) == 0 {
 		return nil
 	}
 	query := union("SELECT starts_at, data FROM usage_blocks WHERE tenant_id = @tenant AND ", wanted.shards, wanted.ranges)
 	matches := wanted.filter.matcher()
-	return s.db.Read(ctx, func(db *gorm.DB) error {
-		return eachEntry(db.Raw(query, sql.Named("tenant", wanted.tenantID)), func(startsAt int64, from source, counted lines) {
-			if matches(from) {
-				visit(startsAt, from, counted)
-			}
-		})
+	return eachEntry(db.Raw(query, sql.Named("tenant", wanted.tenantID)), func(startsAt int64, from source, counted lines) {
+		if matches(from) {
+			visit(startsAt, from, counted)
+		}
 	})
 }
 
 // eachEntry runs a statement that returns starts_at and data, holding one block in memory at a time.
-func eachEntry(statement *gorm.DB, visit func(startsAt int64, from source, counted lines)) error {
+func eachEntry(statement *gorm.DB, visit visitor) error {
 	var startsAt int64
 	var data sql.RawBytes
 	return database.EachRow(statement, []any{&startsAt, &data}, func() error {

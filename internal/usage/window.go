@@ -32,8 +32,10 @@ func (s *Store) Window(ctx context.Context, tenantID string, filter Filter, leng
 	shards, from := filter.shards(false), now.Add(-length).Unix()
 	from = floor(from, finestWidth(shards, from, now.Unix()))
 	byPlan := sums{}
-	err := s.scan(ctx, selection{tenantID, shards, rangesCovering(from, ceil(now.Unix()+1, fineWidth), tiers), filter},
-		func(_ int64, from source, counted lines) { byPlan.add(source{plan: from.plan}, counted) })
+	wanted := selection{tenantID, shards, rangesCovering(from, ceil(now.Unix()+1, fineWidth), tiers), filter}
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
+		return wanted.read(db, func(_ int64, from source, counted lines) { byPlan.add(source{plan: from.plan}, counted) })
+	})
 	if err != nil {
 		return Window{}, err
 	}

@@ -56,7 +56,7 @@ func (s *Service) Deliveries(ctx context.Context, tenantID string, filter Filter
 	if !slices.Contains([]Status{"", Pending, Delivered, Failed}, filter.Status) {
 		return list, fault.New(fault.Invalid, "status must be pending, delivered or failed")
 	}
-	return database.List(ctx, s.env.DB, page, database.NewestFirst(func(d *Delivery) string { return d.ID }), func(db *gorm.DB) *gorm.DB {
+	return database.List(ctx, s.env.DB, tenantID, page, database.NewestFirst(func(d *Delivery) string { return d.ID }), func(db *gorm.DB) *gorm.DB {
 		return database.Matching(deliveriesOf(db, tenantID), map[string]string{"channel_id": filter.Channel, "thread": filter.Thread, "status": string(filter.Status)})
 	})
 }

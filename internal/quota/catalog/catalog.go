@@ -48,7 +48,7 @@ func (s *Store) read(ctx context.Context, tenantID string, work func(tenantRows)
 }
 
 func listOf[Row any](ctx context.Context, s *Store, tenantID string, page wire.Page, order database.Order[Row], query func(tenantRows) *gorm.DB) (wire.List[Row], error) {
-	return database.List(ctx, s.db, page, order, func(db *gorm.DB) *gorm.DB { return query(tenantRows{db, tenantID, s.now()}) })
+	return database.List(ctx, s.db, tenantID, page, order, func(db *gorm.DB) *gorm.DB { return query(tenantRows{db, tenantID, s.now()}) })
 }
 
 // edit is a transaction that has the catalog to itself, so what it reads stays true until it commits.
@@ -59,7 +59,7 @@ type edit struct {
 
 func (s *Store) edit(ctx context.Context, tenantID string, work func(edit) error) error {
 	var e edit
-	err := s.db.Write(ctx, func(tx *gorm.DB) (err error) {
+	err := s.db.WriteInTurn(ctx, tenantID, func(tx *gorm.DB) (err error) {
 		if e, err = s.begin(tx, tenantID); err != nil {
 			return err
 		}

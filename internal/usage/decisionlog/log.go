@@ -57,7 +57,7 @@ type Sampling struct {
 func (s *Store) Decisions(ctx context.Context, tenantID string, filter LogFilter, page wire.Page) (Log, error) {
 	s.flushTenant(ctx, tenantID)
 	log := Log{Items: []Entry{}, Retention: wire.Duration(s.retention), Sampling: []Sampling{}}
-	err := s.db.Read(ctx, func(tx *gorm.DB) error {
+	err := s.db.Report(ctx, tenantID, func(tx *gorm.DB) error {
 		inSpan := s.between(database.OfTenant(tx, decisionsTable, tenantID), filter.From, filter.To).Session(&gorm.Session{})
 		if err := log.readItems(filter.narrow(inSpan), page); err != nil {
 			return err

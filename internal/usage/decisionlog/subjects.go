@@ -44,23 +44,33 @@ type Subjects struct {
 	Retention wire.Duration `json:"retention" validate:"required" swaggertype:"string" example:"1d"`
 } // @name RejectedSubjects
 
-// TopSubjects lists the most rejected subjects between two times, over all nodes and rules.
+// TopSubjects lists the most rejected subjects between two times, over all nodes and rules. It is for alerts, which
+// must not wait behind the tenant's reports.
 func (s *Store) TopSubjects(ctx context.Context, tenantID string, filter usage.Filter, from, to time.Time, limit int) ([]SubjectRejections, error) {
-	subjects, err := s.SubjectsByRule(ctx, tenantID, filter, from, to, limit)
-	return subjects.Items[:min(len(subjects.Items), limit)], err
+	s.flushTenant(ctx, tenantID)
+	sums := tallySums{}
+	err := s.db.Read(ctx, func(db *gorm.DB) error { return sums.read(s.talliesBetween(db, tenantID, filter, from, to)) })
+	items := s.mostRejected(sums, filter, limit).Items
+	return items[:min(len(items), limit)], err
 }
 
-// SubjectsByRule lists up to limit subjects for each rule. It counts whole every minute, or every
-// rolled-up hour, that the span touches.
+// SubjectsByRule lists up to limit subjects for each rule.
 func (s *Store) SubjectsByRule(ctx context.Context, tenantID string, filter usage.Filter, from, to time.Time, limit int) (Subjects, error) {
 	s.flushTenant(ctx, tenantID)
-	subjects := Subjects{Items: []SubjectRejections{}, Exact: true, Retention: wire.Duration(s.retention)}
 	sums := tallySums{}
-	err := s.db.Read(ctx, func(tx *gorm.DB) error {
-		query := s.between(database.OfTenant(tx, talliesTable, tenantID), from.Truncate(time.Hour), to).
-			Where("(seconds = ? OR id >= ?)", seconds(time.Hour), firstID(from.Truncate(time.Minute)))
-		return sums.read(database.Matching(query, map[string]string{"plan": filter.Plan, "rule": filter.Rule}).Order("id"))
-	})
+	err := s.db.Report(ctx, tenantID, func(db *gorm.DB) error { return sums.read(s.talliesBetween(db, tenantID, filter, from, to)) })
+	return s.mostRejected(sums, filter, limit), err
+}
+
+// talliesBetween selects every minute, or every rolled-up hour, that the span touches.
+func (s *Store) talliesBetween(db *gorm.DB, tenantID string, filter usage.Filter, from, to time.Time) *gorm.DB {
+	query := s.between(database.OfTenant(db, talliesTable, tenantID), from.Truncate(time.Hour), to).
+		Where("(seconds = ? OR id >= ?)", seconds(time.Hour), firstID(from.Truncate(time.Minute)))
+	return database.Matching(query, map[string]string{"plan": filter.Plan, "rule": filter.Rule}).Order("id")
+}
+
+func (s *Store) mostRejected(sums tallySums, filter usage.Filter, limit int) Subjects {
+	subjects := Subjects{Items: []SubjectRejections{}, Exact: true, Retention: wire.Duration(s.retention)}
 	for key, sum := range sums {
 		items := sum.list(key, filter)
 		slices.SortFunc(items, mostRejectedFirst)
@@ -68,7 +78,7 @@ func (s *Store) SubjectsByRule(ctx context.Context, tenantID string, filter usag
 		subjects.Exact = subjects.Exact && sum.Floor == 0
 	}
 	slices.SortFunc(subjects.Items, mostRejectedFirst)
-	return subjects, err
+	return subjects
 }
 
 func (t *tally) list(key tallyKey, filter usage.Filter) (items []SubjectRejections) {
