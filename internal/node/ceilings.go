@@ -16,18 +16,19 @@ type CeilingSettings struct {
 	TenantPlans           int `default:"1000" help:"Most plans of one tenant."`
 	TenantPlanBytes       int `default:"16777216" help:"Most bytes of JSON in all of one tenant's plans, their history aside."`
 	TenantKeys            int `default:"250000" help:"Most API keys of one tenant, revoked ones aside."`
+	TenantTermsBytes      int `default:"67108864" help:"Most bytes of JSON in the terms of one tenant's owners that have keys."`
 	TenantAlerts          int `default:"100" help:"Most alerts of one tenant."`
 }
 
 func (s *CeilingSettings) catalogCeilings() catalog.Ceilings {
-	return catalog.Ceilings{Plans: s.TenantPlans, PlanBytes: s.TenantPlanBytes, Keys: s.TenantKeys}
+	return catalog.Ceilings{Plans: s.TenantPlans, PlanBytes: s.TenantPlanBytes, Keys: s.TenantKeys, TermsBytes: s.TenantTermsBytes}
 }
 
 func (n *Node) openCeilings(context.Context) error {
 	s := &n.config.CeilingSettings
 	for name, most := range map[string]int{
 		"CHECKS_PER_SECOND": s.TenantChecksPerSecond, "COUNTERS": s.TenantCounters, "SIMULATIONS": s.TenantSimulations,
-		"PLANS": s.TenantPlans, "PLAN_BYTES": s.TenantPlanBytes, "KEYS": s.TenantKeys, "ALERTS": s.TenantAlerts,
+		"PLANS": s.TenantPlans, "PLAN_BYTES": s.TenantPlanBytes, "KEYS": s.TenantKeys, "TERMS_BYTES": s.TenantTermsBytes, "ALERTS": s.TenantAlerts,
 	} {
 		if most < 1 {
 			return wrong("TENANT_"+name, fmt.Errorf("must be at least 1, not %d", most))

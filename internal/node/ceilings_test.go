@@ -89,6 +89,27 @@ func TestCeilingOnBytesOfPlans(t *testing.T) {
 	}, apitest.Setting(func(s *node.Settings) { s.TenantPlanBytes = 10_000 }))
 }
 
+func TestCeilingOnBytesOfTerms(t *testing.T) {
+	apitest.OnBoth(t, func(t *testing.T, api *apitest.API) {
+		const deal = `{"limits": {"a-rule-with-a-rather-long-name": {"limit": 5}}}`
+		keyOf := func(owner string) string { return `{"name": "k", "plan": "p", "owner": "` + owner + `"}` }
+		team := api.SignUp(t)
+		team.PutPlan("p", twoAnHour)
+		for _, owner := range []string{"a", "b", "c"} {
+			team.Put("/v1/owners/"+owner, deal).Is(201)
+		}
+		team.NewKey(keyOf("a"))
+		team.NewKey(keyOf("b"))
+		meetsCeiling(team.Post("/v1/keys", keyOf("c")), "TERMS_BYTES")
+		meetsCeiling(team.Put("/v1/owners/d", deal), "TERMS_BYTES")
+		team.NewKey(keyOf("a"))
+		team.NewKey(keyOf("no terms"))
+
+		team.Put("/v1/owners/a", `{"anchor_day": 3}`).Is(200)
+		team.NewKey(keyOf("c"))
+	}, apitest.Setting(func(s *node.Settings) { s.TenantTermsBytes = 100 }))
+}
+
 func TestCeilingOnCountersLeavesAnOutageToThePlan(t *testing.T) {
 	t.Parallel()
 	server := startBreakable(t)

@@ -24,14 +24,15 @@ type Cache struct {
 	// patience is how long a check with an unknown secret waits for the database.
 	patience time.Duration
 
-	secrets   sync.Map // secretHash → *cachedSecret
-	keyCounts sync.Map // tenant id → *atomic.Int64
+	secrets sync.Map // secretHash → *cachedSecret
+	totals  sync.Map // tenant id → *totals
 
 	// turn is held for a refresh, and guards the maps below. It is a channel so that waiting for it can be given up.
 	turn     chan struct{}
 	revision atomic.Int64
 	plans    map[planName]*atomic.Pointer[planState]
 	keys     map[string]*cachedKey
+	owners   map[ownerName]*cachedOwner
 
 	wake  chan struct{}
 	next  atomic.Pointer[round]
@@ -52,6 +53,7 @@ type planState struct {
 type cachedKey struct {
 	Account
 	plan      *atomic.Pointer[planState]
+	owner     *cachedOwner
 	expiresAt *time.Time
 	// A revoked key stays, so that a client left running with it causes no queries.
 	revoked bool
@@ -67,7 +69,7 @@ type cachedSecret struct {
 func OpenCache(ctx context.Context, db *database.DB, patience time.Duration, logger *slog.Logger) (*Cache, error) {
 	c := &Cache{
 		db: db, logger: logger, patience: patience,
-		plans: map[planName]*atomic.Pointer[planState]{}, keys: map[string]*cachedKey{},
+		plans: map[planName]*atomic.Pointer[planState]{}, keys: map[string]*cachedKey{}, owners: map[ownerName]*cachedOwner{},
 		turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), loops: background.NewGroup(),
 	}
 	c.revision.Store(neverLoaded)
@@ -92,6 +94,13 @@ func (c *Cache) apply(u *update) {
 	}
 	for _, name := range u.gonePlans {
 		delete(c.plans, name)
+	}
+	// Owners get their terms before any check can find a new key of theirs.
+	for i := range u.keys {
+		c.joinOwner(ownerName{u.keys[i].TenantID, u.keys[i].Owner})
+	}
+	for name, terms := range u.terms {
+		c.putTerms(name, terms)
 	}
 	for i := range u.keys {
 		c.putKey(&u.keys[i], u.secrets[u.keys[i].ID])
@@ -132,7 +141,7 @@ func (s *planState) read(row *loadedPlan) error {
 	return err
 }
 
-func (c *Cache) putKey(row *loadedKey, secrets []secretRow) {
+func (c *Cache) putKey(row *Key, secrets []secretRow) {
 	// Keys share the names of their plan, which spares memory and the collector with many thousands of them.
 	name := unique.Make(planName{row.TenantID, row.Plan})
 	tenantID := name.Value().TenantID
@@ -141,12 +150,8 @@ func (c *Cache) putKey(row *loadedKey, secrets []secretRow) {
 			Holder:   Holder{TenantID: tenantID, KeyID: row.ID, Owner: row.Owner, PlanName: name.Value().Name},
 			Counters: limiter.NewOwner(tenantID, row.Owner), ReportsLoad: row.ReportsLoad,
 		},
-		plan: c.plans[name.Value()], expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
-	}
-	if row.Terms != nil {
-		if err := decodeStored(*row.Terms, &key.Terms); err != nil {
-			c.logger.Error("an owner's stored terms cannot be read", "tenant", row.TenantID, "key", row.ID, "error", err)
-		}
+		plan: c.plans[name.Value()], owner: c.owners[ownerName{tenantID, row.Owner}],
+		expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
 	}
 	for _, s := range secrets {
 		var hash secretHash
@@ -167,6 +172,7 @@ func (c *Cache) drop(id string) {
 	}
 	delete(c.keys, id)
 	c.countKey(old, -1)
+	c.leaveOwner(ownerName{old.TenantID, old.Owner})
 	for _, hash := range old.hashes {
 		if found, ok := c.secrets.Load(hash); ok && found.(*cachedSecret).key == old {
 			c.secrets.Delete(hash)

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,9 +9,11 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
 )
 
-// The queries in this file are the only ones of the package that span tenants.
+// The queries in this file span tenants, as do those that prune and measure the table of changes.
 
 const (
 	neverLoaded = -1
@@ -23,10 +26,12 @@ var errReload = errors.New("the changes since the last refresh are not all there
 
 // update takes the cache from its revision to a later one.
 type update struct {
-	revision  int64
-	plans     []loadedPlan
-	keys      []loadedKey
-	secrets   map[string][]secretRow
+	revision int64
+	plans    []loadedPlan
+	keys     []Key
+	secrets  map[string][]secretRow
+	// terms is JSON, and empty for an owner that has none.
+	terms     map[ownerName]string
 	gonePlans []planName
 	goneKeys  []string
 }
@@ -36,11 +41,6 @@ type loadedPlan struct {
 	Version               int64
 	// Spec is empty if the cache has this version compiled.
 	Spec string
-}
-
-type loadedKey struct {
-	Key
-	Terms *string
 }
 
 // fetcher reads what changed after a revision or, after neverLoaded, everything.
@@ -70,14 +70,18 @@ func (f fetcher) fill(u *update) error {
 	if err := f.tx.Raw("SELECT revision FROM catalog_revision").Scan(&u.revision).Error; err != nil || u.revision == f.since {
 		return err
 	}
-	// The revision is lower after a restore from a backup.
-	if f.since != neverLoaded && (u.revision < f.since || u.revision-f.since > keptRevisions) {
-		return errReload
+	if f.since != neverLoaded {
+		if complete, err := changesAreAllThere(f.tx, f.since, u.revision); err != nil || !complete {
+			return cmp.Or(err, errReload)
+		}
 	}
 	if err := f.fillPlans(u); err != nil {
 		return err
 	}
 	if err := f.fillKeys(u); err != nil {
+		return err
+	}
+	if err := f.fillTerms(u); err != nil {
 		return err
 	}
 	return f.fillGone(u)
@@ -111,8 +115,7 @@ func (f fetcher) fillPlans(u *update) error {
 }
 
 func (f fetcher) fillKeys(u *update) error {
-	keys := f.tx.Table("api_keys k").Joins("LEFT JOIN owners o ON o.tenant_id = k.tenant_id AND o.name = k.owner").Select("k.*, o.terms")
-	if err := f.onlyChanged(keys, "k.id", f.changes(kindKey, "name")).Find(&u.keys).Error; err != nil || len(u.keys) == 0 {
+	if err := f.onlyChanged(f.tx, "id", f.changes(kindKey, "name")).Find(&u.keys).Error; err != nil || len(u.keys) == 0 {
 		return err
 	}
 	var secrets []secretRow
@@ -122,6 +125,34 @@ func (f fetcher) fillKeys(u *update) error {
 		u.secrets[s.KeyID] = append(u.secrets[s.KeyID], s)
 	}
 	return err
+}
+
+// fillTerms reads the terms of the large owners that have changed, and of the owners of the keys that were loaded.
+func (f fetcher) fillTerms(u *update) error {
+	u.terms = map[ownerName]string{}
+	owners := f.tx.Table("owners")
+	if f.since != neverLoaded {
+		var large []ownerName
+		if err := f.changes(kindLargeOwner, "tenant_id, name").Scan(&large).Error; err != nil {
+			return err
+		}
+		for _, name := range large {
+			u.terms[name] = ""
+		}
+		ofKeys := f.onlyChanged(f.tx.Table("api_keys"), "id", f.changes(kindKey, "name")).Select("tenant_id, owner")
+		owners = owners.Where("(tenant_id, name) IN (? UNION ?)", ofKeys, f.changes(kindLargeOwner, "tenant_id, name"))
+	}
+	for i := range u.keys {
+		u.terms[ownerName{u.keys[i].TenantID, u.keys[i].Owner}] = ""
+	}
+	var name ownerName
+	var terms string
+	return database.EachRow(owners.Select("tenant_id, name, terms"), []any{&name.TenantID, &name.Name, &terms}, func() error {
+		if _, wanted := u.terms[name]; wanted {
+			u.terms[name] = terms
+		}
+		return nil
+	})
 }
 
 // fillGone lists what was looked for and not found.
@@ -151,9 +182,10 @@ func (f fetcher) sought() (plans map[planName]bool, keys map[string]bool, err er
 	var changes []struct{ TenantID, Kind, Name string }
 	err = f.tx.Table("catalog_changes").Where("revision > ?", f.since).Select("tenant_id, kind, name").Find(&changes).Error
 	for _, change := range changes {
-		if change.Kind == kindKey {
+		switch change.Kind {
+		case kindKey:
 			keys[change.Name] = true
-		} else {
+		case kindPlan:
 			plans[planName{change.TenantID, change.Name}] = true
 		}
 	}

@@ -42,7 +42,7 @@ func newFixture(t *testing.T) *fixture {
 		t.Cleanup(func() { assert.NoError(t, cache.Close()) })
 		return cache
 	}
-	f := &fixture{T: t, db: db, store: NewStore(db, open(), Ceilings{Plans: 10, PlanBytes: 1 << 20, Keys: 10_000}, time.Now), other: open()}
+	f := &fixture{T: t, db: db, store: NewStore(db, open(), Ceilings{Plans: 10, PlanBytes: 1 << 20, Keys: 10_000, TermsBytes: 1 << 20}, time.Now), other: open()}
 	f.exec("INSERT INTO tenants VALUES ('t', 'T', now())")
 	require.NoError(t, putPlan(t.Context(), f.store, `{"rules": []}`))
 	return f

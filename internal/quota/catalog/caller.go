@@ -30,14 +30,15 @@ type Caller struct {
 	*Account
 	Plan *plan.Plan
 	Load plan.Load
+	// Terms is nil if the owner has none.
+	Terms *plan.Terms
 }
 
-// Account is the part of a Caller that does not change with the plan's rules.
+// Account is the part of a Caller that does not change with the plan's rules or the owner's terms.
 type Account struct {
 	Holder
 	// Counters names the owner's counters.
 	Counters    limiter.Owner
-	Terms       *plan.Terms
 	ReportsLoad bool
 }
 
@@ -106,5 +107,5 @@ func (k *cachedKey) caller() (Caller, error) {
 	if state.plan == nil {
 		return Caller{}, fault.New(fault.Unavailable, "this node cannot read plan %q, which a later release wrote; upgrade it", k.PlanName)
 	}
-	return Caller{Account: &k.Account, Plan: state.plan, Load: state.load}, nil
+	return Caller{Account: &k.Account, Plan: state.plan, Load: state.load, Terms: k.owner.terms.Load()}, nil
 }

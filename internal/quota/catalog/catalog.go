@@ -11,15 +11,6 @@ import (
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-const (
-	// keptRevisions is how far behind a node may be and still catch up change by change.
-	keptRevisions = 10_000
-	pruneEvery    = 100
-
-	kindPlan = "plan"
-	kindKey  = "key"
-)
-
 // Store edits the catalog. An edit is live on this node when it returns, and on the others at their
 // next poll.
 type Store struct {
@@ -54,40 +45,25 @@ func listOf[Row any](ctx context.Context, s *Store, tenantID string, page wire.P
 // edit is a transaction that has the catalog to itself, so what it reads stays true until it commits.
 type edit struct {
 	tenantRows
-	revision int64
+	// revision is the one that the edit will commit.
+	revision *int64
 }
 
 func (s *Store) edit(ctx context.Context, tenantID string, work func(edit) error) error {
-	var e edit
-	err := s.db.WriteInTurn(ctx, tenantID, func(tx *gorm.DB) (err error) {
-		if e, err = s.begin(tx, tenantID); err != nil {
+	var revision int64
+	err := s.db.WriteInTurn(ctx, tenantID, func(tx *gorm.DB) error {
+		e := edit{tenantRows{tx, tenantID, s.now()}, &revision}
+		if err := e.raiseRevision(1); err != nil {
 			return err
 		}
 		return work(e)
 	})
-	if err == nil {
-		s.cache.reach(ctx, e.revision)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func (s *Store) begin(tx *gorm.DB, tenantID string) (edit, error) {
-	e := edit{tenantRows: tenantRows{tx, tenantID, s.now()}}
-	err := tx.Raw("UPDATE catalog_revision SET revision = revision + 1 RETURNING revision").Scan(&e.revision).Error
-	if err == nil && e.revision%pruneEvery == 0 {
-		err = tx.Exec("DELETE FROM catalog_changes WHERE revision <= ?", e.revision-keptRevisions).Error
+	s.cache.reach(ctx, revision)
+	if revision%pruneEvery == 0 {
+		_ = s.pruneChanges(ctx, revision) // the edit stands, and a later one prunes what is left
 	}
-	return e, err
-}
-
-// changed tells every node to load a plan or a key again.
-func (e edit) changed(kind, name string) error {
-	return e.tx.Exec("INSERT INTO catalog_changes (revision, tenant_id, kind, name) VALUES (?, ?, ?, ?)",
-		e.revision, e.tenantID, kind, name).Error
-}
-
-// changedAll is changed for each of the names that a query selects.
-func (e edit) changedAll(kind string, rows *gorm.DB, nameColumn string) error {
-	return e.tx.Exec("INSERT INTO catalog_changes (revision, tenant_id, kind, name) ?",
-		rows.Select("CAST(? AS BIGINT), tenant_id, CAST(? AS TEXT), "+nameColumn, e.revision, kind)).Error
+	return nil
 }

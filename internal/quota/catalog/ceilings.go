@@ -8,7 +8,7 @@ import (
 )
 
 // Ceilings are the most that one tenant may have.
-type Ceilings struct{ Plans, PlanBytes, Keys int }
+type Ceilings struct{ Plans, PlanBytes, Keys, TermsBytes int }
 
 // requireRoomForPlan lets a plan shrink even if its tenant is over a ceiling, as one is after the operator has lowered it.
 // A plan is measured by its stored JSON, since the memory that it takes once compiled is in proportion to that.
@@ -34,19 +34,60 @@ func (s *Store) requireRoomForPlan(e edit, present, next *versionRow) error {
 // requireRoomForKey asks the cache, since counting rows for each new key would be quadratic. Keys made
 // at the same moment can thus pass the ceiling by a few.
 func (s *Store) requireRoomForKey(tenantID string) error {
-	if s.cache.keyCount(tenantID).Load() < int64(s.ceilings.Keys) {
+	if s.cache.totalsOf(tenantID).keys.Load() < int64(s.ceilings.Keys) {
 		return nil
 	}
 	return ceiling.Reached("TENANT_KEYS", s.ceilings.Keys, "API keys that are not revoked")
 }
 
-func (c *Cache) keyCount(tenantID string) *atomic.Int64 {
-	count, _ := c.keyCounts.LoadOrStore(tenantID, new(atomic.Int64))
-	return count.(*atomic.Int64)
+// requireRoomForTerms asks the cache too. It always lets an owner's terms shrink.
+func (s *Store) requireRoomForTerms(e edit, next *ownerRow) error {
+	room := int64(s.ceilings.TermsBytes) - s.cache.totalsOf(e.tenantID).termsBytes.Load()
+	if int64(len(next.Terms)) <= room {
+		return nil
+	}
+	var present string
+	if err := e.owner(next.Name).Select("terms").Scan(&present).Error; err != nil || int64(len(next.Terms)-len(present)) <= max(room, 0) {
+		return err
+	}
+	return s.termsCeiling()
+}
+
+// requireRoomForTermsOf is for a key that may be its owner's first, which brings the owner's terms into the cache.
+func (s *Store) requireRoomForTermsOf(e edit, owner string) error {
+	if s.cache.totalsOf(e.tenantID).termsBytes.Load() < int64(s.ceilings.TermsBytes) {
+		return nil
+	}
+	var uncached int64
+	err := e.owner(owner).Where("NOT EXISTS (?)", e.in("api_keys").Where("owner = ?", owner).Select("1")).Count(&uncached).Error
+	if err != nil || uncached == 0 {
+		return err
+	}
+	return s.termsCeiling()
+}
+
+func (s *Store) termsCeiling() error {
+	return ceiling.Reached("TENANT_TERMS_BYTES", s.ceilings.TermsBytes, "bytes of terms for the owners of its keys")
+}
+
+// totals is how much of one tenant's the cache holds.
+type totals struct{ keys, termsBytes atomic.Int64 }
+
+func (c *Cache) totalsOf(tenantID string) *totals {
+	found, ok := c.totals.Load(tenantID)
+	if !ok {
+		found, _ = c.totals.LoadOrStore(tenantID, new(totals))
+	}
+	return found.(*totals)
 }
 
 func (c *Cache) countKey(key *cachedKey, change int64) {
 	if !key.revoked {
-		c.keyCount(key.TenantID).Add(change)
+		c.totalsOf(key.TenantID).keys.Add(change)
 	}
+}
+
+func (c *Cache) countTerms(name ownerName, owner *cachedOwner, bytes int) {
+	c.totalsOf(name.TenantID).termsBytes.Add(int64(bytes) - int64(owner.storedBytes))
+	owner.storedBytes = int32(bytes)
 }

@@ -73,6 +73,9 @@ func (s *Store) CreateKey(ctx context.Context, tenantID string, fields KeyFields
 		if err := e.applyFields(&issued.Key, fields); err != nil {
 			return err
 		}
+		if err := s.requireRoomForTermsOf(e, issued.Owner); err != nil {
+			return err
+		}
 		if err := e.tx.Create(&issued.Key).Error; err != nil {
 			return err
 		}
@@ -88,6 +91,9 @@ func (s *Store) UpdateKey(ctx context.Context, tenantID, id string, fields KeyFi
 			return err
 		}
 		if err := e.applyFields(&key, fields); err != nil {
+			return err
+		}
+		if err := s.requireRoomForTermsOf(e, key.Owner); err != nil {
 			return err
 		}
 		return e.updateKey(id, map[string]any{

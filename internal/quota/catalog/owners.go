@@ -38,30 +38,27 @@ func (o *ownerRow) decode() (Owner, error) {
 
 func (r tenantRows) owner(name string) *gorm.DB { return r.in("owners").Where("name = ?", name) }
 
-func (r tenantRows) keysOf(owner string) *gorm.DB {
-	return r.in("api_keys").Where("owner = ? AND revoked_at IS NULL", owner)
-}
-
-// PutOwner replaces an owner's terms.
+// PutOwner replaces an owner's terms. A large owner's keys move to its plan only after that, so a failure can leave
+// some behind. Saving again moves the rest.
 func (s *Store) PutOwner(ctx context.Context, tenantID, name string, body *Owner) (saved Owner, created bool, err error) {
 	row, err := newOwnerRow(tenantID, name, body)
 	if err != nil {
 		return saved, false, err
 	}
-	err = s.edit(ctx, tenantID, func(e edit) error {
-		if err := e.moveKeys(row.Name, row.Plan); err != nil {
+	var large bool
+	err = s.edit(ctx, tenantID, func(e edit) (err error) {
+		if err := s.requireRoomForTerms(e, &row); err != nil {
 			return err
 		}
-		replaced := e.owner(row.Name).Delete(nil)
-		if replaced.Error != nil {
-			return replaced.Error
-		}
-		created, row.UpdatedAt = replaced.RowsAffected == 0, e.now
-		if err := e.tx.Create(&row).Error; err != nil {
+		if created, err = e.replaceOwner(&row); err != nil {
 			return err
 		}
-		return e.changedAll(kindKey, e.keysOf(row.Name), "id")
+		large, err = e.changedOwner(row.Name, row.Plan)
+		return err
 	})
+	if err == nil && large && row.Plan != "" {
+		err = s.moveLargeOwner(context.WithoutCancel(ctx), &row)
+	}
 	return Owner{Owner: wire.Identifier(row.Name), Plan: row.Plan, Terms: body.Terms, UpdatedAt: row.UpdatedAt}, created, err
 }
 
@@ -79,14 +76,18 @@ func newOwnerRow(tenantID, name string, body *Owner) (row ownerRow, err error) {
 	return ownerRow{TenantID: tenantID, Name: name, Plan: body.Plan, Terms: string(terms)}, err
 }
 
-func (e edit) moveKeys(owner, planName string) error {
-	if planName == "" {
-		return nil
+func (e edit) replaceOwner(row *ownerRow) (created bool, err error) {
+	if row.Plan != "" {
+		if err := e.requirePlan(row.Plan); err != nil {
+			return false, err
+		}
 	}
-	if err := e.requirePlan(planName); err != nil {
-		return err
+	replaced := e.owner(row.Name).Delete(nil)
+	if replaced.Error != nil {
+		return false, replaced.Error
 	}
-	return e.keysOf(owner).Update("plan", planName).Error
+	row.UpdatedAt = e.now
+	return replaced.RowsAffected == 0, e.tx.Create(row).Error
 }
 
 // Owner returns an owner's terms.
@@ -116,6 +117,7 @@ func (s *Store) DeleteOwner(ctx context.Context, tenantID, name string) error {
 		if err := database.Found(e.owner(name).Delete(nil), "owner", name); err != nil {
 			return err
 		}
-		return e.changedAll(kindKey, e.keysOf(name), "id")
+		_, err := e.changedOwner(name, "")
+		return err
 	})
 }

@@ -35,10 +35,10 @@ func (s *Store) Preview(ctx context.Context, tenantID, name string, request *Req
 	if r.checksAfter(0) == 0 {
 		return emptyReport(nothingRecorded, "No complete stretch of this plan's checks has been recorded yet."), nil
 	}
-	if current.accounts, err = s.accounts(ctx, tenantID, r); err != nil {
+	if current.callers, err = s.callers(ctx, tenantID, r); err != nil {
 		return nil, err
 	}
-	draft.accounts = current.accounts
+	draft.callers = current.callers
 	return compare(ctx, r, current, draft)
 }
 
@@ -61,25 +61,26 @@ func emptyReport(status, note string) *Report {
 	return &Report{Status: status, Note: note, Rules: []RuleReport{}, Series: []Point{}, NewlyHit: []Subject{}}
 }
 
-// accounts gives each recorded owner counters of its own, and today's terms.
-func (s *Store) accounts(ctx context.Context, tenantID string, r *recording) (map[string]*catalog.Account, error) {
-	accounts := map[string]*catalog.Account{}
+// callers gives each recorded owner counters of its own, and today's terms.
+func (s *Store) callers(ctx context.Context, tenantID string, r *recording) (map[string]*catalog.Caller, error) {
+	callers := map[string]*catalog.Caller{}
 	for i := range r.stretches {
 		for _, e := range r.stretches[i].events {
-			if accounts[e.owner] == nil {
-				accounts[e.owner] = &catalog.Account{Holder: catalog.Holder{Owner: e.owner}, Counters: limiter.NewOwner(tenantID, e.owner)}
+			if callers[e.owner] == nil {
+				account := &catalog.Account{Holder: catalog.Holder{Owner: e.owner}, Counters: limiter.NewOwner(tenantID, e.owner)}
+				callers[e.owner] = &catalog.Caller{Account: account}
 			}
 		}
 	}
 	for page := (wire.Page{Limit: ownersAtOnce}); ; {
 		owners, err := s.config.Catalog.Owners(ctx, tenantID, "", page)
 		for _, owner := range owners.Items {
-			if account := accounts[string(owner.Owner)]; account != nil {
-				account.Terms = &owner.Terms
+			if caller := callers[string(owner.Owner)]; caller != nil {
+				caller.Terms = &owner.Terms
 			}
 		}
 		if err != nil || owners.NextCursor == nil {
-			return accounts, err
+			return callers, err
 		}
 		page.Cursor = *owners.NextCursor
 	}

@@ -14,10 +14,10 @@ import (
 
 // simulation runs recorded checks through one plan, today's or the draft, on counters of its own.
 type simulation struct {
-	spec     plan.Spec
-	plan     *plan.Plan
-	accounts map[string]*catalog.Account
-	sandbox  *quota.Sandbox
+	spec    plan.Spec
+	plan    *plan.Plan
+	callers map[string]*catalog.Caller
+	sandbox *quota.Sandbox
 	// tickets has the ticket of each simulated reservation that is not settled yet.
 	tickets     map[*event]string
 	rules       map[string]*RuleResult
@@ -34,7 +34,9 @@ func newSimulation(spec plan.Spec) (*simulation, error) {
 }
 
 func (s *simulation) callerOf(e *event) catalog.Caller {
-	return catalog.Caller{Account: s.accounts[e.owner], Plan: s.plan}
+	caller := *s.callers[e.owner]
+	caller.Plan = s.plan
+	return caller
 }
 
 // dropUnjudgedRules takes out of the plan the rules that the recording cannot judge, such as a monthly quota.

@@ -1,0 +1,51 @@
+package catalog
+
+import (
+	"sync/atomic"
+
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+)
+
+type ownerName struct{ TenantID, Name string }
+
+// cachedOwner is what all the keys of one owner share. The cache has one for as long as it has such a key.
+type cachedOwner struct {
+	// terms is nil if the owner has none.
+	terms atomic.Pointer[plan.Terms]
+	// Only a refresh uses these. storedBytes is the size of the terms as JSON.
+	keys, storedBytes int32
+}
+
+func (c *Cache) joinOwner(name ownerName) {
+	owner := c.owners[name]
+	if owner == nil {
+		owner = &cachedOwner{}
+		c.owners[name] = owner
+	}
+	owner.keys++
+}
+
+func (c *Cache) leaveOwner(name ownerName) {
+	owner := c.owners[name]
+	if owner.keys--; owner.keys == 0 {
+		c.countTerms(name, owner, 0)
+		delete(c.owners, name)
+	}
+}
+
+// putTerms takes empty text for an owner without terms.
+func (c *Cache) putTerms(name ownerName, text string) {
+	owner := c.owners[name]
+	if owner == nil {
+		return
+	}
+	var terms *plan.Terms
+	if text != "" {
+		if err := decodeStored(text, &terms); err != nil {
+			c.logger.Error("an owner's stored terms cannot be read; those before them stay in force", "tenant", name.TenantID, "error", err)
+			return
+		}
+	}
+	owner.terms.Store(terms)
+	c.countTerms(name, owner, len(text))
+}
