@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	postgresInsertRows = 500
+	postgresInsertRows = 2000
 	// sqliteInsertRows is small because that driver binds a statement's parameters in quadratic time.
 	sqliteInsertRows = 20
 	// changeRows keeps each transaction short, even when a million rows expire at one midnight.
@@ -19,11 +19,15 @@ const (
 
 // Insert adds any number of rows to a table, in as many statements as it takes.
 func Insert[Row any](tx *gorm.DB, table string, rows []Row, onConflict ...clause.Expression) error {
-	size := sqliteInsertRows
-	if tx.Name() == "postgres" {
-		size = postgresInsertRows
+	if tx.Name() != "postgres" {
+		return tx.Table(table).Clauses(onConflict...).CreateInBatches(rows, sqliteInsertRows).Error
 	}
-	return tx.Table(table).Clauses(onConflict...).CreateInBatches(rows, size).Error
+	for some := range slices.Chunk(rows, postgresInsertRows) {
+		if err := insertArrays(tx, table, some, onConflict); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Upsert makes an insert update some columns of the row that has the same key, such as "tenant_id, id". If onlyIf is
@@ -45,7 +49,11 @@ func WithoutDeletedTenants[Row any](tx *gorm.DB, rows []Row, tenantOf func(Row) 
 	}
 	slices.Sort(named)
 	err := tx.Table("tenants").Where("id IN ?", slices.Compact(named)).Pluck("id", &existing).Error
-	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !slices.Contains(existing, tenantOf(row)) }), err
+	slices.Sort(existing)
+	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool {
+		_, exists := slices.BinarySearch(existing, tenantOf(row))
+		return !exists
+	}), err
 }
 
 // EachRow scans each row of a query into the columns and calls visit, so that only one row is in memory at a time.

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +37,8 @@ type Keeper struct {
 	writer   *dbloop.Writer
 
 	changed changes
+	// Only flushes use the backlog.
+	backlog backlog
 	watch   *redisstore.LossWatch
 	// inUse says that there are checkpoints, and so something to watch Redis for.
 	inUse atomic.Bool
@@ -49,7 +50,7 @@ type Keeper struct {
 func Open(db *database.DB, redis *redisstore.Store, fallback *local.Fallback, now func() time.Time, logger *slog.Logger) *Keeper {
 	k := &Keeper{db: db, redis: redis, fallback: fallback, now: now, watch: redis.NewLossWatch()}
 	env := dbloop.Env{DB: db, Logger: logger, Now: now}
-	k.writer = dbloop.NewWriter(env, dbloop.Buffer{What: "checkpoints of calendar counters", Interval: saveInterval, Flush: k.save})
+	k.writer = dbloop.NewWriter(env, dbloop.Buffer{What: "checkpoints of calendar counters", Interval: saveInterval, Flush: k.save, LastFlush: k.saveAll})
 	k.writer.Start()
 	k.writer.NowAndEvery(saveInterval, "looking for checkpoints", k.lookForCheckpoints)
 	k.writer.Every(watchInterval, "watching Redis for a loss of data", k.watchForLoss)
@@ -117,29 +118,6 @@ func (k *Keeper) clear(ctx context.Context, reset counter, ends time.Time) error
 		return err
 	}
 	return k.write(ctx, []row{rows[0].with(cleared[0])})
-}
-
-// save checkpoints the counters that have changed. Those that fail wait for the next time.
-func (k *Keeper) save(ctx context.Context) (failure error) {
-	if dropped := k.changed.dropped.Swap(0); dropped > 0 {
-		k.writer.Drop(dropped)
-		k.restoreDue.Store(true) // a restore reads every counter that has a row, dropped or not
-	}
-	due := k.changed.take()
-	for batch := range slices.Chunk(inKeyOrder(due), batchSize) {
-		failed := batch
-		rows, err := k.rowsOf(ctx, batch)
-		if err == nil {
-			failed, err = k.reconcile(ctx, rows)
-		}
-		for _, c := range failed {
-			k.changed.add(c, due[c])
-		}
-		if err != nil {
-			failure = err
-		}
-	}
-	return failure
 }
 
 // Close saves what this node owes Redis, and what has changed since the last time.

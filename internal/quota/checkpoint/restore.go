@@ -1,13 +1,17 @@
 package checkpoint
 
-import "context"
+import (
+	"context"
+
+	"gorm.io/gorm/clause"
+)
 
 // lookForCheckpoints finds those of other nodes, and of earlier runs.
 func (k *Keeper) lookForCheckpoints(ctx context.Context) error {
 	if k.inUse.Load() {
 		return nil
 	}
-	rows, err := k.rowsAfter(ctx, row{}, 1)
+	rows, err := k.liveRows(ctx, ofTenantsAfter(""), 1)
 	if len(rows) > 0 {
 		k.inUse.Store(true)
 	}
@@ -27,19 +31,38 @@ func (k *Keeper) restoreIfDue(ctx context.Context) error {
 	if !k.restoreDue.Swap(false) {
 		return nil
 	}
-	for last := (row{}); ; {
-		rows, err := k.rowsAfter(ctx, last, batchSize)
-		if err != nil {
-			k.restoreDue.Store(true)
-			return err
-		}
+	err := k.eachPage(ctx, func(rows []row) {
 		failed, _ := k.reconcile(ctx, rows) // saving tries them again, and reports
 		for _, c := range failed {
 			k.changed.add(c, 1)
 		}
-		if len(rows) < batchSize {
-			return nil
-		}
-		last = rows[len(rows)-1]
+	})
+	if err != nil {
+		k.restoreDue.Store(true)
 	}
+	return err
+}
+
+// eachPage visits every row of a cycle that has not ended. Where a page ends among a tenant's rows, the rest of those
+// go to the back of the queue, so a tenant with millions holds up no other.
+func (k *Keeper) eachPage(ctx context.Context, visit func([]row)) error {
+	type part struct {
+		condition   clause.Expr
+		manyTenants bool
+	}
+	for queue := []part{{ofTenantsAfter(""), true}}; len(queue) > 0; queue = queue[1:] {
+		rows, err := k.liveRows(ctx, queue[0].condition, batchSize)
+		if err != nil {
+			return err
+		}
+		if visit(rows); len(rows) < batchSize {
+			continue
+		}
+		last := &rows[len(rows)-1]
+		if queue[0].manyTenants {
+			queue = append(queue, part{ofTenantsAfter(last.TenantID), true})
+		}
+		queue = append(queue, part{ofSameTenantAfter(last), false})
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
@@ -47,38 +48,38 @@ func countersOf(rows []row) []counter {
 	return counters
 }
 
-// rowsOf returns a row for each counter, which is blank if none is stored.
-func (k *Keeper) rowsOf(ctx context.Context, counters []counter) ([]row, error) {
-	rows, place, wanted := make([]row, len(counters)), map[counter]int{}, map[string][][]byte{}
-	for i, c := range counters {
-		rows[i], place[c] = row{TenantID: c.tenantID, Owner: c.owner, Counter: c.id[:]}, i
-		wanted[c.tenantID] = append(wanted[c.tenantID], c.id[:])
-	}
-	return rows, k.db.Read(ctx, func(db *gorm.DB) error {
-		for tenantID, ids := range wanted {
-			var stored []row
-			if err := database.OfTenant(db, table, tenantID).Where("counter IN ?", ids).Find(&stored).Error; err != nil {
-				return err
-			}
-			for _, r := range stored {
-				rows[place[r.counter()]] = r
-			}
-		}
-		return nil
-	})
+// rowKey is the table's primary key.
+type rowKey struct {
+	TenantID string
+	Counter  []byte
 }
 
-// rowsAfter pages through every tenant's rows of cycles that have not ended.
-func (k *Keeper) rowsAfter(ctx context.Context, last row, limit int) (rows []row, err error) {
+// rowsOf returns a row for each counter, which is blank if none is stored.
+func (k *Keeper) rowsOf(ctx context.Context, counters []counter) ([]row, error) {
+	rows, keys, place := make([]row, len(counters)), make([]rowKey, len(counters)), make(map[counter]int, len(counters))
+	for i, c := range counters {
+		rows[i], keys[i], place[c] = row{TenantID: c.tenantID, Owner: c.owner, Counter: c.id[:]}, rowKey{c.tenantID, c.id[:]}, i
+	}
+	stored, err := database.Query(ctx, k.db, func(db *gorm.DB) ([]row, error) { return database.Lookup[row](db, table, keys) })
+	for _, r := range stored {
+		rows[place[r.counter()]] = r
+	}
+	return rows, err
+}
+
+// liveRows reads the first few rows that meet a condition, of cycles that have not ended.
+func (k *Keeper) liveRows(ctx context.Context, condition clause.Expr, limit int) (rows []row, err error) {
 	err = k.db.Read(ctx, func(db *gorm.DB) error {
 		// The sum keeps the planner on the primary key, which has the order.
-		query := db.Table(table).Where("ends_at + 0 > ?", k.now().UnixMicro())
-		if last.Counter != nil {
-			query = query.Where("(tenant_id, counter) > (?, ?)", last.TenantID, last.Counter)
-		}
-		return query.Order("tenant_id, counter").Limit(limit).Find(&rows).Error
+		return db.Table(table).Where("ends_at + 0 > ?", k.now().UnixMicro()).Where(condition).Order("tenant_id, counter").Limit(limit).Find(&rows).Error
 	})
 	return rows, err
+}
+
+func ofTenantsAfter(tenantID string) clause.Expr { return gorm.Expr("tenant_id > ?", tenantID) }
+
+func ofSameTenantAfter(last *row) clause.Expr {
+	return gorm.Expr("tenant_id = ? AND counter > ?", last.TenantID, last.Counter)
 }
 
 // write stores readings, but for those of tenants that are gone.
