@@ -2,8 +2,10 @@ package alerting
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
@@ -29,28 +31,42 @@ type evidence struct {
 	subjects []decisionlog.SubjectRejections
 }
 
-// evaluate takes an alert that was read before this call, so the usage that it reads is never older than the
-// alert's state. After any failure nothing has changed, and the next round tries again.
-func (s *Service) evaluate(ctx context.Context, a *alertRow) error {
-	settings, now := &a.Settings.V, s.now()
-	length := time.Duration(settings.Window)
-	window, err := s.config.Usage.Window(ctx, a.TenantID, settings.filter(), length, now)
+// evaluate takes alerts that were read before this call, so the usage that it reads is never older than their state.
+// It goes on after a failure, so that one tenant's trouble silences no other. What failed has not changed, and the
+// next round tries it again.
+func (s *Service) evaluate(ctx context.Context, group *alertGroup) error {
+	readouts, err := s.read(ctx, group)
+	if middle := len(group.alerts) / 2; err != nil && middle > 0 && !errors.Is(err, database.ErrUnavailable) {
+		return errors.Join(
+			s.evaluate(ctx, &alertGroup{span: group.span, alerts: group.alerts[:middle]}),
+			s.evaluate(ctx, &alertGroup{span: group.span, alerts: group.alerts[middle:]}),
+		)
+	}
 	if err != nil {
 		return err
 	}
-	seen := observation{Reading: newReading(window.Checks, window.Rejected), at: now}
-	if settings.breachedBy(seen.Reading) {
-		seen.recipients, err = database.Query(ctx, s.config.DB, func(db *gorm.DB) ([]string, error) { return s.recipients(db, a, now) })
-	} else if !s.config.DB.SteadyFor(catchUpTime) {
+	var transitions errgroup.Group
+	transitions.SetLimit(transitionsAtOnce)
+	for i, a := range group.alerts {
+		if next := s.transitionOf(a, &readouts[i]); next != nil {
+			transitions.Go(func() error { return s.carryOut(ctx, a, next, &readouts[i]) })
+		}
+	}
+	return transitions.Wait()
+}
+
+// transitionOf is nil if nothing is to change.
+func (s *Service) transitionOf(a *alertRow, seen *readout) *transition {
+	if !a.Settings.V.breachedBy(seen.Reading) && !s.config.DB.SteadyFor(catchUpTime) {
 		return nil
 	}
-	next := step(settings, a.Status.V, seen)
-	if err != nil || next == nil {
-		return err
-	}
-	found := &evidence{at: now, reading: &seen.Reading, rules: window.TopRules}
-	if next.event != "" && window.Rejected > 0 {
-		if found.subjects, err = s.subjectsBehind(ctx, a, next.event, now); err != nil {
+	return step(&a.Settings.V, a.Status.V, seen.observation)
+}
+
+func (s *Service) carryOut(ctx context.Context, a *alertRow, next *transition, seen *readout) (err error) {
+	found := &evidence{at: seen.at, reading: &seen.Reading, rules: seen.topRules}
+	if next.event != "" && seen.Rejected > 0 {
+		if found.subjects, err = s.subjectsBehind(ctx, a, next.event, seen.at); err != nil {
 			return err
 		}
 	}

@@ -8,13 +8,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
 )
 
 const (
 	roundInterval = 2 * time.Second
-	// evaluationsAtOnce leaves most of the database's connections to others.
-	evaluationsAtOnce = 3
-	tenantsPerQuery   = 1000
+	// These leave most of the database's connections to others.
+	groupsAtOnce      = 2
+	transitionsAtOnce = 2
+	// turnsInEveryRound is how many of a tenant's groups are evaluated even in a round that has run out of time.
+	turnsInEveryRound = 5
 )
 
 // windowTiers group alerts by the length of their window, and active tenants are looked up for each group.
@@ -28,15 +32,15 @@ type evaluator struct {
 }
 
 func (k *evaluator) run(ctx context.Context) error {
-	alerts, err := k.alertsToEvaluate(ctx)
-	if err != nil || len(alerts) == 0 {
-		return err
-	}
 	mine, err := k.takeTurn(ctx)
 	if err != nil || !mine {
 		return err
 	}
-	if err = k.evaluateAll(ctx, alerts); err != nil {
+	alerts, err := k.alertsToEvaluate(ctx)
+	if err == nil {
+		err = k.evaluateAll(ctx, alerts, time.Now().Add(roundInterval))
+	}
+	if err != nil {
 		k.lastSeen-- // skips a turn, in case another node can do better
 	}
 	return err
@@ -57,14 +61,18 @@ func (k *evaluator) takeTurn(ctx context.Context) (mine bool, err error) {
 	return mine, err
 }
 
-// evaluateAll goes on after a failure, so that one tenant's trouble silences no other.
-func (s *Service) evaluateAll(ctx context.Context, alerts []*alertRow) error {
-	var group errgroup.Group
-	group.SetLimit(evaluationsAtOnce)
-	for _, a := range alerts {
-		group.Go(func() error { return s.evaluate(ctx, a) })
+// evaluateAll stops at the deadline, once each tenant has had a few turns. So a tenant with a hundred slow alerts has
+// only some of them evaluated in each round, and delays no other tenant's.
+func (s *Service) evaluateAll(ctx context.Context, alerts []*alertRow, deadline time.Time) error {
+	var evaluations errgroup.Group
+	evaluations.SetLimit(groupsAtOnce)
+	for _, group := range groupInTurns(alerts) {
+		if group.turn >= turnsInEveryRound && time.Now().After(deadline) {
+			break
+		}
+		evaluations.Go(func() error { return s.evaluate(ctx, group) })
 	}
-	return group.Wait()
+	return evaluations.Wait()
 }
 
 // alertsToEvaluate finds the alerts that are pending or firing, or may have checks in their window.
@@ -95,16 +103,10 @@ func (s *Service) addActive(ctx context.Context, found alertSet, above, upTo tim
 		return err
 	}
 	active, err := s.config.Usage.ActiveTenants(ctx, s.now().Add(-time.Duration(longestMs)*time.Millisecond))
-	if err != nil {
+	if err != nil || len(active) == 0 {
 		return err
 	}
-	for tenants := range slices.Chunk(active, tenantsPerQuery) {
-		err := s.config.DB.Read(ctx, func(db *gorm.DB) error { return found.add(inTier(db).Where("tenant_id IN ?", tenants)) })
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.config.DB.Read(ctx, func(db *gorm.DB) error { return found.add(inTier(db).Where(database.AnyOf(db, "tenant_id", active))) })
 }
 
 type alertSet map[string]*alertRow

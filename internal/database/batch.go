@@ -48,7 +48,7 @@ func WithoutDeletedTenants[Row any](tx *gorm.DB, rows []Row, tenantOf func(Row) 
 		named = append(named, tenantOf(row))
 	}
 	slices.Sort(named)
-	err := tx.Table("tenants").Where("id IN ?", slices.Compact(named)).Pluck("id", &existing).Error
+	err := tx.Table("tenants").Where(AnyOf(tx, "id", slices.Compact(named))).Pluck("id", &existing).Error
 	slices.Sort(existing)
 	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool {
 		_, exists := slices.BinarySearch(existing, tenantOf(row))
@@ -69,6 +69,15 @@ func EachRow(query *gorm.DB, columns []any, visit func() error) error {
 		}
 	}
 	return cmp.Or(err, rows.Err())
+}
+
+// LockJob makes the transactions of one background job take turns over all nodes, so that they cannot deadlock on its
+// rows. SQLite has only one transaction at a time anyway.
+func LockJob(tx *gorm.DB, job string) error {
+	if tx.Name() != "postgres" {
+		return nil
+	}
+	return tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", "headgate: "+job).Error
 }
 
 // WriteWhile runs step in one transaction after another, for as long as it reports that there is more to do.

@@ -1,15 +1,26 @@
 package database
 
 import (
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 )
 
 // sqliteLookupRows is small for the same reason as sqliteInsertRows.
 const sqliteLookupRows = 100
+
+// AnyOf is the condition that a column has one of some values, which may be very many: they are sent as one parameter.
+func AnyOf(tx *gorm.DB, column string, values []string) clause.Expr {
+	if tx.Name() == "postgres" {
+		return gorm.Expr(column+" = ANY(CAST(? AS TEXT[]))", &values)
+	}
+	list, _ := json.Marshal(values) // strings always encode
+	return gorm.Expr(column+" IN (SELECT value FROM json_each(?))", string(list))
+}
 
 // Lookup reads the rows of a table that have the given primary keys, which may be of many tenants. A Key has a field
 // for each column of the primary key. Each row is found through that index, whatever the table's statistics say: given

@@ -77,7 +77,7 @@ func BenchmarkMinute(b *testing.B) {
 				rollUpAndExpire.run(f.mustRollUp)
 			}
 			reading.run(func() {
-				_, err := f.Window(b.Context(), "a", Filter{}, 5*time.Minute, f.at)
+				_, err := f.Windows(b.Context(), WindowSpan{Length: 5 * time.Minute}, []WindowQuery{{TenantID: "a"}}, f.at)
 				require.NoError(b, err)
 			})
 		}

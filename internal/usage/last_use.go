@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -59,16 +60,18 @@ func (s *Store) recentUse(ctx context.Context, tenantID string, keyIDs []string,
 }
 
 // recordUse writes its keys in order, so that two nodes cannot deadlock.
-func recordUse(tx *gorm.DB, at blockKey, sum sums) error {
-	used := map[string]bool{}
-	for from, counted := range sum {
-		if counted.checks() > 0 {
-			used[from.key.id()] = true
+func recordUse(tx *gorm.DB, at int64, byTenant map[string]sums) error {
+	var rows []lastUseRow
+	for tenantID, sum := range byTenant {
+		for from, counted := range sum {
+			if counted.checks() > 0 {
+				rows = append(rows, lastUseRow{tenantID, from.key.id(), at})
+			}
 		}
 	}
-	var rows []lastUseRow
-	for _, id := range slices.Sorted(maps.Keys(used)) {
-		rows = append(rows, lastUseRow{at.TenantID, id, at.StartsAt})
-	}
-	return database.Insert(tx, "usage_last_use", rows, database.Upsert("tenant_id, key_id", "usage_last_use.used_at < excluded.used_at", "used_at"))
+	slices.SortFunc(rows, func(a, b lastUseRow) int {
+		return cmp.Or(cmp.Compare(a.TenantID, b.TenantID), cmp.Compare(a.KeyID, b.KeyID))
+	})
+	unlessOlder := database.Upsert("tenant_id, key_id", "usage_last_use.used_at < excluded.used_at", "used_at")
+	return database.Insert(tx, "usage_last_use", slices.Compact(rows), unlessOlder)
 }

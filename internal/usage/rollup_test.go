@@ -1,6 +1,8 @@
 package usage
 
 import (
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"sync"
 	"testing"
@@ -8,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/dbloop"
 )
@@ -102,9 +105,9 @@ func TestWindowAndActiveTenants(t *testing.T) {
 		f.Decided(outcome("a", 1, f.at))
 		f.mustFlush()
 		window := func(filter Filter, length time.Duration) Window {
-			w, err := f.Window(t.Context(), "a", filter, length, f.at)
+			w, err := f.Windows(t.Context(), WindowSpan{length, filter.Key}, []WindowQuery{{TenantID: "b"}, {"a", filter.Plan, filter.Rule}}, f.at)
 			require.NoError(t, err)
-			return w
+			return w[1]
 		}
 		for range 2 {
 			assert.Equal(t, Window{2, 1, []RuleRejections{{"p", "r1", 1}, {"p", "r2", 1}}}, window(Filter{}, 10*time.Second))
@@ -119,5 +122,57 @@ func TestWindowAndActiveTenants(t *testing.T) {
 			}
 			f.mustRollUp()
 		}
+	})
+}
+
+// countStatements counts all but those that begin and end a transaction. It needs SQLite, where no loop runs beside the test.
+func (f *fixture) countStatements() *int {
+	statements := new(int)
+	register := func(db *gorm.DB) error {
+		count, on := func(*gorm.DB) { *statements++ }, db.Callback()
+		return errors.Join(on.Query().Register("count", count), on.Row().Register("count", count), on.Raw().Register("count", count))
+	}
+	require.NoError(f.t, errors.Join(f.db.Read(f.t.Context(), register), f.db.Write(f.t.Context(), register)))
+	return statements
+}
+
+func TestManyTenantsShareTheStatementsOfARollUpAndOfTheirWindows(t *testing.T) {
+	t.Parallel()
+	const tenants = 100
+	f := onSQLite(t)
+	var queries []WindowQuery
+	for n := range tenants {
+		id := fmt.Sprint(n)
+		f.exec("INSERT INTO tenants VALUES (?, '', ?)", id, f.at)
+		for range n + 1 {
+			f.Decided(outcome(id, 1, f.at))
+		}
+		queries = append(queries, WindowQuery{TenantID: id})
+	}
+	f.mustFlush()
+	f.at = f.at.Add(2 * time.Minute)
+	statements := f.countStatements()
+	f.mustRollUp()
+	windows, err := f.Windows(t.Context(), WindowSpan{Length: time.Hour}, queries, f.at)
+	require.NoError(t, err)
+	assert.Less(t, *statements, tenants/4)
+	assert.EqualValues(t, 2*tenants, f.blocks("width = 60"))
+	for n, window := range windows {
+		assert.EqualValues(t, n+1, window.Checks)
+	}
+}
+
+func TestOneTenantsDamagedBlockStopsNoOthersRollUp(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.Decided(outcome("a", 1, f.at))
+		f.Decided(outcome("b", 1, f.at))
+		f.mustFlush()
+		f.exec("UPDATE usage_blocks SET data = ? WHERE tenant_id = 'b'", []byte{blockVersion + 1})
+		f.at = f.at.Add(2 * time.Minute)
+		require.ErrorIs(t, f.rollUpAndExpire(t.Context()), errUnreadableBlock)
+		assert.EqualValues(t, 2, f.blocks("width = 60 AND tenant_id = 'a'"))
+
+		_, err := f.Windows(t.Context(), WindowSpan{Length: time.Hour}, []WindowQuery{{TenantID: "a"}, {TenantID: "b"}}, f.at)
+		assert.ErrorIs(t, err, errUnreadableBlock, "alerts then read the tenants apart")
 	})
 }

@@ -43,12 +43,12 @@ func (wanted *selection) read(db *gorm.DB, visit visitor) error {
 	})
 }
 
-// eachEntry runs a statement that returns starts_at and data, holding one block in memory at a time.
-func eachEntry(statement *gorm.DB, visit visitor) error {
-	var startsAt int64
+// eachEntry runs a statement that returns a label, such as starts_at, and data. It holds one block in memory at a time.
+func eachEntry[Label any](statement *gorm.DB, visit func(Label, source, lines)) error {
+	var label Label
 	var data sql.RawBytes
-	return database.EachRow(statement, []any{&startsAt, &data}, func() error {
-		return readBlock(data, func(from source, counted lines) { visit(startsAt, from, counted) })
+	return database.EachRow(statement, []any{&label, &data}, func() error {
+		return readBlock(data, func(from source, counted lines) { visit(label, from, counted) })
 	})
 }
 

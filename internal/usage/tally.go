@@ -85,7 +85,12 @@ func (l *lines) charge(rule, unit string, amount int64) {
 
 func (l *lines) add(other lines) {
 	for i := range other {
-		l.at(other[i].rule, other[i].unit).add(&other[i].tally)
+		// Entries of one plan mostly have the same lines in the same order, which spares the search.
+		if from := &other[i]; i < len(*l) && (*l)[i].rule == from.rule && (*l)[i].unit == from.unit {
+			(*l)[i].add(&from.tally)
+		} else {
+			l.at(from.rule, from.unit).add(&from.tally)
+		}
 	}
 }
 

@@ -3,10 +3,14 @@ package usage
 import (
 	"cmp"
 	"context"
+	"database/sql"
+	"maps"
 	"slices"
 	"time"
 
 	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/database"
 )
 
 const maxTopRules = 5
@@ -25,25 +29,51 @@ type RuleRejections struct {
 	Rejected int64  `json:"rejected" validate:"required" format:"int64"`
 } // @name RuleRejections
 
-// Window sums the last length of time before now, over all nodes. It is cheap enough to call every 2 s
-// for each alert. With Filter.Rule, Checks is the checks that the rule applied to. The window's start
-// moves back to that of its bucket, in the finest tier that reaches so far.
-func (s *Store) Window(ctx context.Context, tenantID string, filter Filter, length time.Duration, now time.Time) (Window, error) {
-	shards, from := filter.shards(false), now.Add(-length).Unix()
-	from = floor(from, finestWidth(shards, from, now.Unix()))
-	byPlan := sums{}
-	wanted := selection{tenantID, shards, rangesCovering(from, ceil(now.Unix()+1, fineWidth), tiers), filter}
-	err := s.db.Read(ctx, func(db *gorm.DB) error {
-		return wanted.read(db, func(_ int64, from source, counted lines) { byPlan.add(source{plan: from.plan}, counted) })
-	})
-	if err != nil {
-		return Window{}, err
-	}
-	return windowOf(byPlan, filter.Rule), nil
+// WindowSpan says which blocks a window is read from. Key is empty for all of a tenant's keys.
+type WindowSpan struct {
+	Length time.Duration
+	Key    string
 }
 
-func windowOf(byPlan sums, rule string) (w Window) {
+// WindowQuery asks for one tenant's window. With a Rule, Checks is the checks that the rule applied to.
+type WindowQuery struct{ TenantID, Plan, Rule string }
+
+// Windows sums the last length of time before now, over all nodes, for each query. One statement serves them all, so it
+// is cheap enough to call every 2 s for thousands of alerts. The window's start moves back to that of its bucket, in
+// the finest tier that reaches so far.
+func (s *Store) Windows(ctx context.Context, span WindowSpan, queries []WindowQuery, now time.Time) ([]Window, error) {
+	byTenant := map[string]sums{}
+	for _, q := range queries {
+		byTenant[q.TenantID] = sums{}
+	}
+	if err := s.db.Read(ctx, func(db *gorm.DB) error { return span.sumByPlan(db, byTenant, now) }); err != nil {
+		return nil, err
+	}
+	windows := make([]Window, len(queries))
+	for i, q := range queries {
+		windows[i] = windowOf(byTenant[q.TenantID], q.Plan, q.Rule)
+	}
+	return windows, nil
+}
+
+func (span WindowSpan) sumByPlan(db *gorm.DB, byTenant map[string]sums, now time.Time) error {
+	filter, from := Filter{Key: span.Key}, now.Add(-span.Length).Unix()
+	shards, matches := filter.shards(false), filter.matcher()
+	ranges := rangesCovering(floor(from, finestWidth(shards, from, now.Unix())), ceil(now.Unix()+1, fineWidth), tiers)
+	ofTenants := database.AnyOf(db, "tenant_id", slices.Collect(maps.Keys(byTenant)))
+	statement := db.Raw(union("SELECT tenant_id, data FROM usage_blocks WHERE @tenants AND ", shards, ranges), sql.Named("tenants", ofTenants))
+	return eachEntry(statement, func(tenantID string, from source, counted lines) {
+		if matches(from) {
+			byTenant[tenantID].add(source{plan: from.plan}, counted)
+		}
+	})
+}
+
+func windowOf(byPlan sums, plan, rule string) (w Window) {
 	for from, counted := range byPlan {
+		if plan != "" && from.plan != plan {
+			continue
+		}
 		for _, l := range *counted {
 			if l.rule == rule {
 				w.Checks += l.tally[checks]

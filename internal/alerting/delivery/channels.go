@@ -160,6 +160,17 @@ func ChannelIDs(tx *gorm.DB, tenantID string) (ids []string, err error) {
 	return ids, err
 }
 
+// ChannelIDsByTenant is ChannelIDs for many tenants in one statement.
+func ChannelIDsByTenant(tx *gorm.DB, tenantIDs []string) (map[string][]string, error) {
+	byTenant := map[string][]string{}
+	var tenantID, id string
+	channels := tx.Table("channels").Where(database.AnyOf(tx, "tenant_id", tenantIDs)).Select("tenant_id, id").Order("id")
+	return byTenant, database.EachRow(channels, []any{&tenantID, &id}, func() error {
+		byTenant[tenantID] = append(byTenant[tenantID], id)
+		return nil
+	})
+}
+
 // RequireChannels is an Invalid fault at /channels if an id is not one of the tenant's channels.
 func (s *Service) RequireChannels(tx *gorm.DB, tenantID string, channelIDs []string) error {
 	existing, err := ChannelIDs(tx, tenantID)

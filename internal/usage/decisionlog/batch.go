@@ -27,21 +27,25 @@ func (t *tenantRows) size() int { return len(t.decisions) + len(t.tallies) }
 
 func writeTenants(tx *gorm.DB, tenants []tenantRows) error {
 	tenants, err := database.WithoutDeletedTenants(tx, tenants, func(t tenantRows) string { return t.tenantID })
+	if err != nil {
+		return err
+	}
 	// Nodes that take their locks in one order cannot deadlock.
 	slices.SortFunc(tenants, func(a, b tenantRows) int { return cmp.Compare(a.tenantID, b.tenantID) })
+	var all tenantRows
+	for i := range tenants {
+		all.decisions, all.tallies = append(all.decisions, tenants[i].decisions...), append(all.tallies, tenants[i].tallies...)
+	}
+	if err = database.Insert(tx, decisionsTable, all.decisions, clause.OnConflict{DoNothing: true}); err == nil {
+		err = saveTallies(tx, all.tallies)
+	}
 	for i := 0; i < len(tenants) && err == nil; i++ {
-		err = tenants[i].write(tx)
+		err = tenants[i].deleteSurplus(tx)
 	}
 	return err
 }
 
-func (t *tenantRows) write(tx *gorm.DB) error {
-	if err := database.Insert(tx, decisionsTable, t.decisions, clause.OnConflict{DoNothing: true}); err != nil {
-		return err
-	}
-	if err := saveTallies(tx, t.tallies); err != nil {
-		return err
-	}
+func (t *tenantRows) deleteSurplus(tx *gorm.DB) error {
 	for _, l := range t.trim {
 		ofResult := func() *gorm.DB {
 			return database.OfTenant(tx, decisionsTable, t.tenantID).Where("result = ?", l.result)

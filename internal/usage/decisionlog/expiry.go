@@ -1,8 +1,10 @@
 package decisionlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -13,6 +15,9 @@ import (
 // minutesKept is how long the rejected subjects of an hour stay readable by the minute, before they are rolled up.
 const minutesKept = 2 * time.Hour
 
+// tenantsPerExpiry is how many tenants share the statements that delete old rows.
+const tenantsPerExpiry = 100
+
 // expireAndRollUp may run on any number of nodes at once.
 func (s *Store) expireAndRollUp(ctx context.Context) error {
 	oldest := s.oldestID()
@@ -20,9 +25,11 @@ func (s *Store) expireAndRollUp(ctx context.Context) error {
 }
 
 func (s *Store) expire(ctx context.Context, table, oldest string) error {
-	return s.eachTenant(ctx, table, gorm.Expr("id < ?", oldest), func(tenantID string) error {
-		return s.db.DeleteAll(ctx, table, "id", gorm.Expr("tenant_id = ? AND id < ?", tenantID, oldest))
-	})
+	tenantIDs, failure := s.tenantsWith(ctx, table, gorm.Expr("id < ?", oldest))
+	for some := range slices.Chunk(tenantIDs, tenantsPerExpiry) {
+		failure = cmp.Or(failure, s.db.DeleteAll(ctx, table, "tenant_id, id", gorm.Expr("tenant_id IN ? AND id < ?", some, oldest)))
+	}
+	return failure
 }
 
 // rollUp replaces old minutes by their hours, one rule's hour at a time.
@@ -62,11 +69,7 @@ func rollUpHour(tx *gorm.DB, tenantID string, key tallyKey) error {
 
 // eachTenant runs work for each tenant that has a row with the condition. One tenant's failure stops no other.
 func (s *Store) eachTenant(ctx context.Context, table string, condition any, work func(tenantID string) error) error {
-	var tenantIDs []string
-	failure := s.db.Read(ctx, func(tx *gorm.DB) error {
-		rows := tx.Table(table).Select("1").Where("tenant_id = tenants.id").Where(condition)
-		return tx.Table("tenants").Where("EXISTS (?)", rows).Pluck("id", &tenantIDs).Error
-	})
+	tenantIDs, failure := s.tenantsWith(ctx, table, condition)
 	for _, tenantID := range tenantIDs {
 		err := work(tenantID)
 		if errors.Is(err, database.ErrUnavailable) {
@@ -75,4 +78,12 @@ func (s *Store) eachTenant(ctx context.Context, table string, condition any, wor
 		failure = errors.Join(failure, err)
 	}
 	return failure
+}
+
+func (s *Store) tenantsWith(ctx context.Context, table string, condition any) (tenantIDs []string, err error) {
+	err = s.db.Read(ctx, func(tx *gorm.DB) error {
+		rows := tx.Table(table).Select("1").Where("tenant_id = tenants.id").Where(condition)
+		return tx.Table("tenants").Where("EXISTS (?)", rows).Pluck("id", &tenantIDs).Error
+	})
+	return tenantIDs, err
 }

@@ -74,6 +74,28 @@ func TestEachBoundHolds(t *testing.T) {
 	})
 }
 
+func TestManyBusyPlansAreSavedLessOften(t *testing.T) {
+	t.Parallel()
+	db, err := database.OpenSQLite(t.Context(), t.TempDir(), slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	defer db.Close()
+	require.NoError(t, db.Write(t.Context(), func(tx *gorm.DB) error {
+		return tx.Exec("INSERT INTO tenants (id, name, created_at) VALUES ('t', 't', CURRENT_TIMESTAMP)").Error
+	}))
+	clock := apitest.NewClock()
+	store := openStore(t, db, clock, preview.DefaultBounds)
+	store.StopLoops()
+	var rows []int64
+	for _, busyPlans := range []int{1, 400, 1, 1, 1, 1} {
+		for name := range busyPlans {
+			store.Decided(outcome("t", fmt.Sprint(name), clock.Now(), 1))
+		}
+		require.NoError(t, store.Tick(t.Context()))
+		rows = append(rows, number(t, db, "SELECT COUNT(*) FROM recordings"))
+	}
+	assert.Equal(t, []int64{1, 401, 401, 401, 402, 403}, rows)
+}
+
 // BenchmarkRecording is one period of a plan with 20,000 checks a second, saving included.
 func BenchmarkRecording(b *testing.B) {
 	const interval, period = 50 * time.Microsecond, 5 * time.Minute

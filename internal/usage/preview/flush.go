@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -17,6 +18,10 @@ const (
 	rowsAtOnce = 500
 	everyPlan  = ""
 	isBlock    = "weight > 0"
+	// A flush writes a row for each busy plan, however few its checks. So for each rowsPerSkip rows, one flush is skipped.
+	rowsPerSkip = 200
+	// maxSkipped has a node flush once in each blockSpan, which is all that one row can hold.
+	maxSkipped = int(time.Duration(blockSpan)*time.Microsecond/flushInterval) - 1
 )
 
 // row is a block of recorded checks or, if it has no weight, a gap: a time whose checks were not all recorded.
@@ -43,6 +48,14 @@ type recorderRow struct {
 
 func (recorderRow) TableName() string { return "recorders" }
 
+// flushIfDue never skips a flush while so much is waiting that some tenant's buffer may fill.
+func (s *Store) flushIfDue(ctx context.Context) error {
+	if s.flushesToSkip--; s.flushesToSkip >= 0 && s.pending.Load() < s.config.Bounds.TenantPending/2 {
+		return nil
+	}
+	return s.flush(ctx, false)
+}
+
 // flush saves the recorded checks, and only then tells the other nodes that this one has saved all up to now.
 func (s *Store) flush(ctx context.Context, stopping bool) error {
 	if s.config.Retention == 0 {
@@ -51,7 +64,9 @@ func (s *Store) flush(ctx context.Context, stopping bool) error {
 	var now int64
 	err := s.writer.TakeAndSave(ctx, func() (batches []dbloop.Batch) {
 		now = s.config.Now().UnixMicro()
-		for rows := range slices.Chunk(s.collect(now), rowsAtOnce) {
+		collected := s.collect(now)
+		s.flushesToSkip = min(len(collected)/rowsPerSkip, maxSkipped)
+		for rows := range slices.Chunk(collected, rowsAtOnce) {
 			batches = append(batches, dbloop.Batch{Write: func(tx *gorm.DB) error { return insert(tx, rows) }})
 		}
 		return batches

@@ -26,7 +26,7 @@ func (s *Store) Preview(ctx context.Context, tenantID, name string, request *Req
 	}
 	// This brings in the checks that the node has just answered. A failure is the next flush's to
 	// retry and report: what is saved already can still be used.
-	_ = s.writer.Flush(ctx)
+	_ = s.writer.FlushWith(ctx, func(ctx context.Context) error { return s.flush(ctx, false) })
 	rules := max(len(current.spec.Rules), len(draft.spec.Rules), rulesAtFullLength)
 	r, err := s.load(ctx, tenantID, name, s.config.Bounds.PlanKept*rulesAtFullLength/int64(rules))
 	if err != nil {

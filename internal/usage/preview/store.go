@@ -65,6 +65,8 @@ type Store struct {
 	// Only flushes use what follows.
 	self     recorderRow
 	rowsMade int64
+	// flushesToSkip is set by each flush, from how many rows it wrote.
+	flushesToSkip int
 	// dueForTrim has the tenants whose stored recordings may have outgrown their bounds.
 	dueForTrim map[string]bool
 }
@@ -74,7 +76,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	s := &Store{config: config, dueForTrim: map[string]bool{}}
 	s.writer = dbloop.NewWriter(config.Env, dbloop.Buffer{
 		What: "recorded checks", Interval: flushInterval,
-		Flush:     func(ctx context.Context) error { return s.flush(ctx, false) },
+		Flush:     s.flushIfDue,
 		LastFlush: func(ctx context.Context) error { return s.flush(ctx, true) },
 	})
 	if config.Retention > 0 {

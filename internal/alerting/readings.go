@@ -1,0 +1,89 @@
+package alerting
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/usage"
+)
+
+// alertGroup is some alerts whose windows one statement reads. Most tenants keep the default window, so most
+// alerts are in one group.
+type alertGroup struct {
+	span   usage.WindowSpan
+	alerts []*alertRow
+	// turn is 0 if this is some tenant's first group in the round, 1 if it is at best a second, and so on.
+	turn int
+}
+
+// groupInTurns puts each tenant's first group before any tenant's second. Which is a tenant's first is left to chance,
+// so that no alert is last in every round.
+func groupInTurns(alerts []*alertRow) (groups []*alertGroup) {
+	rand.Shuffle(len(alerts), func(i, j int) { alerts[i], alerts[j] = alerts[j], alerts[i] })
+	bySpan, spansOf := map[usage.WindowSpan]*alertGroup{}, map[string][]usage.WindowSpan{}
+	for _, a := range alerts {
+		span := usage.WindowSpan{Length: time.Duration(a.Settings.V.Window), Key: a.Settings.V.Key}
+		turn := slices.Index(spansOf[a.TenantID], span)
+		if turn < 0 {
+			turn, spansOf[a.TenantID] = len(spansOf[a.TenantID]), append(spansOf[a.TenantID], span)
+		}
+		if bySpan[span] == nil {
+			bySpan[span] = &alertGroup{span: span, turn: turn}
+			groups = append(groups, bySpan[span])
+		}
+		group := bySpan[span]
+		group.alerts, group.turn = append(group.alerts, a), min(group.turn, turn)
+	}
+	slices.SortStableFunc(groups, func(a, b *alertGroup) int { return cmp.Compare(a.turn, b.turn) })
+	return groups
+}
+
+// readout is what the database says about one alert at one moment.
+type readout struct {
+	observation
+	topRules []usage.RuleRejections
+}
+
+// read takes two statements at most, however many alerts the group has.
+func (s *Service) read(ctx context.Context, group *alertGroup) ([]readout, error) {
+	now, queries := s.now(), make([]usage.WindowQuery, len(group.alerts))
+	for i, a := range group.alerts {
+		queries[i] = usage.WindowQuery{TenantID: a.TenantID, Plan: a.Settings.V.Plan, Rule: a.Settings.V.Rule}
+	}
+	windows, err := s.config.Usage.Windows(ctx, group.span, queries, now)
+	if err != nil {
+		return nil, err
+	}
+	readouts := make([]readout, len(windows))
+	for i, window := range windows {
+		readouts[i] = readout{observation{Reading: newReading(window.Checks, window.Rejected), at: now}, window.TopRules}
+	}
+	return readouts, s.addRecipients(ctx, group.alerts, readouts)
+}
+
+// addRecipients fills in the channels of the alerts that are breached and not muted.
+func (s *Service) addRecipients(ctx context.Context, alerts []*alertRow, readouts []readout) error {
+	var notifying []int
+	var tenantIDs []string
+	for i, a := range alerts {
+		if a.Settings.V.breachedBy(readouts[i].Reading) && !a.Settings.V.muted(readouts[i].at) {
+			notifying, tenantIDs = append(notifying, i), append(tenantIDs, a.TenantID)
+		}
+	}
+	if len(notifying) == 0 {
+		return nil
+	}
+	return s.config.DB.Read(ctx, func(db *gorm.DB) error {
+		channels, err := delivery.ChannelIDsByTenant(db, tenantIDs)
+		for _, i := range notifying {
+			readouts[i].recipients = alerts[i].Settings.V.channelsAmong(channels[alerts[i].TenantID])
+		}
+		return err
+	})
+}
