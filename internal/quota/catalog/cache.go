@@ -13,7 +13,6 @@ import (
 	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
-	"github.com/headgate-quota/headgate/internal/quota/plan"
 )
 
 // Cache holds every key and compiled plan. Checks read it without a lock. Refreshes take turns and
@@ -27,27 +26,20 @@ type Cache struct {
 	secrets sync.Map // secretHash → *cachedSecret
 	totals  sync.Map // tenant id → *totals
 
-	// turn is held for a refresh, and guards the maps below. It is a channel so that waiting for it can be given up.
+	// turn is held for a refresh, and guards the maps and the list below. It is a channel so that waiting for it can be given up.
 	turn     chan struct{}
 	revision atomic.Int64
 	plans    map[planName]*atomic.Pointer[planState]
 	keys     map[string]*cachedKey
 	owners   map[ownerName]*cachedOwner
+	pending  []*pendingPlan
 
-	wake  chan struct{}
-	next  atomic.Pointer[round]
-	loops *background.Group
+	wake, wakeCompiler chan struct{}
+	next               atomic.Pointer[round]
+	loops              *background.Group
 }
 
 type secretHash [sha256.Size]byte
-
-type planName struct{ TenantID, Name string }
-
-type planState struct {
-	version int64
-	plan    *plan.Plan
-	load    plan.Load
-}
 
 // cachedKey never changes; an edit replaces it.
 type cachedKey struct {
@@ -70,7 +62,7 @@ func OpenCache(ctx context.Context, db *database.DB, patience time.Duration, log
 	c := &Cache{
 		db: db, logger: logger, patience: patience,
 		plans: map[planName]*atomic.Pointer[planState]{}, keys: map[string]*cachedKey{}, owners: map[ownerName]*cachedOwner{},
-		turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), loops: background.NewGroup(),
+		turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), wakeCompiler: make(chan struct{}, 1), loops: background.NewGroup(),
 	}
 	c.revision.Store(neverLoaded)
 	c.next.Store(newRound())
@@ -78,6 +70,7 @@ func OpenCache(ctx context.Context, db *database.DB, patience time.Duration, log
 		return nil, err
 	}
 	c.loops.Go(c.poll)
+	c.loops.Go(c.compilePending)
 	return c, nil
 }
 
@@ -89,9 +82,7 @@ func (c *Cache) Close() error {
 
 // apply adds before it removes, so a check running meanwhile sees the old key or the new, never none.
 func (c *Cache) apply(u *update) {
-	for i := range u.plans {
-		c.putPlan(&u.plans[i])
-	}
+	c.putPlans(u.plans)
 	for _, name := range u.gonePlans {
 		delete(c.plans, name)
 	}
@@ -109,36 +100,6 @@ func (c *Cache) apply(u *update) {
 		c.drop(id)
 	}
 	c.revision.Store(u.revision)
-}
-
-func (c *Cache) putPlan(row *loadedPlan) {
-	name := planName{row.TenantID, row.Name}
-	state := &planState{version: row.Version}
-	if slot := c.plans[name]; slot != nil {
-		state.plan = slot.Load().plan
-	} else {
-		c.plans[name] = &atomic.Pointer[planState]{}
-	}
-	if err := state.read(row); err != nil {
-		c.logger.Error("a stored plan cannot be read; the version before it stays in force",
-			"tenant", row.TenantID, "plan", row.Name, "error", err)
-	}
-	c.plans[name].Store(state)
-}
-
-func (s *planState) read(row *loadedPlan) error {
-	if err := decodeStored(row.Falls, &s.load); err != nil || row.Spec == "" {
-		return err
-	}
-	var spec plan.Spec
-	if err := decodeStored(row.Spec, &spec); err != nil {
-		return err
-	}
-	compiled, err := plan.Compile(spec)
-	if err == nil {
-		s.plan = compiled
-	}
-	return err
 }
 
 func (c *Cache) putKey(row *Key, secrets []secretRow) {

@@ -47,10 +47,7 @@ func (c *Cache) poll(ctx context.Context) {
 // awaitRefresh returns after a refresh that began after the call, and so saw every key made before it.
 func (c *Cache) awaitRefresh(ctx context.Context) error {
 	r := c.next.Load()
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	signal(c.wake)
 	ctx, cancel := context.WithTimeout(ctx, c.patience)
 	defer cancel()
 	select {

@@ -67,7 +67,7 @@ func (c *Cache) Authenticate(ctx context.Context, text string, now time.Time) (C
 	if err := known.validate(now); err != nil {
 		return Caller{}, err
 	}
-	return known.key.caller()
+	return c.callerFor(ctx, known.key)
 }
 
 func (s *cachedSecret) validate(now time.Time) error {
@@ -96,14 +96,22 @@ func (c *Cache) CallerOf(ctx context.Context, tenantID, keyID string) (Caller, e
 	if key == nil || key.TenantID != tenantID {
 		return Caller{}, fault.New(fault.NotFound, "there is no key %q", wire.Excerpt(keyID))
 	}
-	return key.caller()
+	return c.callerFor(ctx, key)
 }
 
-func (k *cachedKey) caller() (Caller, error) {
+func (c *Cache) callerFor(ctx context.Context, k *cachedKey) (Caller, error) {
 	if k.plan == nil {
 		return Caller{}, fault.New(fault.NotFound, "the key's plan, %q, was deleted", k.PlanName)
 	}
 	state := k.plan.Load()
+	if state.plan == nil && state.pending != nil {
+		ctx, cancel := context.WithTimeout(ctx, c.patience)
+		defer cancel()
+		state.pending.await(ctx)
+		if state = k.plan.Load(); state.pending != nil && state.plan == nil {
+			return Caller{}, fault.New(fault.Unavailable, "this node is still compiling the new plan %q; try again in a moment", k.PlanName)
+		}
+	}
 	if state.plan == nil {
 		return Caller{}, fault.New(fault.Unavailable, "this node cannot read plan %q, which a later release wrote; upgrade it", k.PlanName)
 	}

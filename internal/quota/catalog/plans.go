@@ -83,6 +83,9 @@ func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, resto
 		}
 		return e.addVersion(&next)
 	})
+	if err == nil {
+		s.cache.awaitPlan(ctx, planName{write.TenantID, write.Name})
+	}
 	return next.withSpec(spec), created, err
 }
 

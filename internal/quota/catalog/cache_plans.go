@@ -1,0 +1,153 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+)
+
+// compiledInRefresh is how many bytes of one tenant's plans a refresh compiles itself. Compiling megabytes can take a
+// second, for which no other tenant's edit should wait, so the rest are compiled in the background.
+const compiledInRefresh = 128 << 10
+
+type planName struct{ TenantID, Name string }
+
+type planState struct {
+	version int64
+	plan    *plan.Plan
+	load    plan.Load
+	// pending is set while this version is being compiled. Until then, plan is the version before, if there is one.
+	pending *pendingPlan
+}
+
+type pendingPlan struct {
+	name planName
+	slot *atomic.Pointer[planState]
+	spec string
+	// done is closed once the version is in force, or a later one has taken its place.
+	done chan struct{}
+}
+
+func (c *Cache) putPlans(rows []loadedPlan) {
+	bytesOf, starting := map[string]int{}, c.revision.Load() == neverLoaded
+	for i := range rows {
+		row := &rows[i]
+		bytesOf[row.TenantID] += len(row.Spec)
+		c.putPlan(row, starting || bytesOf[row.TenantID] <= compiledInRefresh)
+	}
+}
+
+func (c *Cache) putPlan(row *loadedPlan, compileNow bool) {
+	name := planName{row.TenantID, row.Name}
+	slot := c.plans[name]
+	if slot == nil {
+		slot = &atomic.Pointer[planState]{}
+		slot.Store(&planState{})
+		c.plans[name] = slot
+	}
+	state := *slot.Load()
+	state.version, state.load = row.Version, nil
+	switch err := decodeStored(row.Falls, &state.load); {
+	case err != nil:
+		c.reportUnreadable(name, err)
+	case row.Spec == "":
+	case compileNow:
+		state.plan, state.pending = cmp.Or(c.compile(name, row.Spec), state.plan), nil
+	default:
+		state.pending = &pendingPlan{name: name, slot: slot, spec: row.Spec, done: make(chan struct{})}
+		c.pending = append(c.pending, state.pending)
+		signal(c.wakeCompiler)
+	}
+	c.storePlan(slot, &state)
+}
+
+func (c *Cache) storePlan(slot *atomic.Pointer[planState], state *planState) {
+	if ended := slot.Swap(state).pending; ended != nil && ended != state.pending {
+		c.pending = slices.DeleteFunc(c.pending, func(p *pendingPlan) bool { return p == ended })
+		close(ended.done)
+	}
+}
+
+// compile returns nil for a plan that it cannot read.
+func (c *Cache) compile(name planName, text string) (compiled *plan.Plan) {
+	var spec plan.Spec
+	err := decodeStored(text, &spec)
+	if err == nil {
+		compiled, err = plan.Compile(spec)
+	}
+	if err != nil {
+		c.reportUnreadable(name, err)
+	}
+	return compiled
+}
+
+func (c *Cache) reportUnreadable(name planName, err error) {
+	c.logger.Error("a stored plan cannot be read; the version before it stays in force", "tenant", name.TenantID, "plan", name.Name, "error", err)
+}
+
+// compilePending compiles one plan at a time, the longest waiting first.
+func (c *Cache) compilePending(ctx context.Context) {
+	for {
+		select {
+		case <-c.wakeCompiler:
+			c.compileNext(ctx)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// compileNext gives up if ctx ends, which is the only way for inTurn to fail here.
+func (c *Cache) compileNext(ctx context.Context) {
+	var next *pendingPlan
+	_ = c.inTurn(ctx, func() error {
+		if len(c.pending) > 0 {
+			next = c.pending[0]
+		}
+		return nil
+	})
+	if next == nil {
+		return
+	}
+	compiled := c.compile(next.name, next.spec)
+	_ = c.inTurn(ctx, func() error {
+		if state := *next.slot.Load(); state.pending == next {
+			state.plan, state.pending = cmp.Or(compiled, state.plan), nil
+			c.storePlan(next.slot, &state)
+		}
+		return nil
+	})
+	signal(c.wakeCompiler)
+}
+
+// awaitPlan returns once the version of a plan that the cache has now is in force, or ctx ends.
+func (c *Cache) awaitPlan(ctx context.Context, name planName) {
+	var pending *pendingPlan
+	_ = c.inTurn(ctx, func() error {
+		if slot := c.plans[name]; slot != nil {
+			pending = slot.Load().pending
+		}
+		return nil
+	})
+	if pending != nil {
+		pending.await(ctx)
+	}
+}
+
+func (p *pendingPlan) await(ctx context.Context) {
+	select {
+	case <-p.done:
+	case <-ctx.Done():
+	}
+}
+
+// signal wakes a loop, unless it is due to wake already.
+func signal(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
