@@ -17,6 +17,8 @@ import (
 const (
 	maxWaitingPerAlert = 1000
 	maxWaiting         = 20_000
+	// alwaysWaiting is how many an alert may hold even past maxWaiting, which one tenant can reach alone.
+	alwaysWaiting = 10
 	// maxRemembered bounds the cache of crossings already saved. It only saves queries: quota_marks decides what is new.
 	maxRemembered = 100_000
 )
@@ -102,12 +104,12 @@ func (w *quotaWatcher) note(alert *watchedAlert, o *quota.Outcome, i int) {
 	claim, applied := &o.Claims[i], &o.Applied[i]
 	periodEnd := quota.ResetTime(&claim.Rule, o.Verdicts[i], o.At)
 	key := crossingKey{alert.alertID, alert.Threshold, claim.Counter, periodEnd.Unix()}
-	if _, known := w.recorded.GetIfPresent(key); known || w.waiting.Load() >= maxWaiting {
+	if _, known := w.recorded.GetIfPresent(key); known {
 		return
 	}
 	alert.mu.Lock()
 	defer alert.mu.Unlock()
-	if alert.waiting == nil || alert.waiting[key] != nil || len(alert.waiting) >= maxWaitingPerAlert {
+	if alert.waiting == nil || alert.waiting[key] != nil || !w.hasRoom(len(alert.waiting)) {
 		return
 	}
 	w.waiting.Add(1)
@@ -115,6 +117,11 @@ func (w *quotaWatcher) note(alert *watchedAlert, o *quota.Outcome, i int) {
 		Plan: o.PlanName, Rule: applied.Name, Owner: o.OwnerOf(claim), Unit: applied.Unit,
 		Used: o.Verdicts[i].Used, Limit: claim.Rule.Limit, ResetsAt: periodEnd,
 	}}
+}
+
+// hasRoom takes how many crossings an alert holds.
+func (w *quotaWatcher) hasRoom(held int) bool {
+	return held < alwaysWaiting || held < maxWaitingPerAlert && w.waiting.Load() < maxWaiting
 }
 
 func (alert *watchedAlert) crossings() []*crossing {

@@ -50,6 +50,15 @@ func TestCrossingsWaitWithinABoundAndTheRestComeLater(t *testing.T) {
 	assert.Zero(t, w.waiting.Load())
 }
 
+func TestOtherTenantsCrossingsLeaveAnAlertSomeRoom(t *testing.T) {
+	w, usedUpBy := watching(t)
+	w.waiting.Add(maxWaiting)
+	for user := range 2 * alwaysWaiting {
+		w.Decided(usedUpBy(user))
+	}
+	assert.Len(t, w.all()[0].crossings(), alwaysWaiting)
+}
+
 func TestADegradedCheckReachesNoQuota(t *testing.T) {
 	w, usedUpBy := watching(t)
 	outcome := usedUpBy(1)

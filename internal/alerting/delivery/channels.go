@@ -198,12 +198,17 @@ func (s *Service) TestChannel(ctx context.Context, tenantID, id string) (TestRes
 	if err != nil {
 		return TestResult{}, err
 	}
+	test := candidate{TenantID: tenantID, ChannelID: id}
+	if !s.testers.take(test) {
+		return TestResult{}, fault.New(fault.Overloaded, "a node runs one test of a channel at a time, and %d in all; try again in a moment", maxWorkers)
+	}
+	defer s.testers.release(test)
 	failure := s.send(ctx, row, secret.NewID(deliveryPrefix), &Notice{
 		Type: "channel.test", At: s.now(), Data: map[string]string{"channel": row.Name},
 		Title: "Test of the channel " + row.Name, Lines: []string{"Headgate's alerts will arrive here."},
 	})
 	if failure != nil {
-		return TestResult{Error: failure.reason}, nil //nolint:nilerr // the failure is what the caller asked for
+		return TestResult{Error: failure.reason}, nil // the failure is what the caller asked for
 	}
 	return TestResult{Delivered: true}, nil
 }

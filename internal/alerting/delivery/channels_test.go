@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -192,4 +193,19 @@ func TestWrongSettingsStopTheNode(t *testing.T) {
 		require.ErrorContains(t, err, name)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestAChannelHasOneTestAtATime(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	slow, release := hang(t)
+	hook := newReceiver(t, slow)
+	channel := r.channel("webhook", hook.URL)
+	var first sync.WaitGroup
+	first.Go(func() { r.test(channel) })
+	hook.awaitFirst(t)
+	r.Post("/v1/channels/"+channel.Text("id")+"/test", "").Fails(503, "one test of a channel at a time")
+	release()
+	first.Wait()
+	r.test(channel).Has(`{"delivered": true}`)
 }

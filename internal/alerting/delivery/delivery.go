@@ -22,10 +22,11 @@ type Config struct {
 
 // Service keeps channels and the outbox, and does this node's share of the sending.
 type Service struct {
-	env     dbloop.Env
-	kinds   map[string]kind
-	loops   *dbloop.Group
-	workers *workers
+	env   dbloop.Env
+	kinds map[string]kind
+	loops *dbloop.Group
+	// testers is apart from workers, so that a test does not hold up real notices.
+	workers, testers *workers
 	// sendEnded wakes the dispatcher, since the channel's next delivery may have been waiting for this one.
 	sendEnded chan struct{}
 
@@ -34,7 +35,10 @@ type Service struct {
 
 // Open starts sending what is in the outbox.
 func Open(config Config) *Service {
-	s := &Service{env: config.Env, kinds: newKinds(config), loops: dbloop.NewGroup(config.Env), workers: newWorkers(), sendEnded: make(chan struct{}, 1)}
+	s := &Service{
+		env: config.Env, kinds: newKinds(config), loops: dbloop.NewGroup(config.Env),
+		workers: newWorkers(), testers: newWorkers(), sendEnded: make(chan struct{}, 1),
+	}
 	s.loops.Go(s.dispatch)
 	s.loops.Every(expiryInterval, "expiring deliveries", s.expire)
 	return s

@@ -100,6 +100,21 @@ func (s *Store) Owner(ctx context.Context, tenantID, name string) (Owner, error)
 	return row.decode()
 }
 
+// TermsOf returns the terms of those among some owners that have any.
+func (s *Store) TermsOf(ctx context.Context, tenantID string, owners []string) (map[string]*plan.Terms, error) {
+	names := make([]ownerName, len(owners))
+	for i, owner := range owners {
+		names[i] = ownerName{tenantID, owner}
+	}
+	rows, err := database.Query(ctx, s.db, func(db *gorm.DB) ([]ownerRow, error) { return database.Lookup[ownerRow](db, "owners", names) })
+	terms := make(map[string]*plan.Terms, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		terms[rows[i].Name] = &plan.Terms{}
+		err = decodeStored(rows[i].Terms, terms[rows[i].Name])
+	}
+	return terms, err
+}
+
 // Owners lists the owners that have terms, by name.
 func (s *Store) Owners(ctx context.Context, tenantID, search string, page wire.Page) (wire.List[Owner], error) {
 	byName := database.Order[ownerRow]{Column: "name", Of: func(o *ownerRow) string { return o.Name }}

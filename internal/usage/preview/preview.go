@@ -2,11 +2,12 @@ package preview
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
-	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 const (
@@ -72,16 +73,14 @@ func (s *Store) callers(ctx context.Context, tenantID string, r *recording) (map
 			}
 		}
 	}
-	for page := (wire.Page{Limit: ownersAtOnce}); ; {
-		owners, err := s.config.Catalog.Owners(ctx, tenantID, "", page)
-		for _, owner := range owners.Items {
-			if caller := callers[string(owner.Owner)]; caller != nil {
-				caller.Terms = &owner.Terms
-			}
+	for owners := range slices.Chunk(slices.Collect(maps.Keys(callers)), ownersAtOnce) {
+		found, err := s.config.Catalog.TermsOf(ctx, tenantID, owners)
+		if err != nil {
+			return nil, err
 		}
-		if err != nil || owners.NextCursor == nil {
-			return callers, err
+		for owner, terms := range found {
+			callers[owner].Terms = terms
 		}
-		page.Cursor = *owners.NextCursor
 	}
+	return callers, nil
 }
