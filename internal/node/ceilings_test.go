@@ -63,6 +63,55 @@ func TestCeilingsOnPlansAndKeys(t *testing.T) {
 	}, apitest.Setting(func(s *node.Settings) { s.TenantPlans, s.TenantKeys = 1, 1 }))
 }
 
+// planOfSize denies a user for each 100 bytes. The two-byte letters tell a count of bytes from one of characters.
+func planOfSize(bytes int) string {
+	users := make([]string, bytes/100)
+	for i := range users {
+		users[i] = fmt.Sprintf(`"%03d%s"`, i, strings.Repeat("é", 47))
+	}
+	return `{"deny": [{"user": ["banned", ` + strings.Join(users, ",") + `]}], "rules": []}`
+}
+
+func TestCeilingOnBytesOfPlans(t *testing.T) {
+	apitest.OnBoth(t, func(t *testing.T, api *apitest.API) {
+		team := api.SignUp(t)
+		key := team.KeyOn(planOfSize(6000))
+		meetsCeiling(team.Put("/v1/plans/second", planOfSize(5000)), "PLAN_BYTES")
+		team.PutPlan("second", planOfSize(3000))
+		meetsCeiling(team.Put("/v1/plans/p", planOfSize(8000)), "PLAN_BYTES")
+		team.PutPlan("p", planOfSize(6500))
+		api.SignUp(t).KeyOn(planOfSize(6000))
+
+		api.Config.TenantPlanBytes = 1000
+		api.Restart(t)
+		key.Check(`{"user": "banned"}`).Has(`{"reason": "denied"}`)
+		team.PutPlan("p", planOfSize(5000))
+		meetsCeiling(team.Post("/v1/plans/p/rollback", `{"version": 1}`), "PLAN_BYTES")
+		team.Delete("/v1/plans/second").Is(204)
+	}, apitest.Setting(func(s *node.Settings) { s.TenantPlanBytes = 10_000 }))
+}
+
+func TestCeilingOnBytesOfTerms(t *testing.T) {
+	apitest.OnBoth(t, func(t *testing.T, api *apitest.API) {
+		const deal = `{"limits": {"a-rule-with-a-rather-long-name": {"limit": 5}}}`
+		keyOf := func(owner string) string { return `{"name": "k", "plan": "p", "owner": "` + owner + `"}` }
+		team := api.SignUp(t)
+		team.PutPlan("p", twoAnHour)
+		for _, owner := range []string{"a", "b", "c"} {
+			team.Put("/v1/owners/"+owner, deal).Is(201)
+		}
+		team.NewKey(keyOf("a"))
+		team.NewKey(keyOf("b"))
+		meetsCeiling(team.Post("/v1/keys", keyOf("c")), "TERMS_BYTES")
+		meetsCeiling(team.Put("/v1/owners/d", deal), "TERMS_BYTES")
+		team.NewKey(keyOf("a"))
+		team.NewKey(keyOf("no terms"))
+
+		team.Put("/v1/owners/a", `{"anchor_day": 3}`).Is(200)
+		team.NewKey(keyOf("c"))
+	}, apitest.Setting(func(s *node.Settings) { s.TenantTermsBytes = 100 }))
+}
+
 func TestCeilingOnCountersLeavesAnOutageToThePlan(t *testing.T) {
 	t.Parallel()
 	server := startBreakable(t)

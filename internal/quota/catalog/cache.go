@@ -13,7 +13,6 @@ import (
 	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
-	"github.com/headgate-quota/headgate/internal/quota/plan"
 )
 
 // Cache holds every key and compiled plan. Checks read it without a lock. Refreshes take turns and
@@ -24,34 +23,29 @@ type Cache struct {
 	// patience is how long a check with an unknown secret waits for the database.
 	patience time.Duration
 
-	secrets   sync.Map // secretHash → *cachedSecret
-	keyCounts sync.Map // tenant id → *atomic.Int64
+	secrets sync.Map // secretHash → *cachedSecret
+	totals  sync.Map // tenant id → *totals
 
-	// turn is held for a refresh, and guards the maps below. It is a channel so that waiting for it can be given up.
+	// turn is held for a refresh, and guards the maps and the list below. It is a channel so that waiting for it can be given up.
 	turn     chan struct{}
 	revision atomic.Int64
 	plans    map[planName]*atomic.Pointer[planState]
 	keys     map[string]*cachedKey
+	owners   map[ownerName]*cachedOwner
+	pending  []*pendingPlan
 
-	wake  chan struct{}
-	next  atomic.Pointer[round]
-	loops *background.Group
+	wake, wakeCompiler chan struct{}
+	next               atomic.Pointer[round]
+	loops              *background.Group
 }
 
 type secretHash [sha256.Size]byte
-
-type planName struct{ TenantID, Name string }
-
-type planState struct {
-	version int64
-	plan    *plan.Plan
-	load    plan.Load
-}
 
 // cachedKey never changes; an edit replaces it.
 type cachedKey struct {
 	Account
 	plan      *atomic.Pointer[planState]
+	owner     *cachedOwner
 	expiresAt *time.Time
 	// A revoked key stays, so that a client left running with it causes no queries.
 	revoked bool
@@ -67,8 +61,8 @@ type cachedSecret struct {
 func OpenCache(ctx context.Context, db *database.DB, patience time.Duration, logger *slog.Logger) (*Cache, error) {
 	c := &Cache{
 		db: db, logger: logger, patience: patience,
-		plans: map[planName]*atomic.Pointer[planState]{}, keys: map[string]*cachedKey{},
-		turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), loops: background.NewGroup(),
+		plans: map[planName]*atomic.Pointer[planState]{}, keys: map[string]*cachedKey{}, owners: map[ownerName]*cachedOwner{},
+		turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), wakeCompiler: make(chan struct{}, 1), loops: background.NewGroup(),
 	}
 	c.revision.Store(neverLoaded)
 	c.next.Store(newRound())
@@ -76,6 +70,7 @@ func OpenCache(ctx context.Context, db *database.DB, patience time.Duration, log
 		return nil, err
 	}
 	c.loops.Go(c.poll)
+	c.loops.Go(c.compilePending)
 	return c, nil
 }
 
@@ -87,11 +82,16 @@ func (c *Cache) Close() error {
 
 // apply adds before it removes, so a check running meanwhile sees the old key or the new, never none.
 func (c *Cache) apply(u *update) {
-	for i := range u.plans {
-		c.putPlan(&u.plans[i])
-	}
+	c.putPlans(u.plans)
 	for _, name := range u.gonePlans {
 		delete(c.plans, name)
+	}
+	// Owners get their terms before any check can find a new key of theirs.
+	for i := range u.keys {
+		c.joinOwner(ownerName{u.keys[i].TenantID, u.keys[i].Owner})
+	}
+	for name, terms := range u.terms {
+		c.putTerms(name, terms)
 	}
 	for i := range u.keys {
 		c.putKey(&u.keys[i], u.secrets[u.keys[i].ID])
@@ -102,37 +102,7 @@ func (c *Cache) apply(u *update) {
 	c.revision.Store(u.revision)
 }
 
-func (c *Cache) putPlan(row *loadedPlan) {
-	name := planName{row.TenantID, row.Name}
-	state := &planState{version: row.Version}
-	if slot := c.plans[name]; slot != nil {
-		state.plan = slot.Load().plan
-	} else {
-		c.plans[name] = &atomic.Pointer[planState]{}
-	}
-	if err := state.read(row); err != nil {
-		c.logger.Error("a stored plan cannot be read; the version before it stays in force",
-			"tenant", row.TenantID, "plan", row.Name, "error", err)
-	}
-	c.plans[name].Store(state)
-}
-
-func (s *planState) read(row *loadedPlan) error {
-	if err := decodeStored(row.Falls, &s.load); err != nil || row.Spec == "" {
-		return err
-	}
-	var spec plan.Spec
-	if err := decodeStored(row.Spec, &spec); err != nil {
-		return err
-	}
-	compiled, err := plan.Compile(spec)
-	if err == nil {
-		s.plan = compiled
-	}
-	return err
-}
-
-func (c *Cache) putKey(row *loadedKey, secrets []secretRow) {
+func (c *Cache) putKey(row *Key, secrets []secretRow) {
 	// Keys share the names of their plan, which spares memory and the collector with many thousands of them.
 	name := unique.Make(planName{row.TenantID, row.Plan})
 	tenantID := name.Value().TenantID
@@ -141,12 +111,8 @@ func (c *Cache) putKey(row *loadedKey, secrets []secretRow) {
 			Holder:   Holder{TenantID: tenantID, KeyID: row.ID, Owner: row.Owner, PlanName: name.Value().Name},
 			Counters: limiter.NewOwner(tenantID, row.Owner), ReportsLoad: row.ReportsLoad,
 		},
-		plan: c.plans[name.Value()], expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
-	}
-	if row.Terms != nil {
-		if err := decodeStored(*row.Terms, &key.Terms); err != nil {
-			c.logger.Error("an owner's stored terms cannot be read", "tenant", row.TenantID, "key", row.ID, "error", err)
-		}
+		plan: c.plans[name.Value()], owner: c.owners[ownerName{tenantID, row.Owner}],
+		expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
 	}
 	for _, s := range secrets {
 		var hash secretHash
@@ -167,6 +133,7 @@ func (c *Cache) drop(id string) {
 	}
 	delete(c.keys, id)
 	c.countKey(old, -1)
+	c.leaveOwner(ownerName{old.TenantID, old.Owner})
 	for _, hash := range old.hashes {
 		if found, ok := c.secrets.Load(hash); ok && found.(*cachedSecret).key == old {
 			c.secrets.Delete(hash)

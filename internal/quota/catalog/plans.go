@@ -78,13 +78,14 @@ func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, resto
 			next = present
 			return err
 		}
-		if created {
-			if err := s.requireRoomForPlan(e); err != nil {
-				return err
-			}
+		if err := s.requireRoomForPlan(e, &present, &next); err != nil {
+			return err
 		}
 		return e.addVersion(&next)
 	})
+	if err == nil {
+		s.cache.awaitPlan(ctx, planName{write.TenantID, write.Name})
+	}
 	return next.withSpec(spec), created, err
 }
 

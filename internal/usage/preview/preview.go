@@ -2,11 +2,12 @@ package preview
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
-	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 const (
@@ -26,7 +27,7 @@ func (s *Store) Preview(ctx context.Context, tenantID, name string, request *Req
 	}
 	// This brings in the checks that the node has just answered. A failure is the next flush's to
 	// retry and report: what is saved already can still be used.
-	_ = s.writer.Flush(ctx)
+	_ = s.writer.FlushWith(ctx, func(ctx context.Context) error { return s.flush(ctx, false) })
 	rules := max(len(current.spec.Rules), len(draft.spec.Rules), rulesAtFullLength)
 	r, err := s.load(ctx, tenantID, name, s.config.Bounds.PlanKept*rulesAtFullLength/int64(rules))
 	if err != nil {
@@ -35,10 +36,10 @@ func (s *Store) Preview(ctx context.Context, tenantID, name string, request *Req
 	if r.checksAfter(0) == 0 {
 		return emptyReport(nothingRecorded, "No complete stretch of this plan's checks has been recorded yet."), nil
 	}
-	if current.accounts, err = s.accounts(ctx, tenantID, r); err != nil {
+	if current.callers, err = s.callers(ctx, tenantID, r); err != nil {
 		return nil, err
 	}
-	draft.accounts = current.accounts
+	draft.callers = current.callers
 	return compare(ctx, r, current, draft)
 }
 
@@ -61,26 +62,25 @@ func emptyReport(status, note string) *Report {
 	return &Report{Status: status, Note: note, Rules: []RuleReport{}, Series: []Point{}, NewlyHit: []Subject{}}
 }
 
-// accounts gives each recorded owner counters of its own, and today's terms.
-func (s *Store) accounts(ctx context.Context, tenantID string, r *recording) (map[string]*catalog.Account, error) {
-	accounts := map[string]*catalog.Account{}
+// callers gives each recorded owner counters of its own, and today's terms.
+func (s *Store) callers(ctx context.Context, tenantID string, r *recording) (map[string]*catalog.Caller, error) {
+	callers := map[string]*catalog.Caller{}
 	for i := range r.stretches {
 		for _, e := range r.stretches[i].events {
-			if accounts[e.owner] == nil {
-				accounts[e.owner] = &catalog.Account{Holder: catalog.Holder{Owner: e.owner}, Counters: limiter.NewOwner(tenantID, e.owner)}
+			if callers[e.owner] == nil {
+				account := &catalog.Account{Holder: catalog.Holder{Owner: e.owner}, Counters: limiter.NewOwner(tenantID, e.owner)}
+				callers[e.owner] = &catalog.Caller{Account: account}
 			}
 		}
 	}
-	for page := (wire.Page{Limit: ownersAtOnce}); ; {
-		owners, err := s.config.Catalog.Owners(ctx, tenantID, "", page)
-		for _, owner := range owners.Items {
-			if account := accounts[string(owner.Owner)]; account != nil {
-				account.Terms = &owner.Terms
-			}
+	for owners := range slices.Chunk(slices.Collect(maps.Keys(callers)), ownersAtOnce) {
+		found, err := s.config.Catalog.TermsOf(ctx, tenantID, owners)
+		if err != nil {
+			return nil, err
 		}
-		if err != nil || owners.NextCursor == nil {
-			return accounts, err
+		for owner, terms := range found {
+			callers[owner].Terms = terms
 		}
-		page.Cursor = *owners.NextCursor
 	}
+	return callers, nil
 }
