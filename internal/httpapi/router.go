@@ -48,7 +48,7 @@ type Services struct {
 
 type api struct {
 	Services
-	planSaves, simulations *largeBodies
+	plans, simulations *wholePlans
 	// simulating is taken for each stretch of a simulation's work on a core.
 	simulating *heavywork.Queue
 	waiters    *waiters
@@ -60,8 +60,8 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 func New(services Services) (*gin.Engine, error) {
 	a := &api{
 		Services: services, waiters: newWaiters(services.GatewayWaiters), simulating: heavywork.NewQueue("simulations are running"),
-		planSaves:   newLargeBodies(&planBody, 2, "plans are being saved"),
-		simulations: newLargeBodies(&simulationBody, 3, "simulations are running"),
+		plans:       newWholePlans(2, "plans are being saved"),
+		simulations: newWholePlans(3, "simulations are running"),
 	}
 	router := gin.New()
 	// An owner's name may hold an escaped slash.
@@ -107,15 +107,15 @@ func (a *api) routeAccounts(v1 gin.IRoutes) {
 
 func (a *api) routeCatalog(v1 gin.IRoutes) {
 	v1.GET("/plans", a.viewer(a.listPlans))
-	v1.GET("/plans/:name", a.viewer(a.getPlan))
-	v1.PUT("/plans/:name", a.editor(a.putPlan))
+	v1.GET("/plans/:name", a.viewer(a.plans.inTurn(a.getPlan)))
+	v1.PUT("/plans/:name", a.editor(a.plans.inTurn(a.putPlan)))
 	v1.DELETE("/plans/:name", a.editor(a.deletePlan))
 	v1.GET("/plans/:name/versions", a.viewer(a.listVersions))
-	v1.GET("/plans/:name/versions/:version", a.viewer(a.getVersion))
-	v1.POST("/plans/:name/rollback", a.editor(a.rollBack))
-	v1.POST("/plans/:name/preview", a.viewer(a.previewPlan))
+	v1.GET("/plans/:name/versions/:version", a.viewer(a.plans.inTurn(a.getVersion)))
+	v1.POST("/plans/:name/rollback", a.editor(a.plans.inTurn(a.rollBack)))
+	v1.POST("/plans/:name/preview", a.viewer(a.asSimulation(a.previewPlan)))
 	v1.GET("/starter-plans", a.viewer(a.listStarterPlans))
-	v1.POST("/simulate", a.viewer(a.simulate))
+	v1.POST("/simulate", a.viewer(a.asSimulation(a.simulate)))
 
 	v1.GET("/keys", a.viewer(a.listKeys))
 	v1.POST("/keys", a.editor(a.createKey))

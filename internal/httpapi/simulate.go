@@ -26,9 +26,9 @@ type simulated struct { //nolint:unused // describes, for swag, what streamDecis
 // @Success		200			{object}	simulated
 // @Failure		default		{object}	Problem
 // @Router		/v1/simulate [post]
-func (a *api) simulate(c *gin.Context, who *tenant.Principal) error {
+func (a *api) simulate(c *gin.Context, _ *tenant.Principal) error {
 	var simulation quota.Simulation
-	return a.inSimulation(c, who, &simulation, func() error {
+	return a.simulations.decodeAndRun(c, &simulationBody, &simulation, func() error {
 		timeline, err := a.Quota.NewTimeline(&simulation)
 		if err != nil {
 			return err
@@ -42,9 +42,11 @@ func (a *api) simulate(c *gin.Context, who *tenant.Principal) error {
 	})
 }
 
-// inSimulation decodes the body and runs work, under the tenant's ceiling.
-func (a *api) inSimulation(c *gin.Context, who *tenant.Principal, body any, work func() error) error {
-	return a.Ceilings.Tenant(who.TenantID).Simulate(func() error { return a.simulations.handle(c, who, body, work) })
+// asSimulation runs a handler in its tenant's turn. While it waits, it counts against the tenant's ceiling.
+func (a *api) asSimulation(handle managedHandler) managedHandler {
+	return func(c *gin.Context, who *tenant.Principal) error {
+		return a.Ceilings.Tenant(who.TenantID).Simulate(func() error { return a.simulations.inTurn(handle)(c, who) })
+	}
 }
 
 // runInTurns lets other tenants' simulations have the core after every few decisions, and while it hands those on.

@@ -1,0 +1,48 @@
+package httpapi
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/headgate-quota/headgate/internal/heavywork"
+	"github.com/headgate-quota/headgate/internal/tenant"
+)
+
+// wholePlans bounds the memory of the requests that hold a whole plan, which takes many times its size once
+// it is decoded. A tenant's requests go one at a time, and only a few tenants' are being worked on.
+type wholePlans struct {
+	tenants heavywork.Turns
+	working *heavywork.Queue
+}
+
+func newWholePlans(atOnce int, what string) *wholePlans {
+	return &wholePlans{working: heavywork.NewQueueOf(atOnce, what)}
+}
+
+// inTurn runs a handler when its tenant's earlier requests are over. The handler takes a place in working
+// only for its work, so a caller that is slow to send or to read holds up no other tenant.
+func (w *wholePlans) inTurn(handle managedHandler) managedHandler {
+	return func(c *gin.Context, who *tenant.Principal) error {
+		return w.tenants.Run(c.Request.Context(), who.TenantID, func() error {
+			// The wait for a turn must not count as the caller's slowness. These fail only on a closed connection.
+			connection := http.NewResponseController(c.Writer)
+			_ = connection.SetReadDeadline(time.Now().Add(time.Minute))
+			_ = connection.SetWriteDeadline(time.Now().Add(time.Minute))
+			return handle(c, who)
+		})
+	}
+}
+
+// decodeAndRun receives the body, and then takes a place in which to decode it and run work.
+func (w *wholePlans) decodeAndRun(c *gin.Context, kind *bodyKind, into any, work func() error) error {
+	return kind.receive(c, func(body []byte) error {
+		return w.working.Run(c.Request.Context(), func() error {
+			if err := kind.decodeInto(body, into); err != nil {
+				return err
+			}
+			return work()
+		})
+	})
+}
