@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/headgate-quota/headgate/internal/clientip"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
@@ -39,10 +40,8 @@ func (t throttle) of(subject ...string) limiter.Claim {
 	}
 }
 
-// network is the address or, for IPv6, the /64 that one subscriber can hop around in.
 func network(address netip.Addr) string {
-	prefix, _ := address.Prefix(min(address.BitLen(), 64))
-	return prefix.String()
+	return clientip.Network(address, clientip.SubscriberBits).String()
 }
 
 // attempt charges the claims up front, so that parallel guesses cannot slip through. Calling forgive
