@@ -77,6 +77,7 @@ var managementRefusals = []refusal{
 	{"POST /v1/keys/x/rotate", `{"grace": "91d"}`, 400, "grace"},
 	{"PUT /v1/owners/acme", `{"anchor_day": 32}`, 400, "anchor_day"},
 	{"PUT /v1/owners/acme", `{"limits": {"monthly": {}}}`, 400, "limits.monthly: limit is required"},
+	{"PUT /v1/owners/acme", `{"limits": {` + repeated(65, `"r%d": {"limit": 1}`) + `}}`, 400, "at most 64 rules"},
 	{"POST /v1/tokens", `{"name": "ci", "access": "admin"}`, 400, "access"},
 	{"POST /v1/simulate", `{"plan": {"rules": [{"name": "r"}]}, "checks": []}`, 400, `plan: rule "r"`},
 	{"POST /v1/simulate", `{"plan": {"rules": []}, "checks": [{}, {"ip": "x"}]}`, 400, "checks[1]: ip"},

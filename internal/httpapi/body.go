@@ -29,6 +29,7 @@ var (
 	batchBody      = bodyKind{1 << 20, "a batch's body must be at most 1 MiB", false, wire.DecodeOutline}
 	planBody       = bodyKind{4 << 20, "a plan must be at most 4 MiB", false, plan.Decode}
 	simulationBody = bodyKind{4 << 20, "a simulation must be at most 4 MiB", false, plan.Decode}
+	ownerBody      = bodyKind{64 << 10, "the body must be at most 64 KiB", true, plan.DecodeTerms}
 	smallBody      = bodyKind{64 << 10, "the body must be at most 64 KiB", true, wire.Decode}
 )
 

@@ -121,19 +121,19 @@ func (a *api) writeDecision(c *gin.Context, status int, decision *quota.Decision
 
 // readBatch decodes each check by itself, so that a bad one fails alone.
 func readBatch(c *gin.Context) (batch batchRequest, answers []quota.Answer, err error) {
-	var raw struct {
-		Checks []wire.Raw `json:"checks"`
-	}
+	raw := struct {
+		Checks wire.Parts `json:"checks"`
+	}{wire.Parts{Most: quota.MaxBatch}}
 	switch err := batchBody.read(c, &raw); {
 	case err != nil:
 		return batch, nil, err
-	case raw.Checks == nil:
+	case raw.Checks.Kept == nil:
 		return batch, nil, fault.At("/checks", "checks is required")
-	case len(raw.Checks) > quota.MaxBatch:
-		return batch, nil, fault.New(fault.TooLarge, "checks has %d entries; a batch may have at most 1,000", len(raw.Checks))
+	case raw.Checks.Count > quota.MaxBatch:
+		return batch, nil, fault.New(fault.TooLarge, "checks has %d entries; a batch may have at most 1,000", raw.Checks.Count)
 	}
-	batch.Checks, answers = make([]quota.Check, len(raw.Checks)), make([]quota.Answer, len(raw.Checks))
-	for i, text := range raw.Checks {
+	batch.Checks, answers = make([]quota.Check, raw.Checks.Count), make([]quota.Answer, raw.Checks.Count)
+	for i, text := range raw.Checks.Kept {
 		if int64(len(text)) > checkBody.limit {
 			answers[i].Err = fault.New(fault.TooLarge, "%s", checkBody.tooLarge)
 		} else {

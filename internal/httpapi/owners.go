@@ -50,7 +50,7 @@ func (a *api) getOwner(c *gin.Context, who *tenant.Principal) error {
 // @Router		/v1/owners/{owner} [put]
 func (a *api) putOwner(c *gin.Context, who *tenant.Principal) error {
 	var body catalog.Owner
-	if err := smallBody.read(c, &body); err != nil {
+	if err := ownerBody.read(c, &body); err != nil {
 		return err
 	}
 	saved, created, err := a.Catalog.PutOwner(c.Request.Context(), who.TenantID, c.Param("owner"), &body)

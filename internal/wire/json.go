@@ -16,6 +16,8 @@ type Raw = jsontext.Value
 // A misspelt field must never switch a limit off, so unknown, repeated and wrongly cased names fail.
 var strict = json.RejectUnknownMembers(true)
 
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 var encoding = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 
 // Decode reads one JSON document. A failure is a fault that names the field.
@@ -24,14 +26,22 @@ func Decode(data []byte, into any) error { return decode(data, into, strict) }
 // DecodeOutline is Decode for a document whose Raw parts are decoded one by one, so that a repeated
 // name or a broken character inside one of them fails that part alone.
 func DecodeOutline(data []byte, into any) error {
-	return decode(data, into, json.JoinOptions(strict, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
+	return decode(data, into, json.JoinOptions(strict, lenient))
 }
 
 // DecodePart reads one Raw part of an outline.
 func DecodePart(part Raw, into any) error { return unmarshal(part, into, strict) }
 
-func decode(data []byte, into any, options json.Options) error {
+// Skim fills the fields that into has, as far as the document can be read, and passes over all others.
+func Skim(data []byte, into any) { _ = decode(data, into, lenient) }
+
+func asUTF8(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
+}
+
+func decode(data []byte, into any, options json.Options) error {
+	text, err := asUTF8(data)
 	if err != nil {
 		return explain(err)
 	}

@@ -71,3 +71,13 @@ func TestErrorsNameTheField(t *testing.T) {
 		assert.Equal(t, fault.Invalid, fault.KindOf(err), input)
 	}
 }
+
+func TestPartsKeepsOnlyTheFirstItems(t *testing.T) {
+	parts := wire.Parts{Most: 2}
+	require.NoError(t, wire.DecodeOutline([]byte(`[{"a": 1}, 2, [3], 4]`), &parts))
+	assert.Equal(t, wire.Parts{Most: 2, Kept: []wire.Raw{wire.Raw(`{"a": 1}`), wire.Raw(`2`)}, Count: 4}, parts)
+	require.NoError(t, wire.DecodeOutline([]byte(`null`), &parts))
+	assert.Nil(t, parts.Kept)
+	require.ErrorContains(t, wire.DecodeOutline([]byte(`{}`), &parts), "must be a list")
+	require.ErrorContains(t, wire.DecodeOutline([]byte(`[1, `), &parts), "not valid JSON")
+}
