@@ -5,9 +5,6 @@ import (
 	"strings"
 )
 
-// defaultIPv6Prefix is what one subscriber is usually given, and so can hop around in at will.
-const defaultIPv6Prefix = 64
-
 // ParseAddress reduces the spellings of one address to one: with a port, in brackets, with a zone, or
 // IPv4 mapped into IPv6. It reports false for anything else, such as a list.
 func ParseAddress(text string) (netip.Addr, bool) {
@@ -39,12 +36,16 @@ func parseNetwork(text string) (netip.Prefix, bool) {
 
 // networkText is the network of the given length around address, or empty if there is none.
 func networkText(address netip.Addr, bits int) string {
-	network, err := address.Prefix(bits)
+	network, _ := address.Prefix(bits) // a length that the address lacks gives no network
+	return prefixText(network)
+}
+
+func prefixText(network netip.Prefix) string {
 	switch {
-	case err != nil || !network.IsValid():
+	case !network.IsValid():
 		return ""
 	case network.IsSingleIP():
-		return address.String()
+		return network.Addr().String()
 	}
 	return network.String()
 }

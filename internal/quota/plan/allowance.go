@@ -76,19 +76,39 @@ func (r *rule) limitsUnder(a Allowance) algorithm.Rule {
 	return limits
 }
 
-// limitsFor picks a matching override, else the owner's own limit, else the rule's.
-func (r *rule) limitsFor(subject binding, terms *Terms, now time.Time) algorithm.Rule {
-	limits := r.limits
+// setLimits picks a matching override, else the owner's own limit, else the rule's.
+func (r *rule) setLimits(limits *algorithm.Rule, subject *binding, terms *Terms, now time.Time) {
+	*limits = r.limits
 	if r.scope == limiter.TenantScope {
 		terms = nil // no one owner's terms may move a counter that all of them share
 	}
-	if i, ok := r.overrideMatches.first(subject, func(i int) bool { return r.overrides[i].holdsAt(now) }); ok {
-		limits = r.limitsUnder(r.overrides[i])
-	} else if terms != nil && terms.Limits[r.name].holdsAt(now) {
-		limits = r.limitsUnder(terms.Limits[r.name])
+	if terms != nil && terms.Limits[r.name].holdsAt(now) {
+		*limits = r.limitsUnder(terms.Limits[r.name])
+	}
+	if override := r.overrideFor(subject, limits.Limit, now); override != nil {
+		*limits = r.limitsUnder(*override)
 	}
 	if terms != nil && terms.AnchorDay != nil && limits.Calendar.Cycle == algorithm.Month {
 		limits.Calendar.AnchorDay = int(*terms.AnchorDay)
 	}
-	return limits
+}
+
+// overrideFor lets an alias bring a check under an override only if that lowers its limit.
+func (r *rule) overrideFor(subject *binding, limit int64, now time.Time) *Allowance {
+	if r.overrideMatches == nil {
+		return nil
+	}
+	exact := *subject
+	exact.aliases = 0
+	if i, ok := r.overrideMatches.first(exact, func(i int) bool { return r.overrides[i].holdsAt(now) }); ok {
+		return &r.overrides[i]
+	}
+	if subject.aliases == 0 {
+		return nil
+	}
+	lowers := func(i int) bool { return r.overrides[i].holdsAt(now) && int64(*r.overrides[i].Limit) < limit }
+	if i, ok := r.overrideMatches.first(*subject, lowers); ok {
+		return &r.overrides[i]
+	}
+	return nil
 }

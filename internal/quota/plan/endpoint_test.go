@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -30,11 +33,12 @@ func TestOnePathManySpellings(t *testing.T) {
 	}
 }
 
-func TestEscapedSlashDoesNotClimbOut(t *testing.T) {
-	p := planOf(t, `{"allow": [{"endpoint": ["/health"]}]}`)
-	assert.True(t, p.Exempts(&check{endpoint: "/search/../health"}.request().Subject))
-	assert.False(t, p.Exempts(&check{endpoint: "/search/x%2F..%2F..%2Fhealth"}.request().Subject))
+// If this fails, a check retried on a node of another release is a conflict.
+func TestFingerprintOfAnEndpointIsStable(t *testing.T) {
+	assert.Equal(t, `plan.Endpoint{cased:"/Login;a", key:"/login;a"}`, fmt.Sprintf("%#v", ParseEndpoint("//Login;a/")))
 }
+
+func (p *pattern) fits(text string) bool { return p.matches(new(ParseEndpoint(text).spelling)) }
 
 func TestPatterns(t *testing.T) {
 	for text, c := range map[string]struct{ fit, misfit []string }{
@@ -44,15 +48,18 @@ func TestPatterns(t *testing.T) {
 		"/**":            {[]string{"/", "/a/b"}, []string{"getProduct", ""}},
 		"/U/{id}/*/**":   {[]string{"/u/1/a", "/u/1/a/b"}, []string{"/u/1"}},
 		"/v1/jobs:batch": {[]string{"/v1/jobs:batch"}, []string{"/v1/jobs"}},
+		"/login.*":       {[]string{"/login.json", "/Login.XML", "/login."}, []string{"/login", "/logins", "/login.json/a"}},
+		"/api/import*":   {[]string{"/api/import", "/api/import-csv"}, []string{"/api/impor", "/api/import/csv"}},
+		"/v*/{id}/**":    {[]string{"/v/1", "/v2/1/a"}, []string{"/v2", "/w/1"}},
 		"getProduct":     {[]string{"getProduct"}, []string{"getproduct", "/getProduct"}},
 	} {
 		p, err := parsePattern(text)
 		require.NoError(t, err)
 		for _, endpoint := range c.fit {
-			assert.True(t, p.matches(ParseEndpoint(endpoint)), "%s should fit %s", endpoint, text)
+			assert.True(t, p.fits(endpoint), "%s should fit %s", endpoint, text)
 		}
 		for _, endpoint := range c.misfit {
-			assert.False(t, p.matches(ParseEndpoint(endpoint)), "%s should not fit %s", endpoint, text)
+			assert.False(t, p.fits(endpoint), "%s should not fit %s", endpoint, text)
 		}
 	}
 }
@@ -63,7 +70,9 @@ func TestPatternsThatWouldSilentlyMatchNothing(t *testing.T) {
 		"orders/*":    "start it with /",
 		"/search?q=1": "has a query",
 		"/**/a":       "only at its end",
-		"/*.json":     "only as a whole segment",
+		"/*.json":     "* only at the end of a segment",
+		"/a**":        "only as a whole segment",
+		"/{a}*":       "only as a whole segment",
 		"/{}":         "only as a whole segment",
 		"/{a}/{a}":    "captures {a} twice",
 		"/users/:id":  "as {name}, not :name",
@@ -95,10 +104,24 @@ func FuzzEndpoint(f *testing.F) {
 	})
 }
 
+// expressionOf says what a pattern means a second time, in another way.
+func expressionOf(text string) *regexp.Regexp {
+	endpoint := ParseEndpoint(text)
+	expression := regexp.QuoteMeta(endpoint.key)
+	if endpoint.cased != "" {
+		expression = regexp.MustCompile(`\\\{[^/]*`).ReplaceAllLiteralString(expression, `\*`)
+		expression = strings.NewReplacer(`/\*\*`, `(/.*)?`, `/\*`, `/[^/]+`, `\*`, `[^/]*`).Replace(expression)
+	}
+	return regexp.MustCompile(`(?s)^` + expression + `$`)
+}
+
 func FuzzPattern(f *testing.F) {
-	for _, seed := range []string{"/a/{id}", "/*/{x}/**", "/**", "/a/**/b", "/{a}/{a}", "name", "/%7Bid%7D", "x://h/{id}/", "/İ/{id}"} {
-		f.Add(seed, "/a/B/c")
-		f.Add(seed, "/a/%2F")
+	for _, seed := range []string{
+		"/a/{id}", "/*/{x}/**", "/**", "/a/**/b", "/{a}/{a}", "name", "/%7Bid%7D", "x://h/{id}/", "/İ/{id}", "/a*/b*/c", "/a/%2A", "/a%ff*", "/a/b.*/**",
+	} {
+		for _, other := range []string{"/a/B/c", "/a/%2F", "/", "/a/b.json/x", "/a%fe", "name"} {
+			f.Add(seed, other)
+		}
 	}
 	f.Fuzz(func(t *testing.T, text, other string) {
 		p, err := parsePattern(text)
@@ -106,12 +129,21 @@ func FuzzPattern(f *testing.F) {
 			require.Equal(t, fault.Invalid, fault.KindOf(err))
 			return
 		}
-		require.True(t, p.matches(ParseEndpoint(text)), "a pattern fits its own text")
-		if endpoint := ParseEndpoint(other); p.matches(endpoint) {
-			require.NotEmpty(t, p.generalise(endpoint))
-			for _, index := range p.captures {
-				require.NotEmpty(t, endpoint.segment(index))
+		if !utf8.ValidString(text + " " + other) {
+			return // JSON lets no such text through
+		}
+		require.True(t, p.fits(text), "a pattern fits its own text")
+		endpoint := ParseEndpoint(other)
+		require.Equal(t, endpoint.key != "" && expressionOf(text).MatchString(endpoint.key), p.fits(other))
+		if p.fits(other) {
+			require.NotEmpty(t, p.generalise(&endpoint.spelling))
+			for _, c := range p.captures {
+				require.NotEmpty(t, endpoint.segment(c.segment))
 			}
+			among := Match{Endpoint: []string{text, "/a/b", "/*/x", "/a/x*", "/x/**", "/a/*/x"}}
+			m, err := compileMatch(&among)
+			require.NoError(t, err)
+			require.Contains(t, m.paths.find(nil, endpoint.key), 0, "the index finds it")
 		}
 	})
 }

@@ -32,7 +32,7 @@ func compileText(text string) (*Plan, error) {
 	if err := Decode([]byte(text), &spec); err != nil {
 		return nil, err
 	}
-	return Compile(spec)
+	return CompileNew(spec)
 }
 
 func planOf(t *testing.T, text string) *Plan {
@@ -58,10 +58,16 @@ type check struct {
 
 func (c check) request() *Request {
 	address, _ := ParseAddress(c.ip)
-	return &Request{Cost: 1, Subject: Subject{
+	request := &Request{Cost: 1, Subject: Subject{
 		User: c.user, IP: address, Method: ParseMethod(c.method), Endpoint: ParseEndpoint(c.endpoint), Attrs: c.attrs,
 	}}
+	request.ShortenLongValues()
+	return request
 }
+
+func (c check) denied(p *Plan) bool { return p.Denies(&c.request().Subject) }
+
+func (c check) exempt(p *Plan) bool { return p.Exempts(&c.request().Subject) }
 
 func (c check) applies(p *Plan) bool { return len(p.Select(c.request(), testContext).Claims) > 0 }
 

@@ -1,17 +1,18 @@
 package plan
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-
-	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/wire"
+	"strings"
 )
+
+// fewEnoughToScan is how many patterns or matches are quicker to try in turn than to look up.
+const fewEnoughToScan = 4
 
 // match is a compiled Match.
 type match struct {
-	patterns        []*pattern
+	patterns []pattern
+	// paths finds patterns. It is nil if they are few.
+	paths           *index
 	conditions      []condition
 	present, absent []field
 }
@@ -23,127 +24,67 @@ type condition []valueSet
 type valueSet struct {
 	field  field
 	sorted []string
+	// prefixes says that a value need only begin with one of them. None then begins with another.
+	prefixes bool
 }
 
-// term is one value of one field.
-type term struct {
-	field field
-	value string
+func (s *valueSet) has(value string) bool {
+	after, found := slices.BinarySearch(s.sorted, value)
+	return found || s.prefixes && after > 0 && strings.HasPrefix(value, s.sorted[after-1])
 }
 
-func (c condition) holds(subject binding) bool {
-	return slices.ContainsFunc(c, func(set valueSet) bool {
-		_, found := slices.BinarySearch(set.sorted, subject.value(set.field))
-		return found
-	})
-}
-
-// test returns the subject with whatever the match captured.
-func (m *match) test(subject binding) (binding, bool) {
-	if m.patterns == nil {
-		return subject, m.holds(subject)
-	}
-	for _, p := range m.patterns {
-		if bound := subject.with(p); p.matches(subject.Endpoint) && m.holds(bound) {
-			return bound, true
+func (c condition) holds(subject *binding) bool {
+	for i := range c {
+		if set := &c[i]; set.has(subject.value(set.field)) || subject.aliases != 0 && set.has(subject.alias(set.field)) {
+			return true
 		}
 	}
-	return subject, false
+	return false
 }
 
-func (m *match) holds(subject binding) bool {
-	has := func(f field) bool { return subject.value(f) != "" }
-	return !slices.ContainsFunc(m.conditions, func(c condition) bool { return !c.holds(subject) }) &&
-		!slices.ContainsFunc(m.present, func(f field) bool { return !has(f) }) &&
-		!slices.ContainsFunc(m.absent, has)
-}
-
-func compileMatch(spec *Match) (*match, error) {
-	m := &match{}
-	err := cmp.Or(
-		addCondition(m, "user", spec.User, exactTerm(field{kind: fieldUser})),
-		addCondition(m, "ip", spec.IP, networkTerm),
-		addCondition(m, "method", spec.Method, methodTerm),
-		parseList(&m.patterns, "endpoint", spec.Endpoint, parsePattern),
-		m.addAttrs(spec.Attrs),
-		parseList(&m.present, "present", spec.Present, parseField),
-		parseList(&m.absent, "absent", spec.Absent, parseField),
-	)
-	return m, err
-}
-
-// compileSelectiveMatch refuses an empty match, which in a list would catch every check by accident.
-func compileSelectiveMatch(spec *Match) (*match, error) {
-	m, err := compileMatch(spec)
-	if err == nil && len(m.patterns)+len(m.conditions)+len(m.present)+len(m.absent) == 0 {
-		return nil, fault.At("", "an empty match would fit every check; give it user, ip, method, endpoint, attrs, present or absent")
+// bind reports whether the subject fits. If so, it gives it whatever the first pattern that fits has captured.
+func (m *match) bind(subject *binding) bool {
+	switch {
+	case m.patterns == nil:
+		return m.holds(subject)
+	case m.paths != nil:
+		candidates := inOrder(m.paths.find(make([]int, 0, 16), subject.path().key))
+		return slices.ContainsFunc(candidates, func(i int) bool { return m.bindPattern(subject, &m.patterns[i]) })
 	}
-	return m, err
-}
-
-func (m *match) addAttrs(attrs map[string][]wire.Text) error {
-	for _, name := range slices.Sorted(maps.Keys(attrs)) {
-		if !validLabel.MatchString(name) {
-			return within(badValue(name, "must be a name of up to 128 characters"), "attrs")
-		}
-		// A null list must not pass for a field that was left out.
-		values := append([]wire.Text{}, attrs[name]...)
-		if err := addCondition(m, name, values, exactTerm(field{kind: fieldAttr, name: name})); err != nil {
-			return within(err, "attrs")
+	for i := range m.patterns {
+		if m.bindPattern(subject, &m.patterns[i]) {
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
-func addCondition[S ~string](m *match, name string, values []S, parse func(string) (term, error)) error {
-	var terms []term
-	if err := parseList(&terms, name, values, parse); err != nil || terms == nil {
-		return err
+func (m *match) bindPattern(subject *binding, p *pattern) bool {
+	if !p.matches(subject.path()) || subject.asWritten && !fitsKey(p.written, subject.Endpoint.written) {
+		return false
 	}
-	byField := map[field][]string{}
-	for _, t := range terms {
-		byField[t.field] = append(byField[t.field], t.value)
+	before := subject.patterns
+	if subject.patterns = [...]*pattern{p, before[0], before[1]}; m.holds(subject) {
+		return true
 	}
-	var c condition
-	for f, values := range byField {
-		slices.Sort(values)
-		c = append(c, valueSet{f, values})
-	}
-	m.conditions = append(m.conditions, c)
-	return nil
+	subject.patterns = before
+	return false
 }
 
-func parseList[S ~string, T any](into *[]T, name string, values []S, parse func(string) (T, error)) error {
-	if values != nil && len(values) == 0 {
-		return invalid(name, "is an empty list, which nothing would fit; leave it out or give it a value")
-	}
-	for i, value := range values {
-		parsed, err := parse(string(value))
-		if err != nil {
-			return withinItem(err, name, i)
+func (m *match) holds(subject *binding) bool {
+	for _, c := range m.conditions {
+		if !c.holds(subject) {
+			return false
 		}
-		*into = append(*into, parsed)
 	}
-	return nil
-}
-
-func exactTerm(f field) func(string) (term, error) {
-	return func(value string) (term, error) {
-		if value == "" || len(value) > MaxValueSize {
-			return term{}, badValue(value, "must be 1 to 1,024 bytes; absent matches a missing value")
+	for _, f := range m.present {
+		if !subject.has(f) {
+			return false
 		}
-		return term{f, value}, nil
 	}
+	return len(m.absent) == 0 || !slices.ContainsFunc(m.absent, subject.has)
 }
 
-func methodTerm(text string) (term, error) {
-	return exactTerm(field{kind: fieldMethod})(ParseMethod(text))
-}
-
-func networkTerm(text string) (term, error) {
-	network, ok := parseNetwork(text)
-	if !ok {
-		return term{}, badValue(text, "is not an address or a CIDR")
-	}
-	return term{field{kind: fieldNetwork, number: network.Bits()}, networkText(network.Addr(), network.Bits())}, nil
+func (m *match) namesMethod(method string) bool {
+	return slices.ContainsFunc(m.conditions, func(c condition) bool { return c[0].field.kind == fieldMethod && c[0].has(method) })
 }

@@ -14,6 +14,8 @@ type Plan struct {
 	rules       []*rule
 	onFailure   limiter.FailurePolicy
 	attrs       attrSpellings
+	// steps is the most that matching one check can take.
+	steps int
 }
 
 var failurePolicies = map[string]limiter.FailurePolicy{"allow": limiter.Allow, "deny": limiter.Deny}
@@ -45,6 +47,7 @@ func Compile(spec Spec) (*Plan, error) {
 			return nil, err
 		}
 	}
+	p.steps = p.worstSteps()
 	return p, nil
 }
 

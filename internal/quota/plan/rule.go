@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/headgate-quota/headgate/internal/clientip"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
@@ -12,7 +13,7 @@ import (
 // rule is a compiled RuleSpec.
 type rule struct {
 	name, unit, message string
-	shadow              bool
+	shadow, fold        bool
 	scope               limiter.Scope
 	// identity is all that shapes the rule's counters, and none of its limits.
 	identity string
@@ -20,6 +21,8 @@ type rule struct {
 	match, count *match
 	except       *matchList
 	by           []field
+	// namesHead says that match and count list HEAD, so the rule has no need to take it for GET.
+	namesHead bool
 
 	algorithm       *algorithm.Algorithm
 	limits          algorithm.Rule
@@ -29,7 +32,7 @@ type rule struct {
 }
 
 func compileRule(spec *RuleSpec) (*rule, error) {
-	r := &rule{name: spec.Name, unit: spec.Unit, message: spec.Message, shadow: spec.Mode == "shadow"}
+	r := &rule{name: spec.Name, unit: spec.Unit, message: spec.Message, shadow: spec.Mode == "shadow", fold: valueOr(spec.Fold, false)}
 	if spec.Scope == "tenant" {
 		r.scope = limiter.TenantScope
 	}
@@ -50,7 +53,7 @@ func validateLabels(spec *RuleSpec) error {
 	switch {
 	case !ValidName(spec.Name):
 		return invalid("name", "must be "+nameRule)
-	case spec.Unit != "" && !validLabel.MatchString(spec.Unit):
+	case spec.Unit != "" && !validLabel(spec.Unit):
 		return invalid("unit", "must be a name of up to 128 characters")
 	case len(spec.Message) > maxMessageSize:
 		return invalid("message", "must be at most 1,024 bytes")
@@ -68,21 +71,30 @@ func (r *rule) compileSelection(spec *RuleSpec) (err error) {
 			return within(err, "count")
 		}
 	}
+	counted := cmp.Or(r.count, r.match)
+	r.namesHead = r.match.namesMethod(methodHead) && counted.namesMethod(methodHead)
+	if r.fold {
+		r.match.addFoldedValues()
+		counted.addFoldedValues()
+	}
 	r.except, err = compileMatchList("except", spec.Except)
 	return err
 }
 
 func (r *rule) compileBy(spec *RuleSpec) error {
+	listed := make(map[string]bool, len(spec.By))
+	r.by = make([]field, 0, len(spec.By))
 	for i, name := range spec.By {
 		f, err := parseField(name)
-		if slices.Contains(spec.By[:i], name) {
+		if listed[name] {
 			err = badValue(name, "is listed twice")
 		}
+		listed[name] = true
 		if err != nil {
 			return withinItem(err, "by", i)
 		}
 		if f.kind == fieldIP {
-			f.number = int(valueOr(spec.IPv6Prefix, defaultIPv6Prefix))
+			f.number = int(valueOr(spec.IPv6Prefix, clientip.SubscriberBits))
 		}
 		r.by = append(r.by, f)
 	}
@@ -100,6 +112,9 @@ func (r *rule) compileOverrides(spec *RuleSpec) error {
 		m, err := compileSelectiveMatch(&override.Match)
 		if err = cmp.Or(within(err, "match"), r.validateAllowance(override.Allowance)); err != nil {
 			return withinItem(err, "overrides", i)
+		}
+		if r.fold {
+			m.addFoldedValues()
 		}
 		matches[i], r.overrides = m, append(r.overrides, override.Allowance)
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -56,16 +57,25 @@ type Applied struct {
 func (a *Applied) Subject() string {
 	parts := make([]string, len(a.rule.by))
 	for i, f := range a.rule.by {
-		parts[i] = f.String() + "=" + a.subject.value(f)
+		parts[i] = f.String() + "=" + a.subject.counted(f)
 	}
 	return strings.Join(parts, " ")
 }
 
-// Denies reports whether the subject is on the deny list.
-func (p *Plan) Denies(subject *Subject) bool { return p.deny.fits(binding{Subject: subject}) }
+// CountsBy reports whether the rule's `by` has this name.
+func (a *Applied) CountsBy(name string) bool {
+	return slices.ContainsFunc(a.rule.by, func(f field) bool { return f.String() == name })
+}
 
-// Exempts reports whether the subject is on the allow list.
-func (p *Plan) Exempts(subject *Subject) bool { return p.allow.fits(binding{Subject: subject}) }
+// Denies reports whether the subject is on the deny list, in any of its spellings.
+func (p *Plan) Denies(subject *Subject) bool {
+	return p.deny != nil && p.bind(subject).inAnyReading(p.deny.fits)
+}
+
+// Exempts reports whether the subject is on the allow list, however an app may read its path.
+func (p *Plan) Exempts(subject *Subject) bool {
+	return p.allow != nil && !p.bind(subject).inAnyReading(func(b binding) bool { return !p.allow.exempts(b) })
+}
 
 // Select finds the rules that apply, in plan order. It does not look at the allow and deny lists.
 func (p *Plan) Select(request *Request, context Context) Selection {
@@ -80,43 +90,88 @@ func (p *Plan) Counters(request *Request, context Context) Selection {
 func (p *Plan) selectRules(request *Request, context Context, anyUnit bool) Selection {
 	expected := min(len(p.rules), 8)
 	s := Selection{Claims: make([]limiter.Claim, 0, expected), Applied: make([]Applied, 0, expected)}
+	unbound := p.bind(&request.Subject)
+	if unbound.aliases&headAsGet != 0 && p.hasOwnRuleForHead(unbound) {
+		unbound.aliases &^= headAsGet
+	}
 	for _, r := range p.rules {
-		subject, limited, counted := r.classify(&request.Subject)
+		subject := unbound
+		limited, counted := r.classify(&subject)
 		if !limited && !counted {
 			continue
 		}
-		counter, named := r.counterOf(subject, &context.Owner)
+		counter, named := r.counterOf(&subject, &context.Owner)
 		cost, measured := r.costOf(request, counted)
 		if !named || !measured && !anyUnit {
 			s.Skipped = append(s.Skipped, r.name)
 			continue
 		}
-		claim := limiter.Claim{Counter: counter, Scope: r.scope, Cost: cost, Role: r.role(limited), Rule: r.limitsFor(subject, context.Terms, context.Now)}
+		claim, applied := s.add()
+		claim.Counter, claim.Scope, claim.Cost, claim.Role = counter, r.scope, cost, r.role(limited)
+		r.setLimits(&claim.Rule, &subject, context.Terms, context.Now)
 		claim.Rule.MaxWait = min(claim.Rule.MaxWait, request.MaxWait.Or(algorithm.MaxPeriod))
-		applied := Applied{Name: r.name, Unit: r.unit, Message: r.message, Shadow: r.shadow, Uncounted: !counted, rule: r, subject: subject}
+		subject.memo = nil // listeners read the subject from other goroutines
+		*applied = Applied{Name: r.name, Unit: r.unit, Message: r.message, Shadow: r.shadow, Uncounted: !counted, rule: r, subject: subject}
 		if share := r.share(context.Load, context.Now); share < 1 {
 			applied.Lowered = max(cost, 1) <= claim.Rule.MaxCost()
 			claim.Rule = claim.Rule.Scaled(share)
 		}
-		s.Claims, s.Applied = append(s.Claims, claim), append(s.Applied, applied)
 	}
 	return s
 }
 
-// classify says whether the rule can hold the subject's check back, and whether it counts it.
-func (r *rule) classify(subject *Subject) (bound binding, limited, counted bool) {
-	bound = binding{Subject: subject}
-	if r.count != nil {
-		bound, counted = r.count.test(bound)
+// add makes room for one more rule. Its parts are large, so they are filled in place and not copied.
+func (s *Selection) add() (*limiter.Claim, *Applied) {
+	n := len(s.Claims)
+	s.Claims, s.Applied = slices.Grow(s.Claims, 1)[:n+1], slices.Grow(s.Applied, 1)[:n+1]
+	return &s.Claims[n], &s.Applied[n]
+}
+
+// hasOwnRuleForHead reports whether a rule that is for HEAD, and not for GET, limits the subject's check.
+func (p *Plan) hasOwnRuleForHead(subject binding) bool {
+	return slices.ContainsFunc(p.rules, func(r *rule) bool {
+		if !r.namesHead || r.shadow || r.match.namesMethod(methodGet) {
+			return false
+		}
+		bound := subject
+		limited, _ := r.classify(&bound)
+		return limited && !slices.ContainsFunc(r.by, func(f field) bool { return !bound.has(f) })
+	})
+}
+
+// classify binds the subject to the rule. It says whether the rule can hold the check back, and whether it counts it.
+func (r *rule) classify(subject *binding) (limited, counted bool) {
+	if r.namesHead {
+		subject.aliases &^= headAsGet
 	}
-	bound, limited = r.match.test(bound)
+	if r.fold {
+		subject.aliases |= foldedText
+	}
+	if subject.reading == nil {
+		return r.classifyReading(subject)
+	}
+	// Any reading of the path will do for either answer, and the first that does names the counter.
+	subject.inAnyReading(func(reading binding) bool {
+		limits, counts := r.classifyReading(&reading)
+		if !limited && !counted {
+			*subject = reading
+		}
+		limited, counted = limited || limits, counted || counts
+		return limited && counted
+	})
+	return limited, counted
+}
+
+func (r *rule) classifyReading(subject *binding) (limited, counted bool) {
+	counted = r.count != nil && r.count.bind(subject)
+	limited = r.match.bind(subject)
 	if r.count == nil {
 		counted = limited
 	}
-	if (limited || counted) && r.except.fits(bound) {
-		return bound, false, false
+	if (limited || counted) && r.except != nil && r.except.exempts(*subject) {
+		return false, false
 	}
-	return bound, limited, counted
+	return limited, counted
 }
 
 func (r *rule) role(limited bool) limiter.Role {
@@ -129,10 +184,10 @@ func (r *rule) role(limited bool) limiter.Role {
 	return limiter.Enforce
 }
 
-func (r *rule) counterOf(subject binding, owner *limiter.Owner) (limiter.ID, bool) {
+func (r *rule) counterOf(subject *binding, owner *limiter.Owner) (limiter.ID, bool) {
 	parts := append(make([]string, 0, 6), r.identity)
 	for _, f := range r.by {
-		value := subject.value(f)
+		value := subject.counted(f)
 		if value == "" {
 			return limiter.ID{}, false
 		}

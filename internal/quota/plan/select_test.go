@@ -32,6 +32,11 @@ func TestWhichChecksARuleAppliesTo(t *testing.T) {
 		`"match": {"endpoint": ["/{id}/*", "/*/{id}"], "attrs": {"id": ["A"]}}`: {
 			[]check{{endpoint: "/A/b"}, {endpoint: "/b/%41"}}, []check{{endpoint: "/a/b", attrs: attrs{"id": "A"}}},
 		},
+		`"match": {"prefix": {"user": ["bot-", "bot-1", 7], "attrs": {"agent": ["curl/"]}}}`: {
+			[]check{{user: "bot-2", attrs: attrs{"agent": "curl/8"}}, {user: "7", attrs: attrs{"agent": "curl/"}}},
+			[]check{{user: "bot-2"}, {user: "bot", attrs: attrs{"agent": "curl/8"}}, {user: "Bot-2", attrs: attrs{"agent": "curl/8"}}},
+		},
+		`"match": {"endpoint": ["/p/{id}"], "prefix": {"attrs": {"id": ["test-"]}}}`: {[]check{{endpoint: "/p/test-1"}}, []check{{endpoint: "/p/1"}}},
 		`"except": [{"user": ["a"]}, {"endpoint": ["/health/**"], "method": ["GET"]}]`: {
 			[]check{{}, {endpoint: "/health", method: "POST"}}, []check{{user: "a"}, {endpoint: "/health/db", method: "GET"}},
 		},
@@ -92,6 +97,10 @@ func TestCounterNamesAreStable(t *testing.T) {
 	p := planOf(t, bucketWith(`"by": ["attr.x", "user", "ip"]`))
 	name, _ := check{user: "a", ip: "2001:db8::1", attrs: attrs{"x": "y"}}.claim(t, p).Counter.MarshalText()
 	assert.Equal(t, "xsg1hYA424USbIMShR6Tzw", string(name))
+}
+
+func TestAttrOfAPrefixKeepsItsCaseThroughHeaders(t *testing.T) {
+	assert.Equal(t, []string{"userAgent"}, planOf(t, `{"deny": [{"prefix": {"attrs": {"userAgent": ["a"]}}}]}`).AttrSpellings("Useragent"))
 }
 
 func TestCountSeparatesFillingFromBeingLimited(t *testing.T) {

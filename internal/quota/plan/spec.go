@@ -29,6 +29,8 @@ type RuleSpec struct {
 	Count  *Match  `json:"count,omitzero"`
 	// One counter for each combination of these: user, ip, method, endpoint, attr.NAME.
 	By []string `json:"by,omitzero" example:"user"`
+	// Treat users and attrs that differ only in case, or in the spaces around them, as one.
+	Fold *bool `json:"fold,omitzero"`
 	// Default owner: each owner has its own counters. With tenant, they are shared by all keys whose plans
 	// have a rule of this name and shape, and owners' deals do not apply.
 	Scope string `json:"scope,omitzero" enums:"owner,tenant"`
@@ -72,17 +74,25 @@ type RuleSpec struct {
 type Match struct {
 	User []wire.Identifier `json:"user,omitzero" swaggertype:"array,string"`
 	// Addresses or CIDRs.
-	IP     []string `json:"ip,omitzero"`
+	IP []string `json:"ip,omitzero"`
+	// In a rule or a deny entry, GET also covers HEAD.
 	Method []string `json:"method,omitzero"`
-	// Names or paths. In a path, * is one segment, a final /** is any rest, and {id} is one segment
-	// that becomes attr.id.
+	// Names or paths. In a path, * is one segment or the end of one, a final /** is any rest, and {id} is
+	// one segment that becomes attr.id.
 	Endpoint []string               `json:"endpoint,omitzero"`
 	Attrs    map[string][]wire.Text `json:"attrs,omitzero"`
+	Prefix   *Prefix                `json:"prefix,omitzero"`
 	// What the check must have: user, ip, method, endpoint, attr.NAME.
 	Present []string `json:"present,omitzero"`
 	// What the check must lack.
 	Absent []string `json:"absent,omitzero"`
 } // @name Match
+
+// Prefix selects checks by how their values begin. Every field given must hold, by any one of its values.
+type Prefix struct {
+	User  []wire.Identifier      `json:"user,omitzero" swaggertype:"array,string"`
+	Attrs map[string][]wire.Text `json:"attrs,omitzero"`
+} // @name Prefix
 
 // Allowance is a limit that takes the place of a rule's own.
 type Allowance struct {

@@ -41,6 +41,9 @@ func (s attrSpellings) addMatches(matches ...Match) {
 		for name := range matches[i].Attrs {
 			s.add(name)
 		}
+		for name := range valueOr(matches[i].Prefix, Prefix{}).Attrs {
+			s.add(name)
+		}
 	}
 }
 

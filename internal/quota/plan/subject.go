@@ -10,9 +10,11 @@ import (
 
 // Limits of a subject.
 const (
-	MaxValueSize    = 1024
-	MaxEndpointSize = 8 << 10
-	MaxAttrs        = 32
+	MaxValueSize = 1024
+	// MaxLongValueSize is for a user and an attr's value, which past MaxValueSize get a short form.
+	MaxLongValueSize = 8 << 10
+	MaxEndpointSize  = 8 << 10
+	MaxAttrs         = 32
 )
 
 // Subject is who and what a check is about, each part in its one spelling. An empty part is absent.
@@ -22,6 +24,8 @@ type Subject struct {
 	Method   string
 	Endpoint Endpoint
 	Attrs    map[string]wire.Text
+	// foldedLong has the folded form of each value that was shortened, by its short form.
+	foldedLong map[string]string
 }
 
 // ParseMethod gives a method its one spelling.
@@ -60,58 +64,17 @@ func (f field) String() string {
 	return fieldNames[f.kind]
 }
 
+// folds reports whether a rule's fold applies to the field.
+func (f field) folds() bool {
+	return f.kind == fieldUser || f.kind == fieldAttr || f.kind == fieldSegment
+}
+
 func parseField(name string) (field, error) {
 	if kind := slices.Index(fieldNames, name); kind >= 0 {
 		return field{kind: fieldKind(kind)}, nil
 	}
-	if attr, ok := strings.CutPrefix(name, "attr."); ok && validLabel.MatchString(attr) {
+	if attr, ok := strings.CutPrefix(name, "attr."); ok && validLabel(attr) {
 		return field{kind: fieldAttr, name: attr}, nil
 	}
 	return field{}, badValue(name, "must be user, ip, method, endpoint or attr.NAME")
-}
-
-// binding is a subject as one rule sees it: with the attrs that its patterns captured.
-type binding struct {
-	*Subject
-	// patterns have matched, the last one first. At most three can: those of a rule's count, its
-	// match, and an override or an exception.
-	patterns [3]*pattern
-}
-
-func (b binding) with(p *pattern) binding {
-	return binding{b.Subject, [...]*pattern{p, b.patterns[0], b.patterns[1]}}
-}
-
-// value is empty if the subject lacks the field.
-func (b binding) value(f field) string {
-	switch f.kind {
-	case fieldUser:
-		return b.User
-	case fieldIP:
-		if b.IP.Is4() {
-			return b.IP.String()
-		}
-		return networkText(b.IP, f.number)
-	case fieldMethod:
-		return b.Method
-	case fieldEndpoint:
-		return b.patterns[0].generalise(b.Endpoint)
-	case fieldNetwork:
-		return networkText(b.IP, f.number)
-	case fieldPath:
-		return b.Endpoint.key
-	case fieldSegment:
-		return b.Endpoint.segment(f.number)
-	default:
-		return b.attr(f.name)
-	}
-}
-
-func (b binding) attr(name string) string {
-	for _, p := range b.patterns {
-		if index, ok := p.capture(name); ok {
-			return b.Endpoint.segment(index)
-		}
-	}
-	return string(b.Attrs[name])
 }

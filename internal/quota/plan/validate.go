@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -16,16 +18,19 @@ const (
 	MaxRules       = 64
 	MaxOverrides   = 10_000
 	maxMessageSize = 1024
+	maxLabelLength = 128
 	minPeriod      = 10 * time.Millisecond
 )
 
 const nameRule = "1 to 64 lower-case letters, digits, - or _"
 
-var (
-	validName = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
-	// Attrs and units are named by the tenant's code, so their alphabet is wider.
-	validLabel = regexp.MustCompile(`^[^\pC\s](?:[^\pC]{0,126}[^\pC\s])?$`)
-)
+var validName = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
+
+// validLabel is for attrs and units. The tenant's code names them, so their alphabet is wider.
+func validLabel(name string) bool {
+	return name != "" && utf8.RuneCountInString(name) <= maxLabelLength && strings.Trim(name, " ") == name &&
+		!strings.ContainsFunc(name, func(r rune) bool { return unicode.Is(unicode.C, r) })
+}
 
 // ValidName reports whether name can be a plan's or a rule's. Such a name is safe in a header.
 func ValidName(name string) bool { return validName.MatchString(name) }
@@ -36,7 +41,12 @@ func invalid(field, format string, args ...any) error {
 }
 
 // within places a failure of the value at field.
-func within(err error, field string) error { return fault.Within(err, pointerTo(field), field) }
+func within(err error, field string) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Within(err, pointerTo(field), field)
+}
 
 // withinItem places a failure of one item of the list at field.
 func withinItem(err error, field string, index int) error {

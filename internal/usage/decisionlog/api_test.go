@@ -124,6 +124,14 @@ func TestAwkwardTextIsKeptWithinBounds(t *testing.T) {
 	})
 }
 
+func TestFoldedSubjectStillNamesItsUserAndAddress(t *testing.T) {
+	t.Parallel()
+	team := apitest.Start(t).SignUp(t)
+	key := team.KeyOn(`{"rules": [{"name": "r", "by": ["user", "ip"], "fold": true, "limit": 0, "period": "1h"}]}`)
+	key.Check(`{"user": "Ann", "ip": "203.0.113.7"}`).Is(429)
+	team.Get("/v1/usage/subjects").Has(`{"items.0.subject": "user=ann ip=203.0.113.7", "items.0.user": "Ann", "items.0.ip": "203.0.113.7"}`)
+}
+
 func TestTwoNodesAddUpAndACleanStopLosesNothing(t *testing.T) {
 	t.Parallel()
 	api := apitest.Start(t, apitest.Shared)

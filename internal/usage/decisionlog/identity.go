@@ -32,22 +32,27 @@ func deniedID(subject *plan.Subject) limiter.ID {
 
 // identify describes whom a rule rejected in a check. An empty rule is the deny list.
 func identify(o *quota.Outcome, rule string) *identity {
-	user, ip := o.Request.User, addressText(o.Request.IP)
-	subject := DeniedSubject(&o.Request.Subject)
+	user, subject, byUser, byIP := o.Request.User, DeniedSubject(&o.Request.Subject), true, true
 	if i := slices.IndexFunc(o.Applied, func(a plan.Applied) bool { return a.Name == rule }); i >= 0 {
-		subject = o.Applied[i].Subject()
+		subject, byUser, byIP = o.Applied[i].Subject(), o.Applied[i].CountsBy("user"), o.Applied[i].CountsBy("ip")
 	}
-	who := &identity{Owner: o.Owner, Subject: storable(subject, maxSubjectSize)}
-	// A subject names its user first and its address next.
-	rest, byUser := strings.CutPrefix(subject, "user="+user)
+	who := &identity{Owner: o.Owner, Subject: storableSubject(subject)}
 	// An altered id would have a caller act on somebody else.
 	if byUser && storable(user, maxSubjectSize) == user {
 		who.User = user
 	}
-	if strings.HasPrefix(strings.TrimPrefix(rest, " "), "ip=") {
-		who.IP = ip
+	if byIP {
+		who.IP = addressText(o.Request.IP)
 	}
 	return who
+}
+
+// storableSubject ends a long subject with a digest, since tokens often differ only near their ends.
+func storableSubject(subject string) string {
+	if len(subject) > maxSubjectSize {
+		subject = plan.Abridge(subject)
+	}
+	return storable(subject, maxSubjectSize)
 }
 
 // DeniedSubject names whom a deny list rejected, as a rule names its subjects: "user=42 ip=203.0.113.7".

@@ -52,7 +52,7 @@ func (b *block) addCheck(o *quota.Outcome) {
 	b.text(request.User)
 	b.bytes(request.IP.AsSlice())
 	b.text(request.Method)
-	b.text(request.Endpoint.Cased())
+	b.text(request.Endpoint.Written())
 	b.entries(len(request.Attrs))
 	for name, value := range request.Attrs {
 		b.text(name)

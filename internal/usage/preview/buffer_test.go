@@ -20,7 +20,7 @@ func fullCheck(tenantID string, at time.Time) *quota.Outcome {
 		Request: &plan.Request{
 			Subject: plan.Subject{
 				User: "é", IP: netip.MustParseAddr("2001:db8::1"), Method: "GET",
-				Endpoint: plan.ParseEndpoint("/A%2Fb/50%/%3F%23%20"), Attrs: map[string]wire.Text{"a": "GET", "b": "1"},
+				Endpoint: plan.ParseEndpoint("/A%2Fb/../50%/%3F%23%20/"), Attrs: map[string]wire.Text{"a": "GET", "b": "1"},
 			},
 			Cost: 7, Units: map[string]int64{"tokens": 1e12}, MaxWait: wire.Some(time.Duration(0)),
 		},
