@@ -64,6 +64,15 @@ func TestLoginCountsOnlyFailures(t *testing.T) {
 	succeed()
 }
 
+func TestLoginCountsEverySpellingOfAnAccountAsOne(t *testing.T) {
+	key, _ := keyOn(t, "login")
+	passed := 0
+	for _, user := range []string{"ann@example.com", "Ann@example.com", "ANN@EXAMPLE.COM", " ann@example.com", "ann@Example.com  "} {
+		passed += key.Passes(5, `{"user": "`+user+`", "ip": "203.0.113.7"}`)
+	}
+	assert.Equal(t, 5, passed)
+}
+
 func TestLoginLimitsSpreadGuesses(t *testing.T) {
 	key, _ := keyOn(t, "login")
 	var oneAccount, oneAddress int
