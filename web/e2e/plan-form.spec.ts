@@ -54,7 +54,7 @@ test('the form can say everything, with only the fields of the algorithm', async
   await openSection(page, 'Deny list');
   await button(page, 'Add denied caller').click();
   const denied = page.getByRole('group', { name: 'denied caller 1' });
-  await denied.getByRole('button', { name: 'User' }).click();
+  await denied.getByRole('button', { name: 'User', exact: true }).click();
   await denied.getByLabel('User', { exact: true }).fill('007');
   await save(page, 2);
   await expectAccessible(page);
@@ -80,6 +80,51 @@ test('the form can say everything, with only the fields of the algorithm', async
       message: '<b>Slow down</b>',
     },
   ]);
+});
+
+test('prefixes and folding are edited in the form, read as words, and survive the YAML view', async ({
+  page,
+  team,
+}) => {
+  await team.putPlan('free', [perUser]);
+  const { secret } = await team.createKey({ name: 'app', plan: 'free' });
+  await page.goto('/plans/free');
+  await page.getByRole('checkbox', { name: 'Ignore case and outer spaces' }).check();
+  await openSection(page, 'Applies to');
+  await button(page, 'User starts with').click();
+  await field(page, 'User starts with').fill('bot-');
+  await button(page, 'Attribute').click();
+  await field(page, 'Attribute name').fill('agent');
+  await page.getByRole('checkbox', { name: 'Match how its value starts' }).check();
+  await button(page, 'Add condition').click();
+  await field(page, 'Attribute agent starts with').fill('curl/');
+  await save(page, 2);
+  await expect(rule(page, 'per-user')).toContainText('2 an hour per user, ignoring case and outer spaces');
+  await expect(rule(page, 'per-user')).toContainText('user starting with bot-, agent starting with curl/');
+  await expectAccessible(page);
+  const edited = { ...perUser, fold: true, match: { prefix: { user: ['bot-'], attrs: { agent: ['curl/'] } } } };
+  expect((await stored(team)).rules).toEqual([edited]);
+  let bot = 0;
+  const attrs = { agent: 'curl/8' };
+  const twoSpellings = async () => [
+    ...(await team.check(secret, { user: `bot-${++bot}`, attrs }, 2)),
+    ...(await team.check(secret, { user: ` BOT-${bot}`, attrs })),
+  ];
+  await expect.poll(twoSpellings).toEqual([200, 200, 429]);
+
+  await page.goto('/plans/free?view=source');
+  const yaml = field(page, 'Plan as YAML');
+  await expect(yaml).toHaveValue(/fold: true/);
+  await yaml.fill((await yaml.inputValue()).replace('limit: 2', 'limit: 3'));
+  await save(page, 3);
+  expect((await stored(team)).rules).toEqual([{ ...edited, limit: 3 }]);
+
+  await tab(page, 'Rules').click();
+  await openSection(page, 'Applies to');
+  await button(page, 'Remove the condition User starts with').click();
+  await button(page, 'Remove the condition Attribute agent starts with').click();
+  await save(page, 4);
+  expect((await stored(team)).rules).toEqual([{ ...perUser, fold: true, limit: 3 }]);
 });
 
 test('an error shows at its field, even among 10,000 overrides', async ({ page, team, expectStatus }) => {

@@ -13,10 +13,15 @@ export interface Trait {
 /** An end user's path must not turn into a pattern that fits other people's. */
 const isLiteral = (endpoint: string) => !/[*{}?#]|\/:/.test(endpoint);
 
+/** NAT64, Teredo and the ranges that begin with zeros put unrelated IPv4 clients in one /64. */
+const sharesItsNetwork = (ip: string) => /^(64:ff9b:|2001:0?:|::)/.test(ip);
+
+const networkOf = (ip: string, bits: number) => (ip.includes(':') && !sharesItsNetwork(ip) ? `${ip}/${bits}` : ip);
+
 export function traitsOf({ user, ip, method, endpoint, attrs }: Schemas['LoggedCheck'], ipv6Prefix = 64): Trait[] {
   const all = [
     { field: 'user', label: 'User', value: user },
-    { field: 'ip', label: 'Address', value: ip?.includes(':') ? `${ip}/${ipv6Prefix}` : ip },
+    { field: 'ip', label: 'Address', value: ip && networkOf(ip, ipv6Prefix) },
     { field: 'method', label: 'Method', value: method },
     { field: 'endpoint', label: 'Endpoint', value: endpoint && isLiteral(endpoint) ? endpoint : undefined },
     ...Object.entries(attrs ?? {}).map(([name, value]) => ({

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { useMutation } from '../../api';
-import { FormDialog, TextField } from '../../ui';
+import { Checkbox, FormDialog, TextField } from '../../ui';
 import { type Match, unlessEmpty } from '../model/draft';
 import { type Bound, EditButton, fieldsOf, OwnError } from './inputs';
 import { Values } from './Values';
@@ -14,7 +14,7 @@ const conditions = [
     name: 'endpoint',
     label: 'Endpoint',
     placeholder: '/orders/{id}',
-    hint: '* is one segment, a final /** is any rest, and {id} also sets attr.id.',
+    hint: '* is one segment or the end of one, a final /** is any rest, and {id} also sets attr.id.',
   },
   { name: 'user', label: 'User', placeholder: 'Type an id and press Enter, or paste a list' },
   { name: 'ip', label: 'IP address', placeholder: '203.0.113.7 or 10.0.0.0/8' },
@@ -22,45 +22,57 @@ const conditions = [
   { name: 'absent', label: 'Lacks', ...dimensions },
 ] as const;
 
+/** Binds an object that is left out of the draft while it is empty. */
+function optional<T extends object>({ at, value, onChange }: Bound<T | undefined>): Bound<T> {
+  return { at, value: value ?? ({} as T), onChange: (next) => onChange(unlessEmpty(next)) };
+}
+
 /** A condition without values stays in the draft, and is refused: dropping it would widen the match. */
 export function MatchFields({ at, value = {}, onChange }: Bound<Match | undefined, Match>) {
   const field = fieldsOf({ at, value, onChange });
-  const attrs = value.attrs ?? {};
-  const attr = fieldsOf({
-    at: `${at}/attrs`,
-    value: attrs,
-    onChange: (next) => field('attrs').onChange(unlessEmpty(next)),
-  });
+  const prefix = fieldsOf(optional(field('prefix')));
+  const [attrs, attrPrefixes] = [optional(field('attrs')), optional(prefix('attrs'))];
+  const fixed = [
+    ...conditions.map(({ name, ...described }) => ({ ...field(name), ...described })),
+    { ...prefix('user'), label: 'User starts with', placeholder: 'bot-' },
+  ];
+  const named = (bound: typeof attrs, suffix: string) =>
+    Object.keys(bound.value).map((name) => ({ ...fieldsOf(bound)(name), label: `Attribute ${name}${suffix}` }));
+  const rows = [...fixed.filter((part) => part.value), ...named(attrs, ''), ...named(attrPrefixes, ' starts with')];
   const [added, setAdded] = useState<string>();
   const [naming, setNaming] = useState(false);
   const add = (part: Bound<string[] | undefined>) => {
     part.onChange(Array.isArray(part.value) ? part.value : []);
     setAdded(part.at);
   };
-  const row = (part: Bound<string[] | undefined>, described: { label: string }) => (
-    <Condition key={part.at} label={described.label} onRemove={() => part.onChange(undefined)}>
-      <Values {...part} {...described} focused={added === part.at} />
-    </Condition>
-  );
   return (
     <div class="plan-match">
-      {conditions.filter(({ name }) => value[name]).map((condition) => row(field(condition.name), condition))}
-      {Object.keys(attrs).map((name) => row(attr(name), { label: `Attribute ${name}` }))}
+      {rows.map((part) => (
+        <Condition key={part.at} label={part.label} onRemove={() => part.onChange(undefined)}>
+          <Values {...part} focused={added === part.at} />
+        </Condition>
+      ))}
       <div class="row">
-        {conditions
-          .filter(({ name }) => !value[name])
-          .map(({ name, label }) => (
-            <EditButton key={name} icon="plus" onClick={() => add(field(name))}>
-              {label}
+        {fixed
+          .filter((part) => !part.value)
+          .map((part) => (
+            <EditButton key={part.at} icon="plus" onClick={() => add(part)}>
+              {part.label}
             </EditButton>
           ))}
         <EditButton icon="plus" onClick={() => setNaming(true)}>
           Attribute
         </EditButton>
       </div>
-      <OwnError at={at} />
-      <OwnError at={`${at}/attrs`} />
-      {naming && <NameAttribute onName={(name) => add(attr(name))} onClose={() => setNaming(false)} />}
+      {[at, attrs.at, field('prefix').at, attrPrefixes.at].map((pointer) => (
+        <OwnError key={pointer} at={pointer} />
+      ))}
+      {naming && (
+        <NameAttribute
+          onName={(name, byPrefix) => add(fieldsOf(byPrefix ? attrPrefixes : attrs)(name))}
+          onClose={() => setNaming(false)}
+        />
+      )}
     </div>
   );
 }
@@ -82,11 +94,17 @@ function Condition({
   );
 }
 
-function NameAttribute({ onName, onClose }: { onName: (name: string) => void; onClose: () => void }) {
+interface NameAttributeProps {
+  onName: (name: string, byPrefix: boolean) => void;
+  onClose: () => void;
+}
+
+function NameAttribute({ onName, onClose }: NameAttributeProps) {
+  const [byPrefix, setByPrefix] = useState(false);
   const [name, setName] = useState('');
   const submit = useMutation(() => {
     onClose();
-    return Promise.resolve(onName(name.trim()));
+    return Promise.resolve(onName(name.trim(), byPrefix));
   });
   return (
     <FormDialog title="Match an attribute" submit="Add condition" mutation={submit} onClose={onClose}>
@@ -99,6 +117,7 @@ function NameAttribute({ onName, onClose }: { onName: (name: string) => void; on
         value={name}
         onChange={setName}
       />
+      <Checkbox label="Match how its value starts" checked={byPrefix} onChange={setByPrefix} />
     </FormDialog>
   );
 }

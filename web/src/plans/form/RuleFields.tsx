@@ -42,6 +42,21 @@ function byHint(rule: Rule): string {
   return `With nothing here, ${spansOwners(rule) ? 'all owners share' : 'each owner has'} one counter.`;
 }
 
+function Fold({ at, value, onChange }: Bound<boolean | undefined>) {
+  return (
+    <div>
+      <Checkbox
+        label="Ignore case and outer spaces"
+        hint="In users and attributes, so that Ann@Example.com counts as ann@example.com."
+        disabled={!useSession().canEdit}
+        checked={value ?? false}
+        onChange={(on) => onChange(on || undefined)}
+      />
+      <OwnError at={at} />
+    </div>
+  );
+}
+
 function Counters(bound: Bound<Rule>) {
   const { value: rule, onChange } = bound;
   const field = fieldsOf(bound);
@@ -64,6 +79,7 @@ function Counters(bound: Bound<Rule>) {
         suggestions={['user', 'ip', 'method', 'endpoint']}
         onChange={setBy}
       />
+      <Fold {...field('fold')} />
       {(rule.by?.includes('ip') || rule.ipv6_prefix !== undefined) && (
         <div class="plan-fields">
           <AmountInput {...field('ipv6_prefix')} label="IPv6 prefix" placeholder="64" hint="Bits of one subject" />

@@ -7,8 +7,14 @@ export interface Match {
   method?: string[];
   endpoint?: string[];
   attrs?: Record<string, string[]>;
+  prefix?: Prefix;
   present?: string[];
   absent?: string[];
+}
+
+export interface Prefix {
+  user?: string[];
+  attrs?: Record<string, string[]>;
 }
 
 export interface Override {
@@ -31,6 +37,7 @@ export interface Rule {
   except?: Match[];
   count?: Match;
   by?: string[];
+  fold?: boolean;
   scope?: string;
   ipv6_prefix?: Amount;
   algorithm?: string;

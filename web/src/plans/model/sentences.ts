@@ -40,12 +40,15 @@ function listText(values: string[]): string {
 }
 
 /** Such as "POST /orders, user 42". Empty for a match that fits everything. */
-export function matchText({ method = [], endpoint = [], user, ip, attrs, present, absent }: Match = {}): string {
+export function matchText(match: Match = {}): string {
+  const { method = [], endpoint = [], user, ip, attrs, prefix, present, absent } = match;
   return [
     `${listText(method).toUpperCase().replaceAll(' OR ', ' or ')} ${listText(endpoint)}`.trim(),
     user && `user ${listText(user)}`,
     ip && `from ${listText(ip)}`,
     ...Object.entries(attrs ?? {}).map(([name, values]) => `${name} ${listText(values)}`),
+    prefix?.user && `user starting with ${listText(prefix.user)}`,
+    ...Object.entries(prefix?.attrs ?? {}).map(([name, values]) => `${name} starting with ${listText(values)}`),
     present && `with ${present.map(dimensionText).join(' and ')}`,
     absent && `without ${absent.map(dimensionText).join(' and ')}`,
   ]
@@ -84,7 +87,8 @@ export function ruleSentence(rule: Rule): string {
     rule.by?.length && `per ${rule.by.map(dimensionText).join(' and ')}`,
     spansOwners(rule) && 'across all owners',
   ];
-  return [rate.filter(Boolean).join(' '), ...algorithmClauses(rule)].filter(Boolean).join(', ');
+  const folding = rule.fold && 'ignoring case and outer spaces';
+  return [rate.filter(Boolean).join(' '), folding, ...algorithmClauses(rule)].filter(Boolean).join(', ');
 }
 
 /** Which checks the rule is about. */

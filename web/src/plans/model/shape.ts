@@ -1,7 +1,7 @@
 import type { Schemas } from '../../api';
 import { amountOf } from '../../lib/typed';
 import { isRecord } from '../../lib/values';
-import { type Adaptive, type Draft, draftOf, type Match, type Override, type Rule } from './draft';
+import { type Adaptive, type Draft, draftOf, type Match, type Override, type Prefix, type Rule } from './draft';
 import { pointerTo, stepsOf } from './pointer';
 
 export class ShapeError extends Error {
@@ -75,6 +75,7 @@ const match = fields<Match, Schemas['Match']>({
   method: texts,
   endpoint: texts,
   attrs: mapOf(texts),
+  prefix: fields<Prefix, Schemas['Prefix']>({ user: texts, attrs: mapOf(texts) }),
   present: texts,
   absent: texts,
 });
@@ -85,6 +86,7 @@ const rule = fields<Rule, Schemas['Rule']>({
   except: listOf(match),
   count: match,
   by: texts,
+  fold: flag,
   scope: text,
   ipv6_prefix: amount,
   algorithm: text,
