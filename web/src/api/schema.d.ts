@@ -1833,13 +1833,15 @@ export interface components {
                 [key: string]: string[];
             };
             /**
-             * @description Names or paths. In a path, * is one segment, a final /** is any rest, and {id} is one segment
-             *     that becomes attr.id.
+             * @description Names or paths. In a path, * is one segment or the end of one, a final /** is any rest, and {id} is
+             *     one segment that becomes attr.id.
              */
             endpoint?: string[];
             /** @description Addresses or CIDRs. */
             ip?: string[];
+            /** @description In a rule or a deny entry, GET also covers HEAD. */
             method?: string[];
+            prefix?: components["schemas"]["Prefix"];
             /** @description What the check must have: user, ip, method, endpoint, attr.NAME. */
             present?: string[];
             user?: string[];
@@ -1949,6 +1951,12 @@ export interface components {
             restored_from?: number;
             rule_count: number;
             version: number;
+        };
+        Prefix: {
+            attrs?: {
+                [key: string]: string[];
+            };
+            user?: string[];
         };
         Preview: {
             /**
@@ -2186,6 +2194,8 @@ export interface components {
             count?: components["schemas"]["Match"];
             /** @description Checks that fit any of these are left out. */
             except?: components["schemas"]["Match"][];
+            /** @description Treat users and attrs that differ only in case, or in the spaces around them, as one. */
+            fold?: boolean;
             /** @description How many bits of an IPv6 address make one subject. Default 64. */
             ipv6_prefix?: number;
             /**
