@@ -2,11 +2,8 @@ package algorithm
 
 import (
 	_ "embed"
-	"fmt"
 	"math"
 	"time"
-
-	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 // WarmUp is the Kind of a rate that starts slow.
@@ -16,21 +13,28 @@ const WarmUp Kind = 2
 var warmUpLua string
 
 var warmUp = Algorithm{
-	Name: "warm_up", Kind: WarmUp, Needs: []string{"period", "warmup", "max_wait"}, Takes: []string{"unit"}, Validate: validateWarmUp,
+	Name: "warm_up", Kind: WarmUp, Needs: []string{"period", "warmup", "max_wait"}, Takes: []string{"unit"},
 	RefundsInPart: true, Lua: warmUpLua, NewCounter: func(*Rule) Counter { return &pacer{} },
-	LuaSettings: func(rule *Rule, _ time.Time) (warmup, _ int64) { return rule.Warmup.Microseconds(), 0 },
+	LuaSettings: func(rule *Rule, _ time.Time) (_, _ int64) { return rule.Warmup.Microseconds(), patience(rule) },
 	capacity:    func(*Rule) int64 { return 1 },
 	borrows:     func(*Rule) bool { return true },
 	memory:      func(rule *Rule) time.Duration { return rule.Warmup + rule.MaxWait },
 }
 
-func validateWarmUp(rule *Rule) (field, problem string) {
-	cold := time.Duration(math.Ceil(3 * float64(rule.Period) / float64(max(rule.Limit, 1))))
-	if rule.Limit == 0 || rule.MaxWait >= cold {
-		return "", ""
+// patience is the longest backlog that turns no check away. A rule that can queue a check for a whole cold
+// interval warms up without help, so for it that is any backlog.
+func patience(rule *Rule) int64 {
+	if float64(rule.MaxWait)*float64(rule.Limit) >= 3*float64(rule.Period) {
+		return Forever
 	}
-	return "max_wait", fmt.Sprintf("must be at least one cold interval (%v at a limit of %d), or the rule might never warm",
-		wire.Duration((cold + time.Millisecond - 1).Truncate(time.Millisecond)), rule.Limit)
+	return rule.MaxWait.Microseconds()
+}
+
+// grace is how long after a backlog has run out the counter starts to cool. A caller who is turned away
+// comes back a little late, and rejections leave no trace, so that pause would look like idleness and undo
+// the warming. The pause is shorter than the time for which checks were turned away.
+func grace(backlog float64, rule *Rule) float64 {
+	return min(max(backlog-float64(patience(rule)), 0), float64(rule.Warmup.Microseconds()))
 }
 
 // pacer spaces checks, three times slower when cold. Over the first half of the warm-up's worth of
@@ -58,7 +62,7 @@ func (w *pacer) level(now int64, rule *Rule) (backlog, warmth float64) {
 	if idle < 0 {
 		return -idle, warmth
 	}
-	return 0, max(warmth-idle, 0)
+	return 0, max(warmth-max(idle-grace(backlog, rule), 0), 0)
 }
 
 // roundUp ignores a nanosecond of float error, which must not turn into a microsecond's wait.
@@ -104,7 +108,7 @@ func (w *pacer) Refund(now int64, rule *Rule, back Charge, _ [16]byte) {
 func (w *pacer) write(now int64, rule *Rule, backlog, warmth float64) {
 	w.backlog, w.warmth, w.limit = backlog, warmth, float64(rule.Limit)
 	// Charges too small to round up must still be kept, so that those of one instant add up.
-	w.At, w.Expires = now, now+max(roundUp(backlog+warmth), 1)
+	w.At, w.Expires = now, now+max(roundUp(backlog+warmth+grace(backlog, rule)), 1)
 }
 
 func (w *pacer) Fields(c *Codec) { c.floats(&w.backlog, &w.warmth, &w.limit) }

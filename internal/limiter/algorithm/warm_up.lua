@@ -1,10 +1,14 @@
--- Warm-up over rule.first: the twin of warm_up.go. The float operations are in the same order as there;
--- keep them so.
+-- Warm-up over rule.first, with the patience rule.second: the twin of warm_up.go. The float operations are
+-- in the same order as there; keep them so.
 local min, max = math.min, math.max
 local FOREVER = 100 * 365 * 24 * 3600 * 1000000
 
 local function round_up(micros)
   return math.ceil(min(micros, FOREVER) - 0.001)
+end
+
+local function grace(backlog, rule)
+  return min(max(backlog - rule.second, 0), rule.first)
 end
 
 -- Returns the time, the wait until the next check may go, and how warm the counter is.
@@ -22,7 +26,7 @@ local function read(rule, key)
   end
   local now = max(at, clock)
   local idle = (now - at) - backlog
-  return now, max(-idle, 0), max(min(warmth, rule.first) - max(idle, 0), 0)
+  return now, max(-idle, 0), max(min(warmth, rule.first) - max(idle - grace(backlog, rule), 0), 0)
 end
 
 function step(rule, key, need, cost, mark)
@@ -42,7 +46,7 @@ function step(rule, key, need, cost, mark)
     backlog = max(backlog - min(-cost * rule.period / rule.limit, max(mark - now, 0)), 0)
   end
   if cost ~= 0 then
-    local expires = now + max(round_up(backlog + warmth), 1)
+    local expires = now + max(round_up(backlog + warmth + grace(backlog, rule)), 1)
     values[key], expiries[key] = pack('<I7I7ddd', now, expires, backlog, warmth, rule.limit), expires
   end
   local reset = round_up(backlog)

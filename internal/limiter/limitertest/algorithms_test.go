@@ -131,6 +131,39 @@ func TestWarmUpEnds(t *testing.T) {
 	})
 }
 
+func TestWarmUpEndsForCallersWhoDoNotWait(t *testing.T) {
+	onBothStores(t, func(t *testing.T, r *lt.Rig) {
+		const gap = 120 * time.Millisecond
+		for _, cost := range []int64{1, 10} {
+			rule := lt.WarmUpOf(10*cost, 500*time.Millisecond, 0)
+			passes := func(tries int) (passed int) {
+				for range tries {
+					if r.Take(rule, cost).Allowed {
+						passed++
+					}
+					r.Advance(gap)
+				}
+				return passed
+			}
+			assert.Equal(t, 4, passes(7), "while it warms")
+			assert.Equal(t, 20, passes(20), "once it is warm")
+			r.Advance(rule.Warmup + gap)
+			assert.Equal(t, 260*time.Millisecond, r.Take(rule, cost).Reset, "left alone, it is cold again")
+			r.Advance(time.Minute)
+		}
+	})
+}
+
+func TestThinTrafficLeavesWarmUpCold(t *testing.T) {
+	onBothStores(t, func(t *testing.T, r *lt.Rig) {
+		rule := lt.WarmUpOf(10, 4*time.Second, 0)
+		for range 20 {
+			require.Equal(t, 295*time.Millisecond, r.Take(rule, 1).Reset)
+			r.Advance(time.Second)
+		}
+	})
+}
+
 func TestWarmUpAddsUpChargesOfUnderANanosecond(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *lt.Rig) {
 		rule := lt.WarmUpOf(algorithm.MaxAmount, time.Second, 0)

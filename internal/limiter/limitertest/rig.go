@@ -170,7 +170,7 @@ func (r *Rig) FillWithEveryKind() {
 		r.Advance(1234567 * time.Microsecond)
 		r.Reserve(rules[name], 2)
 	}
-	r.Take(WarmUpOf(7, time.Minute, 0), 1)
+	r.Take(WarmUpOf(7, time.Minute, time.Second), 1)
 	check := r.Check(r.Claim(rules["bucket"], 1), r.Claim(rules["calendar"], 9))
 	check.Claims[1].Role, check.Idempotency = limiter.Shadow, &limiter.Idempotency{ID: r.Owner.ID("once"), TTL: time.Hour, Memo: []byte("answer")}
 	r.Decide(check)

@@ -75,7 +75,6 @@ func TestBadRuleNamesItselfAndItsField(t *testing.T) {
 		{bucketWith(`"adaptive": {"max_cpu": 80}`), "adaptive/max_cpu", "max_cpu must be from 0 to 1"},
 		{algorithmWith("leaky_bucket", `, "period": "1s"`), "max_wait", "max_wait is required for leaky_bucket"},
 		{algorithmWith("warm_up", `, "period": "1s", "max_wait": "1s", "warmup": "0s"`), "warmup", "warmup must be from"},
-		{algorithmWith("warm_up", `, "period": "1s", "max_wait": "299ms", "warmup": "1s"`), "max_wait", "one cold interval (300ms"},
 		{algorithmWith("fixed_window", `, "period": "1s", "burst": 1`), "burst", "burst is not used by fixed_window"},
 		{algorithmWith("fixed_window", `, "period": "1s", "overrides": [{"match": {"user": [1]}, "limit": 1, "burst": 1}]`), "overrides/0/burst", "is not used"},
 		{algorithmWith("sliding_window", `, "period": "1s", "cells": 61`), "cells", "cells must be from 1 to 60"},
@@ -138,13 +137,14 @@ func TestSizeOfAPlan(t *testing.T) {
 func TestDefaultsOfEachAlgorithm(t *testing.T) {
 	const second = time.Second
 	for text, want := range map[string]algorithm.Rule{
-		oneRule(`"limit": 10, "period": "1s"`):                              {Algorithm: algorithm.Bucket, Period: second, Burst: 10},
-		algorithmWith("leaky_bucket", `, "period": "1s", "max_wait": "0s"`): {Algorithm: algorithm.Bucket, Period: second, Burst: 1, Borrow: true},
-		algorithmWith("fixed_window", `, "period": "1s"`):                   {Algorithm: algorithm.FixedWindow, Period: second},
-		algorithmWith("sliding_window", `, "period": "1s"`):                 {Algorithm: algorithm.SlidingWindow, Period: second, Cells: 10},
-		algorithmWith("sliding_log", `, "period": "1s"`):                    {Algorithm: algorithm.SlidingLog, Period: second},
-		algorithmWith("calendar", `, "period": "week"`):                     {Algorithm: algorithm.CalendarWindow, Calendar: algorithm.Calendar{Cycle: algorithm.Week}},
-		algorithmWith("concurrency", ``):                                    {Algorithm: algorithm.Concurrency, TTL: 30 * second},
+		oneRule(`"limit": 10, "period": "1s"`):                                         {Algorithm: algorithm.Bucket, Period: second, Burst: 10},
+		algorithmWith("leaky_bucket", `, "period": "1s", "max_wait": "0s"`):            {Algorithm: algorithm.Bucket, Period: second, Burst: 1, Borrow: true},
+		algorithmWith("fixed_window", `, "period": "1s"`):                              {Algorithm: algorithm.FixedWindow, Period: second},
+		algorithmWith("sliding_window", `, "period": "1s"`):                            {Algorithm: algorithm.SlidingWindow, Period: second, Cells: 10},
+		algorithmWith("sliding_log", `, "period": "1s"`):                               {Algorithm: algorithm.SlidingLog, Period: second},
+		algorithmWith("calendar", `, "period": "week"`):                                {Algorithm: algorithm.CalendarWindow, Calendar: algorithm.Calendar{Cycle: algorithm.Week}},
+		algorithmWith("concurrency", ``):                                               {Algorithm: algorithm.Concurrency, TTL: 30 * second},
+		algorithmWith("warm_up", `, "period": "1s", "warmup": "1s", "max_wait": "0s"`): {Algorithm: algorithm.WarmUp, Period: second, Warmup: second},
 		algorithmWith("warm_up", `, "period": "1s", "warmup": "1s", "max_wait": "300ms"`): {
 			Algorithm: algorithm.WarmUp, Period: second, Warmup: second, MaxWait: 300 * time.Millisecond,
 		},
