@@ -114,7 +114,7 @@ func TestTheCallersMistakesNeverFailOpen(t *testing.T) {
 		_, err := f.WithKey(key).Batch(t.Context(), []client.Check{{}})
 		isProblem(t, err, 401, "unauthenticated", "")
 	}
-	isProblem(t, refused(t.Context(), f.Client, client.Check{User: huge[:1025]}), 400, "invalid", "1,024 bytes")
+	isProblem(t, refused(t.Context(), f.Client, client.Check{User: huge[:8193]}), 400, "invalid", "8 KiB")
 	isProblem(t, refused(t.Context(), f.Client, client.Check{User: huge}), 413, "too-large", "16 KiB")
 	isProblem(t, refused(t.Context(), f.Client, client.Check{Attrs: map[string]string{"a": "\xff"}}), 400, "invalid", "UTF-8")
 

@@ -89,7 +89,7 @@ func TestAUnixSocketsPeerIsLoopback(t *testing.T) {
 func TestOddUsersAreRefused(t *testing.T) {
 	inEachFramework(t, func(t *testing.T, serve framework) {
 		get := serve(t, app{headgate: start(t, onePerUser).Client})
-		for _, user := range []string{strings.Repeat("u", 1025), strings.Repeat("u", 500_000), "caf\xe9"} {
+		for _, user := range []string{strings.Repeat("u", 8193), strings.Repeat("u", 500_000), "caf\xe9"} {
 			assert.Equal(t, 400, get(t.Context(), userHeader, user).status)
 		}
 	})

@@ -40,7 +40,7 @@ type RuleQuota struct {
 func (c *Client) Quota(ctx context.Context, of Subject) (Quota, error) {
 	query := url.Values{"user": {of.User}, "ip": {of.IP}, "method": {of.Method}, "endpoint": {of.Endpoint}}.Encode()
 	if len(query) > maxQuerySize {
-		return Quota{}, tooLarge("a subject's values must be at most 1,024 bytes, and its endpoint 8 KiB")
+		return Quota{}, tooLarge("a subject's user and endpoint must be at most 8 KiB, and its other values 1,024 bytes")
 	}
 	r, err := c.send(ctx, http.MethodGet, "/v1/quota?"+query, nil)
 	if err != nil {

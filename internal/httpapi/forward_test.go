@@ -98,7 +98,7 @@ func TestBadForwardedHeaderIsNamed(t *testing.T) {
 	key := apitest.Start(t).SignUp(t).KeyOn(tenAnHour)
 	for name, values := range map[string][]string{
 		"X-Headgate-Cost":   {"-1", "1.5", "many", "1, 2", "1e13", "null", `"1"`},
-		"X-Headgate-User":   {strings.Repeat("u", 1025), "\xff"},
+		"X-Headgate-User":   {strings.Repeat("u", 8193), "\xff"},
 		"X-Headgate-Userid": {"42"},
 		"X-Headgate-Attr-":  {"nameless"},
 		"X-Forwarded-For":   {"203.0.113.7, unknown", "203.0.113.7,"},

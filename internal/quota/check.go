@@ -11,6 +11,9 @@ import (
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
+// maxAttrsSize is for gateways, whose checks have no body to bound them.
+const maxAttrsSize = 32 << 10
+
 // Check asks whether one request may go ahead. Every field is optional; null and "" mean absent.
 type Check struct {
 	// A string or an integer; 42 is "42".
@@ -65,13 +68,17 @@ func (c *Check) parseSubject(subject *plan.Subject) error {
 	if len(c.Endpoint) > plan.MaxEndpointSize {
 		return fault.At("/endpoint", "endpoint must be at most 8 KiB")
 	}
-	err := cmp.Or(validateSize("user", string(c.User)), validateSize("ip", c.IP), validateSize("method", c.Method), c.validateAttrs())
+	if len(c.User) > plan.MaxLongValueSize {
+		return fault.At("/user", "user must be at most 8 KiB")
+	}
+	err := cmp.Or(validateSize("ip", c.IP), validateSize("method", c.Method), c.validateAttrs())
 	if err != nil {
 		return err
 	}
 	*subject = plan.Subject{
 		User: string(c.User), Method: plan.ParseMethod(c.Method), Endpoint: plan.ParseEndpoint(c.Endpoint), Attrs: c.Attrs.Value,
 	}
+	subject.ShortenLongValues()
 	if strings.TrimSpace(c.IP) == "" {
 		return nil
 	}
@@ -86,9 +93,13 @@ func (c *Check) validateAttrs() error {
 	if len(c.Attrs.Value) > plan.MaxAttrs {
 		return fault.At("/attrs", "attrs may have at most %d names", plan.MaxAttrs)
 	}
+	size := 0
 	for name, value := range c.Attrs.Value {
-		if len(name) > plan.MaxValueSize || len(value) > plan.MaxValueSize {
-			return fault.At("/attrs", "attrs.%s: a name or a value must be at most 1,024 bytes", wire.Excerpt(name))
+		if len(name) > plan.MaxValueSize || len(value) > plan.MaxLongValueSize {
+			return fault.At("/attrs", "attrs.%s: a name must be at most 1,024 bytes, and a value 8 KiB", wire.Excerpt(name))
+		}
+		if size += len(value); size > maxAttrsSize {
+			return fault.At("/attrs", "the values of attrs must be at most 32 KiB together")
 		}
 		if value == "" {
 			delete(c.Attrs.Value, name)

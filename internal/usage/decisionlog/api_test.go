@@ -124,6 +124,25 @@ func TestAwkwardTextIsKeptWithinBounds(t *testing.T) {
 	})
 }
 
+func TestLongTokensAreLimitedAndLoggedApart(t *testing.T) {
+	t.Parallel()
+	team := apitest.Start(t).SignUp(t)
+	key := team.KeyOn(`{"rules": [{"name": "r", "by": ["user"], "limit": 1, "period": "1h"}]}`)
+	token := strings.Repeat("t", 8191)
+	for _, user := range []string{token + "1", token + "2", token[:500] + "1", token[:500] + "2"} {
+		assert.Equal(t, 1, key.Passes(2, `{"user": "`+user+`"}`))
+	}
+	subjects := map[string]bool{}
+	for _, subject := range team.Get("/v1/usage/subjects").At("items.#.subject").Array() {
+		subjects[subject.Str] = true
+	}
+	assert.Len(t, subjects, 4)
+
+	logged := team.Get("/v1/decisions?result=rejected&user=" + token + "1").Has(`{"items.#.altered": [true]}`).Text("items.0.check.user")
+	assert.Less(t, len(logged), 256)
+	key.Check(`{"user": "` + logged + `"}`).Is(429)
+}
+
 func TestFoldedSubjectStillNamesItsUserAndAddress(t *testing.T) {
 	t.Parallel()
 	team := apitest.Start(t).SignUp(t)

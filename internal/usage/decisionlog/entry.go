@@ -79,7 +79,7 @@ type details struct {
 
 func newDecisionRow(o *quota.Outcome, result Result) decisionRow {
 	decision, request := o.Decision, o.Request
-	d := details{Check: LoggedCheck{Cost: request.Cost}, Figures: Figures{
+	d := details{Check: LoggedCheck{Cost: request.Cost}, Altered: request.WasShortened(), Figures: Figures{
 		Limit: decision.Limit, Remaining: decision.Remaining, ResetMs: decision.ResetMs,
 		RetryAfterMs: decision.RetryAfterMs, WaitMs: decision.WaitMs, Degraded: decision.Degraded,
 	}}

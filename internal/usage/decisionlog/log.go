@@ -75,7 +75,7 @@ func (s *Store) between(query *gorm.DB, from, to time.Time) *gorm.DB {
 func (f *LogFilter) narrow(query *gorm.DB) *gorm.DB {
 	return database.Matching(query, map[string]string{
 		"result": string(f.Result), "reason": string(f.Reason), "key_id": f.Key, "owner": f.Owner, "plan": f.Plan, "rule": f.Rule,
-		"end_user": f.User, "ip": addressText(f.IP), "endpoint": storable(f.Endpoint.String(), maxEndpointSize),
+		"end_user": plan.ShortForm(f.User), "ip": addressText(f.IP), "endpoint": storable(f.Endpoint.String(), maxEndpointSize),
 	})
 }
 
