@@ -93,7 +93,7 @@ func (d *Document) decode() error {
 	if err := ValidateName(d.Name); err != nil {
 		return err
 	}
-	_, err = plan.Compile(d.Spec)
+	_, err = plan.CompileNew(d.Spec)
 	return err
 }
 

@@ -112,7 +112,7 @@ func (s *Simulation) caller() (catalog.Caller, error) {
 	case len(s.Checks) > maxSimulatedChecks:
 		return catalog.Caller{}, fault.New(fault.TooLarge, "checks has %d entries; a simulation may have at most 10,000", len(s.Checks))
 	}
-	compiled, err := plan.Compile(s.Plan.Spec)
+	compiled, err := plan.CompileNew(s.Plan.Spec)
 	account := &catalog.Account{Holder: catalog.Holder{Owner: name, PlanName: name}, Counters: limiter.NewOwner("", name)}
 	return catalog.Caller{Account: account, Plan: compiled}, fault.Within(err, "/plan", "plan")
 }

@@ -60,7 +60,7 @@ func (s *Store) PutPlan(ctx context.Context, write PlanWrite, body *Plan) (saved
 }
 
 func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, restoredFrom int64) (saved Plan, created bool, err error) {
-	if _, err = plan.Compile(spec); err != nil {
+	if _, err = plan.CompileNew(spec); err != nil {
 		return saved, false, err
 	}
 	text, err := wire.Encode(spec)

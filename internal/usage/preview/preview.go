@@ -8,6 +8,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
 )
 
 const (
@@ -51,10 +52,10 @@ func (s *Store) simulations(ctx context.Context, tenantID, name string, request 
 	if request.Plan == nil {
 		return nil, nil, fault.At("/plan", "plan is required")
 	}
-	if draft, err = newSimulation(request.Plan.Spec); err != nil {
+	if draft, err = newSimulation(request.Plan.Spec, plan.CompileNew); err != nil {
 		return nil, nil, fault.Within(err, "/plan", "plan")
 	}
-	current, err = newSimulation(saved.Spec)
+	current, err = newSimulation(saved.Spec, plan.Compile)
 	return current, draft, err
 }
 

@@ -25,8 +25,8 @@ type simulation struct {
 	leadIn      time.Duration
 }
 
-func newSimulation(spec plan.Spec) (*simulation, error) {
-	compiled, err := plan.Compile(spec)
+func newSimulation(spec plan.Spec, compile func(plan.Spec) (*plan.Plan, error)) (*simulation, error) {
+	compiled, err := compile(spec)
 	return &simulation{
 		spec: spec, plan: compiled, sandbox: quota.NewSandbox(), tickets: map[*event]string{},
 		rules: map[string]*RuleResult{}, suggestions: map[string]*Suggestion{},
