@@ -248,7 +248,7 @@ export interface paths {
         /**
          * Decide a request for a proxy
          * @description Takes any method, and reads the check from headers; X-Headgate-Attr-NAME gives an attr.
-         *     It answers as /v1/check does, but sits out a wait of up to 10 s itself.
+         *     It answers as /v1/check does, but sits out a wait of up to 55 s itself.
          */
         get: operations["forwardAuth"];
         put?: never;
@@ -3294,6 +3294,14 @@ export interface operations {
                 "X-Headgate-User"?: string;
                 /** @description The cost; default 1 */
                 "X-Headgate-Cost"?: number;
+                /** @description How long the proxy can wait: up to 55s; default 10s */
+                "X-Headgate-Max-Wait"?: string;
+                /** @description The origin whose pages may read a refusal, or * */
+                "X-Headgate-Allow-Origin"?: string;
+                /** @description The X-Headgate- headers that the proxy set, without that prefix; any other is a 400 */
+                "X-Headgate-Only"?: string;
+                /** @description With return=minimal, an allowed request gets a 204 */
+                Prefer?: string;
             };
             path?: never;
             cookie?: never;
@@ -3314,6 +3322,19 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Decision"];
                 };
+            };
+            /** @description The same, with Prefer: return=minimal */
+            204: {
+                headers: {
+                    /** @description The key's owner */
+                    "X-Headgate-Owner"?: string;
+                    /** @description The key's plan */
+                    "X-Headgate-Plan"?: string;
+                    /** @description For /v1/settle, if the request took a concurrency slot */
+                    "X-Headgate-Ticket"?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description On the plan's deny list */
             403: {
@@ -3382,6 +3403,14 @@ export interface operations {
                 "X-Headgate-User"?: string;
                 /** @description The cost; default 1 */
                 "X-Headgate-Cost"?: number;
+                /** @description How long the proxy can wait: up to 55s; default 10s */
+                "X-Headgate-Max-Wait"?: string;
+                /** @description The origin whose pages may read a refusal, or * */
+                "X-Headgate-Allow-Origin"?: string;
+                /** @description The X-Headgate- headers that the proxy set, without that prefix; any other is a 400 */
+                "X-Headgate-Only"?: string;
+                /** @description With return=minimal, an allowed request gets a 204 */
+                Prefer?: string;
             };
             path?: never;
             cookie?: never;
@@ -3402,6 +3431,19 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Decision"];
                 };
+            };
+            /** @description The same, with Prefer: return=minimal */
+            204: {
+                headers: {
+                    /** @description The key's owner */
+                    "X-Headgate-Owner"?: string;
+                    /** @description The key's plan */
+                    "X-Headgate-Plan"?: string;
+                    /** @description For /v1/settle, if the request took a concurrency slot */
+                    "X-Headgate-Ticket"?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Rejected by a rule, or on the plan's deny list */
             403: {
