@@ -44,7 +44,8 @@ type secretHash [sha256.Size]byte
 // cachedKey never changes; an edit replaces it.
 type cachedKey struct {
 	Account
-	plan      *atomic.Pointer[planState]
+	plan *atomic.Pointer[planState]
+	// owner is nil for a revoked key, so that it keeps no terms in memory.
 	owner     *cachedOwner
 	expiresAt *time.Time
 	// A revoked key stays, so that a client left running with it causes no queries.
@@ -88,7 +89,9 @@ func (c *Cache) apply(u *update) {
 	}
 	// Owners get their terms before any check can find a new key of theirs.
 	for i := range u.keys {
-		c.joinOwner(ownerName{u.keys[i].TenantID, u.keys[i].Owner})
+		if key := &u.keys[i]; key.RevokedAt == nil {
+			c.joinOwner(ownerName{key.TenantID, key.Owner})
+		}
 	}
 	for name, terms := range u.terms {
 		c.putTerms(name, terms)
@@ -111,8 +114,10 @@ func (c *Cache) putKey(row *Key, secrets []secretRow) {
 			Holder:   Holder{TenantID: tenantID, KeyID: row.ID, Owner: row.Owner, PlanName: name.Value().Name},
 			Counters: limiter.NewOwner(tenantID, row.Owner), ReportsLoad: row.ReportsLoad,
 		},
-		plan: c.plans[name.Value()], owner: c.owners[ownerName{tenantID, row.Owner}],
-		expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
+		plan: c.plans[name.Value()], expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
+	}
+	if !key.revoked {
+		key.owner = c.owners[ownerName{tenantID, row.Owner}]
 	}
 	for _, s := range secrets {
 		var hash secretHash
@@ -133,7 +138,9 @@ func (c *Cache) drop(id string) {
 	}
 	delete(c.keys, id)
 	c.countKey(old, -1)
-	c.leaveOwner(ownerName{old.TenantID, old.Owner})
+	if !old.revoked {
+		c.leaveOwner(ownerName{old.TenantID, old.Owner})
+	}
 	for _, hash := range old.hashes {
 		if found, ok := c.secrets.Load(hash); ok && found.(*cachedSecret).key == old {
 			c.secrets.Delete(hash)

@@ -8,12 +8,20 @@ import (
 
 type ownerName struct{ TenantID, Name string }
 
-// cachedOwner is what all the keys of one owner share. The cache has one for as long as it has such a key.
+// cachedOwner is what all the keys of one owner share. The cache has one for as long as one of them is not revoked.
 type cachedOwner struct {
 	// terms is nil if the owner has none.
 	terms atomic.Pointer[plan.Terms]
 	// Only a refresh uses these. storedBytes is the size of the terms as JSON.
 	keys, storedBytes int32
+}
+
+// currentTerms takes nil for an owner whose keys are all revoked.
+func (o *cachedOwner) currentTerms() *plan.Terms {
+	if o == nil {
+		return nil
+	}
+	return o.terms.Load()
 }
 
 func (c *Cache) joinOwner(name ownerName) {

@@ -18,15 +18,18 @@ type planName struct{ TenantID, Name string }
 type planState struct {
 	version int64
 	plan    *plan.Plan
+	// inForce is the version that plan was compiled from.
+	inForce int64
 	load    plan.Load
-	// pending is set while this version is being compiled. Until then, plan is the version before, if there is one.
+	// pending is set while this version is being compiled. Until then, plan is an earlier version, if there is one.
 	pending *pendingPlan
 }
 
 type pendingPlan struct {
-	name planName
-	slot *atomic.Pointer[planState]
-	spec string
+	name    planName
+	slot    *atomic.Pointer[planState]
+	version int64
+	spec    string
 	// done is closed once the version is in force, or a later one has taken its place.
 	done chan struct{}
 }
@@ -55,9 +58,9 @@ func (c *Cache) putPlan(row *loadedPlan, compileNow bool) {
 		c.reportUnreadable(name, err)
 	case row.Spec == "":
 	case compileNow:
-		state.plan, state.pending = cmp.Or(c.compile(name, row.Spec), state.plan), nil
+		state.plan, state.inForce, state.pending = cmp.Or(c.compile(name, row.Spec), state.plan), row.Version, nil
 	default:
-		state.pending = &pendingPlan{name: name, slot: slot, spec: row.Spec, done: make(chan struct{})}
+		state.pending = &pendingPlan{name: name, slot: slot, version: row.Version, spec: row.Spec, done: make(chan struct{})}
 		c.pending = append(c.pending, state.pending)
 		signal(c.wakeCompiler)
 	}
@@ -114,13 +117,23 @@ func (c *Cache) compileNext(ctx context.Context) {
 	}
 	compiled := c.compile(next.name, next.spec)
 	_ = c.inTurn(ctx, func() error {
-		if state := *next.slot.Load(); state.pending == next {
-			state.plan, state.pending = cmp.Or(compiled, state.plan), nil
-			c.storePlan(next.slot, &state)
-		}
+		c.install(next, compiled)
 		return nil
 	})
 	signal(c.wakeCompiler)
+}
+
+// install also takes a version that a later one has overtaken while it was compiled, if that one is still waiting.
+// Otherwise a plan that is saved faster than it compiles would never change.
+func (c *Cache) install(done *pendingPlan, compiled *plan.Plan) {
+	state := *done.slot.Load()
+	if state.pending == done {
+		state.pending = nil
+	} else if state.pending == nil || state.inForce > done.version {
+		return
+	}
+	state.plan, state.inForce = cmp.Or(compiled, state.plan), done.version
+	c.storePlan(done.slot, &state)
 }
 
 // awaitPlan returns once the version of a plan that the cache has now is in force, or ctx ends.

@@ -57,3 +57,26 @@ func TestAKeyOnANewLargePlanWorksAtOnceOnAnotherNode(t *testing.T) {
 	require.NoError(t, putPlan(t.Context(), f.store, largePlan("deny")))
 	assert.Equal(t, limiter.Deny, f.policyIn(f.other, f.newKey()))
 }
+
+func TestAPlanThatIsSavedFasterThanItCompilesStillChanges(t *testing.T) {
+	f := newFixture(t)
+	key := f.newKey()
+	require.NoError(t, f.other.Close(), "the test compiles in the other node's place")
+	save := func(text string) {
+		require.NoError(t, putPlan(t.Context(), f.store, text))
+		require.NoError(t, f.other.refresh(t.Context()))
+	}
+	finish := func(p *pendingPlan) { f.other.install(p, f.other.compile(p.name, p.spec)) }
+
+	save(largePlan("deny"))
+	overtaken := f.other.pending[0]
+	save(largePlan("local"))
+	finish(overtaken)
+	assert.Equal(t, limiter.Deny, f.policyIn(f.other, key))
+
+	overtaken = f.other.pending[0]
+	save(`{"on_store_failure": "allow", "rules": []}`)
+	save(largePlan("deny"))
+	finish(overtaken)
+	assert.Equal(t, limiter.Allow, f.policyIn(f.other, key), "it never goes back")
+}

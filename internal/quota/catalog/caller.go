@@ -67,7 +67,7 @@ func (c *Cache) Authenticate(ctx context.Context, text string, now time.Time) (C
 	if err := known.validate(now); err != nil {
 		return Caller{}, err
 	}
-	return c.callerFor(ctx, known.key)
+	return c.callerFor(ctx, known.key, known.key.owner)
 }
 
 func (s *cachedSecret) validate(now time.Time) error {
@@ -85,9 +85,12 @@ func (s *cachedSecret) validate(now time.Time) error {
 // CallerOf finds a key by its id, whether or not the key is still live.
 func (c *Cache) CallerOf(ctx context.Context, tenantID, keyID string) (Caller, error) {
 	var key *cachedKey
+	var owner *cachedOwner
 	err := c.inTurn(ctx, func() error {
 		err := c.catchUp(ctx)
-		key = c.keys[keyID]
+		if key = c.keys[keyID]; key != nil {
+			owner = c.owners[ownerName{key.TenantID, key.Owner}]
+		}
 		return err
 	})
 	if err != nil {
@@ -96,10 +99,10 @@ func (c *Cache) CallerOf(ctx context.Context, tenantID, keyID string) (Caller, e
 	if key == nil || key.TenantID != tenantID {
 		return Caller{}, fault.New(fault.NotFound, "there is no key %q", wire.Excerpt(keyID))
 	}
-	return c.callerFor(ctx, key)
+	return c.callerFor(ctx, key, owner)
 }
 
-func (c *Cache) callerFor(ctx context.Context, k *cachedKey) (Caller, error) {
+func (c *Cache) callerFor(ctx context.Context, k *cachedKey, owner *cachedOwner) (Caller, error) {
 	if k.plan == nil {
 		return Caller{}, fault.New(fault.NotFound, "the key's plan, %q, was deleted", k.PlanName)
 	}
@@ -115,5 +118,5 @@ func (c *Cache) callerFor(ctx context.Context, k *cachedKey) (Caller, error) {
 	if state.plan == nil {
 		return Caller{}, fault.New(fault.Unavailable, "this node cannot read plan %q, which a later release wrote; upgrade it", k.PlanName)
 	}
-	return Caller{Account: &k.Account, Plan: state.plan, Load: state.load, Terms: k.owner.terms.Load()}, nil
+	return Caller{Account: &k.Account, Plan: state.plan, Load: state.load, Terms: owner.currentTerms()}, nil
 }

@@ -49,21 +49,21 @@ func (e edit) moveKeys(ids []string, owner, planName string) error {
 // It stops if the owner is given another plan meanwhile, since that save moves them all.
 func (s *Store) moveLargeOwner(ctx context.Context, saved *ownerRow) error {
 	var ids []string
-	err := s.db.Report(ctx, saved.TenantID, func(db *gorm.DB) error {
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		return tenantRows{tx: db, tenantID: saved.TenantID}.keysOf(saved.Name).Where("plan <> ?", saved.Plan).Pluck("id", &ids).Error
 	})
 	if err != nil {
 		return err
 	}
 	for some := range slices.Chunk(ids, keysPerEdit) {
-		var unchanged int64
+		var superseded int64
 		err := s.edit(ctx, saved.TenantID, func(e edit) error {
-			if err := e.owner(saved.Name).Where("plan = ?", saved.Plan).Count(&unchanged).Error; err != nil || unchanged == 0 {
+			if err := e.owner(saved.Name).Where("plan NOT IN ('', ?)", saved.Plan).Count(&superseded).Error; err != nil || superseded > 0 {
 				return err
 			}
 			return e.moveKeys(some, saved.Name, saved.Plan)
 		})
-		if err != nil || unchanged == 0 {
+		if err != nil || superseded > 0 {
 			return err
 		}
 	}

@@ -143,3 +143,27 @@ func TestOldChangesArePruned(t *testing.T) {
 	f.newKey()
 	assert.InDelta(t, last-keptRevisions, f.number("SELECT MIN(revision) FROM catalog_changes"), 1)
 }
+
+func TestRevokedKeysKeepNoTermsInMemory(t *testing.T) {
+	f := withOwner(t, 2)
+	f.putOwner(`{"anchor_day": 7}`)
+	require.NoError(t, f.store.RevokeKey(t.Context(), "t", "k1"))
+	assert.EqualValues(t, 7, *f.callerOf("k1").Terms.AnchorDay, "its owner still has a key")
+
+	require.NoError(t, f.store.RevokeKey(t.Context(), "t", "k2"))
+	assert.Nil(t, f.callerOf("k2").Terms)
+	assert.Empty(t, f.other.owners)
+}
+
+func TestAMoveEndsOnlyIfTheOwnerIsGivenAnotherPlan(t *testing.T) {
+	f := withOwner(t, largeOwnerKeys)
+	_, _, err := f.store.PutPlan(t.Context(), PlanWrite{TenantID: "t", Name: "gold"}, &Plan{Spec: f.specOf("p")})
+	require.NoError(t, err)
+	movedAfter := func(laterSave string) int64 {
+		f.putOwner(laterSave)
+		require.NoError(t, f.store.moveLargeOwner(t.Context(), &ownerRow{TenantID: "t", Name: "acme", Plan: "gold"}))
+		return f.number("SELECT COUNT(*) FROM api_keys WHERE plan = 'gold'")
+	}
+	assert.Zero(t, movedAfter(`{"plan": "p"}`))
+	assert.EqualValues(t, largeOwnerKeys, movedAfter(`{"anchor_day": 7}`))
+}
