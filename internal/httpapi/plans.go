@@ -55,7 +55,7 @@ func (a *api) putPlan(c *gin.Context, who *tenant.Principal) error {
 	var body catalog.Plan
 	var saved catalog.Plan
 	var created bool
-	err := a.plans.decodeAndRun(c, &planBody, &body, func() (err error) {
+	err := a.planSaves.decodeAndRun(c, &planBody, &body, func() (err error) {
 		saved, created, err = a.Catalog.PutPlan(c.Request.Context(), planWrite(c, who), &body)
 		return err
 	})

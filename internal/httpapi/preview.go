@@ -23,7 +23,7 @@ func (a *api) previewPlan(c *gin.Context, who *tenant.Principal) error {
 	var request preview.Request
 	var report *preview.Report
 	err := a.simulations.decodeAndRun(c, &simulationBody, &request, func() error {
-		return a.simulating.Run(c.Request.Context(), func() (err error) {
+		return a.previewing.Run(c.Request.Context(), func() (err error) {
 			report, err = a.Previews.Preview(c.Request.Context(), who.TenantID, c.Param("name"), &request)
 			return err
 		})

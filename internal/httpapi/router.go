@@ -48,10 +48,11 @@ type Services struct {
 
 type api struct {
 	Services
-	plans, simulations *wholePlans
-	// simulating is taken for each stretch of a simulation's work on a core.
-	simulating *heavywork.Queue
-	waiters    *waiters
+	planSaves, planReads, simulations *wholePlans
+	// simulating is taken for each stretch of a simulation's work on a core. A preview keeps its core to the end, so
+	// previews queue apart.
+	simulating, previewing *heavywork.Queue
+	waiters                *waiters
 }
 
 func init() { gin.SetMode(gin.ReleaseMode) }
@@ -59,8 +60,11 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 // New returns the handler of every route.
 func New(services Services) (*gin.Engine, error) {
 	a := &api{
-		Services: services, waiters: newWaiters(services.GatewayWaiters), simulating: heavywork.NewQueue("simulations are running"),
-		plans:       newWholePlans(2, "plans are being saved"),
+		Services: services, waiters: newWaiters(services.GatewayWaiters),
+		simulating:  heavywork.NewQueue("simulations are running"),
+		previewing:  heavywork.NewQueue("previews are running"),
+		planSaves:   newWholePlans(2, "plans are being saved"),
+		planReads:   newWholePlans(2, "plans are being read"),
 		simulations: newWholePlans(3, "simulations are running"),
 	}
 	router := gin.New()
@@ -107,12 +111,12 @@ func (a *api) routeAccounts(v1 gin.IRoutes) {
 
 func (a *api) routeCatalog(v1 gin.IRoutes) {
 	v1.GET("/plans", a.viewer(a.listPlans))
-	v1.GET("/plans/:name", a.viewer(a.plans.inTurn(a.getPlan)))
-	v1.PUT("/plans/:name", a.editor(a.plans.inTurn(a.putPlan)))
+	v1.GET("/plans/:name", a.viewer(a.planReads.inTurn(a.getPlan)))
+	v1.PUT("/plans/:name", a.editor(a.planSaves.inTurn(a.putPlan)))
 	v1.DELETE("/plans/:name", a.editor(a.deletePlan))
 	v1.GET("/plans/:name/versions", a.viewer(a.listVersions))
-	v1.GET("/plans/:name/versions/:version", a.viewer(a.plans.inTurn(a.getVersion)))
-	v1.POST("/plans/:name/rollback", a.editor(a.plans.inTurn(a.rollBack)))
+	v1.GET("/plans/:name/versions/:version", a.viewer(a.planReads.inTurn(a.getVersion)))
+	v1.POST("/plans/:name/rollback", a.editor(a.planSaves.inTurn(a.rollBack)))
 	v1.POST("/plans/:name/preview", a.viewer(a.asSimulation(a.previewPlan)))
 	v1.GET("/starter-plans", a.viewer(a.listStarterPlans))
 	v1.POST("/simulate", a.viewer(a.asSimulation(a.simulate)))

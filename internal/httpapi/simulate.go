@@ -37,6 +37,7 @@ func (a *api) simulate(c *gin.Context, _ *tenant.Principal) error {
 		if err := a.runInTurns(c.Request.Context(), timeline, func([]*quota.Decision) error { return nil }); err != nil {
 			return err
 		}
+		renewDeadlines(c)
 		a.streamDecisions(c, timeline)
 		return nil
 	})

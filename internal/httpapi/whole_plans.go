@@ -26,13 +26,18 @@ func newWholePlans(atOnce int, what string) *wholePlans {
 func (w *wholePlans) inTurn(handle managedHandler) managedHandler {
 	return func(c *gin.Context, who *tenant.Principal) error {
 		return w.tenants.Run(c.Request.Context(), who.TenantID, func() error {
-			// The wait for a turn must not count as the caller's slowness. These fail only on a closed connection.
-			connection := http.NewResponseController(c.Writer)
-			_ = connection.SetReadDeadline(time.Now().Add(time.Minute))
-			_ = connection.SetWriteDeadline(time.Now().Add(time.Minute))
+			renewDeadlines(c)
 			return handle(c, who)
 		})
 	}
+}
+
+// renewDeadlines keeps the node's own waiting and work from counting as the caller's slowness.
+func renewDeadlines(c *gin.Context) {
+	// These fail only on a closed connection.
+	connection := http.NewResponseController(c.Writer)
+	_ = connection.SetReadDeadline(time.Now().Add(time.Minute))
+	_ = connection.SetWriteDeadline(time.Now().Add(time.Minute))
 }
 
 // decodeAndRun receives the body, and then takes a place in which to decode it and run work.
