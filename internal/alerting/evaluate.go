@@ -36,7 +36,9 @@ type evidence struct {
 // next round tries it again.
 func (s *Service) evaluate(ctx context.Context, group *alertGroup) error {
 	readouts, err := s.read(ctx, group)
-	if middle := len(group.alerts) / 2; err != nil && middle > 0 && !errors.Is(err, database.ErrUnavailable) {
+	// A read that times out on a healthy database may be slow because of one tenant's usage.
+	outage := errors.Is(err, database.ErrUnavailable) && (ctx.Err() != nil || !s.config.DB.Healthy())
+	if middle := len(group.alerts) / 2; err != nil && middle > 0 && !outage {
 		return errors.Join(
 			s.evaluate(ctx, &alertGroup{span: group.span, alerts: group.alerts[:middle]}),
 			s.evaluate(ctx, &alertGroup{span: group.span, alerts: group.alerts[middle:]}),

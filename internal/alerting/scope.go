@@ -6,6 +6,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
@@ -61,7 +62,8 @@ func (s *Service) planInScope(ctx context.Context, tenantID string, c *Condition
 func (s *Service) planHasRule(ctx context.Context, tenantID, name string, c *Condition) (bool, error) {
 	found, err := s.config.Catalog.Plan(ctx, tenantID, name)
 	return slices.ContainsFunc(found.Rules, func(rule plan.RuleSpec) bool {
-		return rule.Name == c.Rule && (c.Type != Quota || rule.Algorithm == "calendar")
+		kind := algorithm.Named(rule.Algorithm)
+		return rule.Name == c.Rule && (c.Type != Quota || kind != nil && kind.Durable)
 	}), err
 }
 

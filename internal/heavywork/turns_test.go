@@ -12,7 +12,7 @@ func TestOneTenantsBacklogTakesOnePlaceInAQueue(t *testing.T) {
 		var turns Turns
 		queue, started, finish := NewQueueOf(1, "jobs"), make(chan string, 4), make(chan struct{})
 		for _, tenant := range []string{"busy", "busy", "busy", "quiet"} {
-			work := func() error { started <- tenant; <-finish; return nil }
+			work := func() error { started <- tenant; <-finish; return t.Context().Err() }
 			go func() {
 				assert.NoError(t, turns.Run(t.Context(), tenant, func() error { return queue.Run(t.Context(), work) }))
 			}()

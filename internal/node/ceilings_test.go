@@ -170,3 +170,12 @@ func TestSimulationIsRefusedPastItsMemory(t *testing.T) {
 	plan := sixtyFourRules(`"by": ["user"], "algorithm": "sliding_window", "cells": 60`)
 	apitest.Start(t).SignUp(t).Post("/v1/simulate", `{"plan": `+plan+`, "checks": [`+strings.Join(checks, ",")+`]}`).Fails(413, "150 MiB")
 }
+
+func TestALogThatExistsKeepsWorkingAtTheCeilingOnCounters(t *testing.T) {
+	t.Parallel()
+	api := apitest.Start(t, apitest.NewClock().Drive, apitest.Setting(func(s *node.Settings) { s.TenantCounters = 1 }))
+	key := api.SignUp(t).KeyOn(`{"rules": [{"name": "r", "algorithm": "sliding_log", "limit": 5, "period": "1h", "by": ["user"]}]}`)
+	key.Check(`{"user": "first"}`).Is(200)
+	meetsCeiling(key.Check(`{"user": "second"}`), "COUNTERS")
+	key.Check(`{"user": "first"}`).Is(200).Has(`{"remaining": 3}`)
+}

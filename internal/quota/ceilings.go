@@ -69,7 +69,7 @@ func eachAddition(check *limiter.Check, charged bool, add func(life time.Duratio
 		case claim.Cost == 0 || !verdict.Allowed || charged && takesSlot(*claim): // a slot is counted with its ticket
 		case isNew:
 			add(verdict.Reset, ceiling.CounterBytes+once+eachCharge)
-		case eachCharge > 0:
+		case charged && eachCharge > 0: // counted, but never refused: a counter that exists keeps working
 			add(verdict.Reset, eachCharge)
 		}
 	}

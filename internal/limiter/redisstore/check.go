@@ -17,7 +17,7 @@ const (
 var (
 	errDamaged = fmt.Errorf("%w: a counter was damaged, and has been dropped", limiter.ErrUnavailable)
 	// errUnfinished says that nothing was charged, and that the next try will get further.
-	errUnfinished = fmt.Errorf("%w: Redis is still dropping what has ended from a large counter", limiter.ErrOverloaded)
+	errUnfinished = fmt.Errorf("%w: Redis is still dropping what has ended from a large counter", limiter.ErrUnavailable)
 )
 
 // checkOperation is a check as script/check.lua takes it.
