@@ -121,7 +121,9 @@ func TestLongListIsRefusedBeforeItIsBuilt(t *testing.T) {
 		cost := allocated(func() { err = Decode(body, &Spec{}) })
 		require.ErrorContains(t, err, c.detail)
 		assert.Equal(t, c.pointer, err.(*fault.Error).Pointer) //nolint:errorlint // Decode wraps nothing
-		assert.Less(t, cost, 3*len(body), c.detail)
+		// Reading copies the body once, and an escaped name reserves as much again: twice under the race
+		// detector, where slices.Grow makes a temporary. Building any of these lists takes 8 times or more.
+		assert.Less(t, cost, 4*len(body), c.detail)
 	}
 	assertInvalid(t, Decode([]byte(`{"deny":[{"user":`+copies(4000, `1e300`)+`}]}`), &Spec{}), "/deny/0/user", "numbers may add at most 1 MiB")
 	assertInvalid(t, DecodeTerms([]byte(`{"limits":{`+listOf(65, `"r#":{}`)+`}}`), &Terms{}), "/limits", "at most 64 rules")
