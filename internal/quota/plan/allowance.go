@@ -85,7 +85,11 @@ func (r *rule) setLimits(limits *algorithm.Rule, subject *binding, terms *Terms,
 	if terms != nil && terms.Limits[r.name].holdsAt(now) {
 		*limits = r.limitsUnder(terms.Limits[r.name])
 	}
-	if override := r.overrideFor(subject, limits.Limit, now); override != nil {
+	override := r.overrideFor(subject, limits.Limit, now)
+	if subject.reading != nil && r.overrideMatches != nil {
+		override = r.lowestOverride(*subject, override, limits.Limit, now)
+	}
+	if override != nil {
 		*limits = r.limitsUnder(*override)
 	}
 	if terms != nil && terms.AnchorDay != nil && limits.Calendar.Cycle == algorithm.Month {
@@ -111,4 +115,27 @@ func (r *rule) overrideFor(subject *binding, limit int64, now time.Time) *Allowa
 		return &r.overrides[i]
 	}
 	return nil
+}
+
+// lowestOverride lets the other readings that fit the rule lower the limit. Nil stands for the usual limit.
+func (r *rule) lowestOverride(subject binding, lowest *Allowance, usual int64, now time.Time) *Allowance {
+	limitOf := func(a *Allowance) int64 {
+		if a == nil {
+			return usual
+		}
+		return int64(*a.Limit)
+	}
+	for i := range subject.Endpoint.readings {
+		subject.reading, subject.patterns = &subject.Endpoint.readings[i], [3]*pattern{}
+		if limited, counted := r.classifyReading(&subject); !limited && !counted {
+			continue
+		}
+		override := r.overrideFor(&subject, usual, now)
+		// An override for /repos/a%2Fb/** fits only the clean path, and must not be lost for that alone.
+		matters := override != nil || subject.Endpoint.dotted || *subject.reading == subject.Endpoint.spelling
+		if matters && limitOf(override) < limitOf(lowest) {
+			lowest = override
+		}
+	}
+	return lowest
 }

@@ -20,6 +20,8 @@ type Endpoint struct {
 	// readings are the paths that different apps take it for, the clean one among them. A rule counts the
 	// first that it fits. They are nil if all apps agree, as they do on nearly every path.
 	readings []spelling
+	// dotted says that some reading has a . or .. segment, so apps may not even agree on how the path begins.
+	dotted bool
 }
 
 // spelling is one way to read an endpoint.
@@ -40,7 +42,8 @@ var (
 func ParseEndpoint(text string) Endpoint {
 	e := parseCleanEndpoint(text)
 	if e.cased != "" && (hasSeparators(e.written) || hasDotSegment(e.written)) {
-		e.readings = readingsOf(e.written)
+		e.readings = readingsOf(e.written, e.cased)
+		e.dotted = slices.ContainsFunc(e.readings, func(s spelling) bool { return hasDotSegment(s.cased) })
 	}
 	return e
 }
@@ -114,9 +117,9 @@ func hasDotSegment(path string) bool {
 }
 
 // readingsOf makes each of three choices both ways: whether to resolve . and .., whether to split at %2F
-// and \, and whether to drop ;parameters. The path without parameters comes first, or /login;1 and
-// /login;2 would each get a counter.
-func readingsOf(written string) (readings []spelling) {
+// and \, and whether to drop ;parameters.
+func readingsOf(written, cleanPath string) []spelling {
+	readings := []spelling{firstReading(cleanPath)}
 	split := slashes.Replace(written)
 	texts := slices.Compact([]string{dropParameters(written), written, dropParameters(split), split})
 	for _, clean := range []func(string) string{path.Clean, dropEmptySegments} {
@@ -127,6 +130,16 @@ func readingsOf(written string) (readings []spelling) {
 		}
 	}
 	return readings
+}
+
+// firstReading drops parameters, or /login;1 and /login;2 would each get a counter. It keeps them where
+// that would uncover dots, or /orgs/acme/..;/other could count as any org that the caller makes up.
+func firstReading(cleanPath string) spelling {
+	bare := dropParameters(cleanPath)
+	if hasDotSegment(bare) {
+		return spellingOf(cleanPath)
+	}
+	return spellingOf(path.Clean(bare))
 }
 
 func dropParameters(path string) string {

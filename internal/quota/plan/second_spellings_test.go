@@ -126,3 +126,23 @@ func TestCapturedSecondSpellingEarnsNoException(t *testing.T) {
 	assert.False(t, check{endpoint: "/p/free"}.applies(p))
 	assert.True(t, check{endpoint: "/p/free;x"}.applies(p))
 }
+
+func TestDotsBehindAParameterDoNotRenameTheCounter(t *testing.T) {
+	p := planOf(t, bucketWith(`"match": {"endpoint": ["/orgs/{org}/**"]}, "by": ["attr.org"]`))
+	acme := check{endpoint: "/orgs/acme/x"}.claim(t, p).Counter
+	for _, c := range paths("/orgs/acme/..;/r1/x", "/orgs/acme/;a/../r1", "/orgs/acme/..;/../r1", "/orgs/r1/../acme;1/x", "/x/..;/orgs/acme") {
+		assert.Equal(t, acme, c.claim(t, p).Counter, c.endpoint)
+	}
+}
+
+func TestPathGetsTheLowestLimitOfItsReadings(t *testing.T) {
+	p := planOf(t, bucketWith(`"overrides": [
+		{"match": {"endpoint": ["/export/**"]}, "limit": 2}, {"match": {"endpoint": ["/bulk/**", "/repos/a%2Fb/**"]}, "limit": 99}]`))
+	for endpoint, want := range map[string]int64{
+		"/export/..;/x": 2, "/x/..;/export/a": 2, "/export%2Fa": 2, "/export/../bulk/a": 2,
+		"/bulk/..;/x": 10, "/x/..;/bulk/a": 10, "/bulk;a/x": 10, "/repos/a%2Fb/..%2F..%2Fx": 10,
+		"/bulk/a;v=1": 99, "/repos/a%2Fb/tags": 99,
+	} {
+		assert.Equal(t, want, check{endpoint: endpoint}.claim(t, p).Rule.Limit, endpoint)
+	}
+}
