@@ -17,6 +17,8 @@ type binding struct {
 	aliases  aliases
 	// asWritten says that a pattern must also fit the path's own case, dots and slashes.
 	asWritten bool
+	// headApart keeps HEAD's own name in a counter, even where it fits a match as GET.
+	headApart bool
 }
 
 // aliases are the second spellings under which a subject's values also fit a match.
@@ -111,7 +113,7 @@ func (b *binding) alias(f field) string {
 
 // counted is the value that names a counter: the alias if there is one, so that all spellings share it.
 func (b *binding) counted(f field) string {
-	if b.aliases != 0 {
+	if b.aliases != 0 && (!b.headApart || f.kind != fieldMethod) {
 		if alias := b.alias(f); alias != "" {
 			return alias
 		}

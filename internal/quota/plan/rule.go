@@ -23,6 +23,8 @@ type rule struct {
 	by           []field
 	// namesHead says that match and count list HEAD, so the rule has no need to take it for GET.
 	namesHead bool
+	// overridesHead says that an override lists HEAD and not GET. On GET's counter, its rate would refill that.
+	overridesHead bool
 
 	algorithm       *algorithm.Algorithm
 	limits          algorithm.Rule
@@ -116,6 +118,7 @@ func (r *rule) compileOverrides(spec *RuleSpec) error {
 		if r.fold {
 			m.addFoldedValues()
 		}
+		r.overridesHead = r.overridesHead || m.namesMethod(methodHead) && !m.namesMethod(methodGet)
 		matches[i], r.overrides = m, append(r.overrides, override.Allowance)
 	}
 	r.overrideMatches = newMatchList(matches)

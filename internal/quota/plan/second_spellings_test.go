@@ -146,3 +146,16 @@ func TestPathGetsTheLowestLimitOfItsReadings(t *testing.T) {
 		assert.Equal(t, want, check{endpoint: endpoint}.claim(t, p).Rule.Limit, endpoint)
 	}
 }
+
+func TestHeadWithAnOverrideOfItsOwnLeavesGetsCounterAlone(t *testing.T) {
+	get, head := check{user: "a", method: "GET"}, check{user: "a", method: "HEAD"}
+	p := planOf(t, bucketWith(`"match": {"method": ["GET"]}, "by": ["user", "method"], "overrides": [
+		{"match": {"method": ["HEAD"], "user": ["a"]}, "limit": 100000}, {"match": {"method": ["GET"]}, "limit": 2}]`))
+	assert.NotEqual(t, get.claim(t, p).Counter, head.claim(t, p).Counter)
+	assert.EqualValues(t, 100000, head.claim(t, p).Rule.Limit)
+	assert.Equal(t, "user=a method=HEAD", p.Select(head.request(), testContext).Applied[0].Subject())
+	assert.EqualValues(t, 2, check{user: "b", method: "HEAD"}.claim(t, p).Rule.Limit)
+
+	p = planOf(t, bucketWith(`"by": ["user", "method"], "overrides": [{"match": {"method": ["GET", "HEAD"]}, "limit": 99}]`))
+	assert.Equal(t, get.claim(t, p).Counter, head.claim(t, p).Counter)
+}

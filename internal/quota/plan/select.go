@@ -144,6 +144,7 @@ func (r *rule) classify(subject *binding) (limited, counted bool) {
 	if r.namesHead {
 		subject.aliases &^= headAsGet
 	}
+	subject.headApart = r.overridesHead
 	if r.fold {
 		subject.aliases |= foldedText
 	}
