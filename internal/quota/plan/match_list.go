@@ -67,8 +67,11 @@ func (l *matchList) exempts(subject binding) bool {
 }
 
 // namesSeparators reports whether the clean path fits a pattern such as /repos/a%2Fb/**. Its author has
-// said how their app reads such a path, and no other reading would fit it.
+// said how their app reads such a path, and no other reading would fit it. They have not said where dots lead.
 func (l *matchList) namesSeparators(subject *binding) bool {
+	if subject.Endpoint.dotted {
+		return false
+	}
 	clean := binding{Subject: subject.Subject, memo: subject.memo, asWritten: true}
 	_, ok := l.first(clean, func(i int) bool {
 		bound := clean

@@ -159,3 +159,13 @@ func TestHeadWithAnOverrideOfItsOwnLeavesGetsCounterAlone(t *testing.T) {
 	p = planOf(t, bucketWith(`"by": ["user", "method"], "overrides": [{"match": {"method": ["GET", "HEAD"]}, "limit": 99}]`))
 	assert.Equal(t, get.claim(t, p).Counter, head.claim(t, p).Counter)
 }
+
+func TestPatternWithAnEscapedSlashExemptsNoPathWithDots(t *testing.T) {
+	list := `[{"endpoint": ["/repos/a%2Fb/**"]}]`
+	allow, except := planOf(t, `{"allow": `+list+`}`), planOf(t, bucketWith(`"except": `+list))
+	for _, c := range paths("/repos/a%2Fb/..;/..;/admin", "/repos/a%2Fb/..%2F..%2F..%2Fadmin", `/repos/a%2Fb/..\..\..\admin`) {
+		assert.False(t, c.exempt(allow), c.endpoint)
+		assert.True(t, c.applies(except), c.endpoint)
+	}
+	assert.True(t, check{endpoint: "/repos/a%2Fb/.github;v=1"}.exempt(allow))
+}
