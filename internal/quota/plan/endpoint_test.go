@@ -118,8 +118,9 @@ func expressionOf(text string) *regexp.Regexp {
 func FuzzPattern(f *testing.F) {
 	for _, seed := range []string{
 		"/a/{id}", "/*/{x}/**", "/**", "/a/**/b", "/{a}/{a}", "name", "/%7Bid%7D", "x://h/{id}/", "/İ/{id}", "/a*/b*/c", "/a/%2A", "/a%ff*", "/a/b.*/**",
+		"/a%ff%ff", "/a%fe", "/a%fe/",
 	} {
-		for _, other := range []string{"/a/B/c", "/a/%2F", "/", "/a/b.json/x", "/a%fe", "name"} {
+		for _, other := range []string{"/a/B/c", "/a/%2F", "/", "/a/b.json/x", "/a%fe", "/a%ff%ff", "name"} {
 			f.Add(seed, other)
 		}
 	}
@@ -133,7 +134,11 @@ func FuzzPattern(f *testing.F) {
 			return // JSON lets no such text through
 		}
 		require.True(t, p.fits(text), "a pattern fits its own text")
+		if own := ParseEndpoint(text); own.cased != "" && own.cased == own.written {
+			require.True(t, p.fitsAsWritten(own.written), "a clean pattern exempts its own text")
+		}
 		endpoint := ParseEndpoint(other)
+		require.NotPanics(t, func() { p.fitsAsWritten(endpoint.written) })
 		require.Equal(t, endpoint.key != "" && expressionOf(text).MatchString(endpoint.key), p.fits(other))
 		if p.fits(other) {
 			require.NotEmpty(t, p.generalise(&endpoint.spelling))

@@ -60,7 +60,7 @@ func (m *match) bind(subject *binding) bool {
 }
 
 func (m *match) bindPattern(subject *binding, p *pattern) bool {
-	if !p.matches(subject.path()) || subject.asWritten && !fitsKey(p.written, subject.Endpoint.written) {
+	if !p.matches(subject.path()) || subject.asWritten && !p.fitsAsWritten(subject.Endpoint.written) {
 		return false
 	}
 	before := subject.patterns

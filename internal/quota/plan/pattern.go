@@ -21,6 +21,10 @@ type capture struct {
 	segment int
 }
 
+// escapeMarks keeps a decoded %FE or %FF from passing for a wildcard. A key needs no such care, because
+// lowering its case replaces every byte that is not UTF-8.
+var escapeMarks = strings.NewReplacer(anyRest, "%FE", restOfSegment, "%FF")
+
 func parsePattern(text string) (pattern, error) {
 	endpoint := parseCleanEndpoint(text)
 	switch {
@@ -31,7 +35,7 @@ func parsePattern(text string) (pattern, error) {
 	case endpoint.cased != "" && strings.ContainsAny(text, "?#"):
 		return pattern{}, badValue(text, "has a query or a fragment, which are no part of an endpoint: send such values as attrs")
 	}
-	p := pattern{key: endpoint.key, written: endpoint.Cased()}
+	p := pattern{key: endpoint.key, written: escapeMarks.Replace(endpoint.Cased())}
 	if strings.ContainsAny(endpoint.cased, "*{}") || strings.Contains(endpoint.cased, "/:") {
 		if problem := p.readWildcards(endpoint); problem != "" {
 			return pattern{}, badValue(text, "%s", problem)
@@ -49,7 +53,7 @@ func (p *pattern) readWildcards(endpoint Endpoint) (problem string) {
 	}
 	p.key = markWildcards(endpoint.key)
 	if p.written = p.key; endpoint.cased != endpoint.key {
-		p.written = markWildcards(endpoint.cased)
+		p.written = markWildcards(escapeMarks.Replace(endpoint.cased))
 	}
 	return ""
 }
@@ -112,6 +116,11 @@ func (p *pattern) matches(endpoint *spelling) bool {
 		return p.key == endpoint.key && firstWildcard(p.key) < 0
 	}
 	return fitsKey(p.key, endpoint.key)
+}
+
+// fitsAsWritten escapes the path only when it must, which is almost never.
+func (p *pattern) fitsAsWritten(path string) bool {
+	return fitsKey(p.written, path) || firstWildcard(path) >= 0 && fitsKey(p.written, escapeMarks.Replace(path))
 }
 
 func fitsKey(key, path string) bool {

@@ -169,3 +169,18 @@ func TestPatternWithAnEscapedSlashExemptsNoPathWithDots(t *testing.T) {
 	}
 	assert.True(t, check{endpoint: "/repos/a%2Fb/.github;v=1"}.exempt(allow))
 }
+
+func TestEscapedByteInAPatternIsNoWildcard(t *testing.T) {
+	for text, c := range map[string]struct{ own, other string }{
+		"/a%ff%ff":   {"/a%FF%ff", "/a%fe%fe"},
+		"/a%fe":      {"/a%fe", "/a%ff"},
+		"/a%fe/":     {"/a%fe/", "/a%fe"},
+		"/a%ff/{id}": {"/a%ff/%fe", "/a%fd/1"},
+	} {
+		list := `[{"endpoint": ["` + text + `"]}]`
+		allow, except := planOf(t, `{"allow": `+list+`}`), planOf(t, bucketWith(`"except": `+list))
+		assert.True(t, check{endpoint: c.own}.exempt(allow), text)
+		assert.False(t, check{endpoint: c.own}.applies(except), text)
+		assert.False(t, check{endpoint: c.other}.exempt(allow), text)
+	}
+}
