@@ -15,6 +15,15 @@ func fold(value string) string {
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, trimmed)
 }
 
+// foldPrefix keeps the spaces at the end, which are inside the values that it stands for.
+func foldPrefix(prefix string) string {
+	text := strings.TrimRightFunc(prefix, unicode.IsSpace)
+	if text == "" {
+		return fold(prefix)
+	}
+	return fold(text) + prefix[len(text):]
+}
+
 func (b *binding) folded(value string) string {
 	if folded, wasLong := b.foldedLong[value]; wasLong {
 		return folded

@@ -18,7 +18,7 @@ type match struct {
 }
 
 // condition holds if any of its fields has one of the values beside it. Only a list of networks
-// needs more than one field: one for each prefix length.
+// needs more than one field: one for each prefix length. Folded values have a set of their own.
 type condition []valueSet
 
 type valueSet struct {
@@ -26,6 +26,8 @@ type valueSet struct {
 	sorted []string
 	// prefixes says that a value need only begin with one of them. None then begins with another.
 	prefixes bool
+	// folded says that these are not the plan's own spellings, so only an alias may fit them.
+	folded bool
 }
 
 func (s *valueSet) has(value string) bool {
@@ -35,7 +37,7 @@ func (s *valueSet) has(value string) bool {
 
 func (c condition) holds(subject *binding) bool {
 	for i := range c {
-		if set := &c[i]; set.has(subject.value(set.field)) || subject.aliases != 0 && set.has(subject.alias(set.field)) {
+		if set := &c[i]; !set.folded && set.has(subject.value(set.field)) || subject.aliases != 0 && set.has(subject.alias(set.field)) {
 			return true
 		}
 	}

@@ -119,16 +119,29 @@ func (m *match) addNetworks(texts []string) error {
 
 // addFoldedValues lets the folded form of a subject fit a value that the plan spells with capitals.
 func (m *match) addFoldedValues() {
-	for _, c := range m.conditions {
-		if set := &c[0]; set.field.folds() {
-			for _, value := range set.sorted {
-				if folded := fold(value); folded != value {
-					set.sorted = append(set.sorted, folded)
-				}
-			}
-			set.sort()
+	for i, c := range m.conditions {
+		if !c[0].field.folds() {
+			continue
+		}
+		if folded := c[0].foldedValues(); folded.sorted != nil {
+			folded.sort()
+			m.conditions[i] = condition{c[0], folded}
 		}
 	}
+}
+
+// foldedValues leaves out the values that folding does not change.
+func (s *valueSet) foldedValues() valueSet {
+	set, foldValue := valueSet{field: s.field, prefixes: s.prefixes, folded: true}, fold
+	if s.prefixes {
+		foldValue = foldPrefix
+	}
+	for _, value := range s.sorted {
+		if folded := foldValue(value); folded != value {
+			set.sorted = append(set.sorted, folded)
+		}
+	}
+	return set
 }
 
 func parseList[S ~string, T any](into *[]T, name string, values []S, parse func(string) (T, error)) (err error) {

@@ -184,3 +184,16 @@ func TestEscapedByteInAPatternIsNoWildcard(t *testing.T) {
 		assert.False(t, check{endpoint: c.other}.exempt(allow), text)
 	}
 }
+
+func TestFoldedValueOfAnOverrideRaisesNoLimit(t *testing.T) {
+	for _, padding := range []string{"", strings.Repeat(`{"match": {"user": ["nobody"]}, "limit": 5}, `, fewEnoughToScan)} {
+		p := planOf(t, bucketWith(`"fold": true, "overrides": [`+padding+`
+			{"match": {"user": ["VIP"]}, "limit": 99}, {"match": {"prefix": {"user": ["Team "]}}, "limit": 99},
+			{"match": {"user": ["Pest"]}, "limit": 1}, {"match": {"prefix": {"user": [" Bot ", "  "]}}, "limit": 1}]`))
+		for user, want := range map[string]int64{
+			"VIP": 99, "vip": 10, "Team a": 99, "team a": 10, "teamster": 10, "pest": 1, "PEST": 1, "BOT a": 1, "botanist": 10,
+		} {
+			assert.Equal(t, want, check{user: user}.claim(t, p).Rule.Limit, user)
+		}
+	}
+}
