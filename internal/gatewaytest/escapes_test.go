@@ -66,9 +66,13 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 		guesser := visitor{t: t, url: url, host: 2, user: "ann", password: "a guess"}.sending("X-Headgate-Cost", "0", "X-Forwarded-For", "198.51.100.1")
 		assert.Contains(t, guesser.get("/account/").header.Get("WWW-Authenticate"), "Basic")
 		assert.Equal(t, []int{401, 429, 429, 429}, guesser.statuses(4, "/account/"))
-		assert.Equal(t, "30", guesser.get("/account/").header.Get("Retry-After"))
+		wrong := guesser.get("/account/")
+		assert.Equal(t, "30", wrong.header.Get("Retry-After"))
+		if g.is(nginx) {
+			wrong.header.Del("WWW-Authenticate") // auth_basic adds it, as the guide warns
+		}
 		guesser.password = password
-		assert.Equal(t, 429, guesser.get("/account/").status, "a right guess looks the same")
+		assert.Equal(t, timeless(wrong), timeless(guesser.get("/account/")), "a right guess looks the same")
 
 		// The guesses cost ann nothing, and neither does the challenge that her browser gets first.
 		for range 2 {
@@ -76,6 +80,16 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 			assert.Equal(t, 200, visitor{t: t, url: url, host: 3, user: "ann"}.get("/account/").status)
 		}
 	})
+}
+
+// timeless blanks the headers that move with the clock.
+func timeless(a answer) answer {
+	for _, name := range []string{"Date", "X-RateLimit-Reset"} {
+		if a.header.Get(name) != "" {
+			a.header.Set(name, "some")
+		}
+	}
+	return a
 }
 
 func TestGuidesWayToLimitWrongPasswordsInTraefik(t *testing.T) {
