@@ -126,3 +126,74 @@ func TestCapturedSecondSpellingEarnsNoException(t *testing.T) {
 	assert.False(t, check{endpoint: "/p/free"}.applies(p))
 	assert.True(t, check{endpoint: "/p/free;x"}.applies(p))
 }
+
+func TestDotsBehindAParameterDoNotRenameTheCounter(t *testing.T) {
+	p := planOf(t, bucketWith(`"match": {"endpoint": ["/orgs/{org}/**"]}, "by": ["attr.org"]`))
+	acme := check{endpoint: "/orgs/acme/x"}.claim(t, p).Counter
+	for _, c := range paths("/orgs/acme/..;/r1/x", "/orgs/acme/;a/../r1", "/orgs/acme/..;/../r1", "/orgs/r1/../acme;1/x", "/x/..;/orgs/acme") {
+		assert.Equal(t, acme, c.claim(t, p).Counter, c.endpoint)
+	}
+}
+
+func TestPathGetsTheLowestLimitOfItsReadings(t *testing.T) {
+	p := planOf(t, bucketWith(`"overrides": [
+		{"match": {"endpoint": ["/export/**"]}, "limit": 2}, {"match": {"endpoint": ["/bulk/**", "/repos/a%2Fb/**"]}, "limit": 99}]`))
+	for endpoint, want := range map[string]int64{
+		"/export/..;/x": 2, "/x/..;/export/a": 2, "/export%2Fa": 2, "/export/../bulk/a": 2,
+		"/bulk/..;/x": 10, "/x/..;/bulk/a": 10, "/bulk;a/x": 10, "/repos/a%2Fb/..%2F..%2Fx": 10,
+		"/bulk/a;v=1": 99, "/repos/a%2Fb/tags": 99,
+	} {
+		assert.Equal(t, want, check{endpoint: endpoint}.claim(t, p).Rule.Limit, endpoint)
+	}
+}
+
+func TestHeadWithAnOverrideOfItsOwnLeavesGetsCounterAlone(t *testing.T) {
+	get, head := check{user: "a", method: "GET"}, check{user: "a", method: "HEAD"}
+	p := planOf(t, bucketWith(`"match": {"method": ["GET"]}, "by": ["user", "method"], "overrides": [
+		{"match": {"method": ["HEAD"], "user": ["a"]}, "limit": 100000}, {"match": {"method": ["GET"]}, "limit": 2}]`))
+	assert.NotEqual(t, get.claim(t, p).Counter, head.claim(t, p).Counter)
+	assert.EqualValues(t, 100000, head.claim(t, p).Rule.Limit)
+	assert.Equal(t, "user=a method=HEAD", p.Select(head.request(), testContext).Applied[0].Subject())
+	assert.EqualValues(t, 2, check{user: "b", method: "HEAD"}.claim(t, p).Rule.Limit)
+
+	p = planOf(t, bucketWith(`"by": ["user", "method"], "overrides": [{"match": {"method": ["GET", "HEAD"]}, "limit": 99}]`))
+	assert.Equal(t, get.claim(t, p).Counter, head.claim(t, p).Counter)
+}
+
+func TestPatternWithAnEscapedSlashExemptsNoPathWithDots(t *testing.T) {
+	list := `[{"endpoint": ["/repos/a%2Fb/**"]}]`
+	allow, except := planOf(t, `{"allow": `+list+`}`), planOf(t, bucketWith(`"except": `+list))
+	for _, c := range paths("/repos/a%2Fb/..;/..;/admin", "/repos/a%2Fb/..%2F..%2F..%2Fadmin", `/repos/a%2Fb/..\..\..\admin`) {
+		assert.False(t, c.exempt(allow), c.endpoint)
+		assert.True(t, c.applies(except), c.endpoint)
+	}
+	assert.True(t, check{endpoint: "/repos/a%2Fb/.github;v=1"}.exempt(allow))
+}
+
+func TestEscapedByteInAPatternIsNoWildcard(t *testing.T) {
+	for text, c := range map[string]struct{ own, other string }{
+		"/a%ff%ff":   {"/a%FF%ff", "/a%fe%fe"},
+		"/a%fe":      {"/a%fe", "/a%ff"},
+		"/a%fe/":     {"/a%fe/", "/a%fe"},
+		"/a%ff/{id}": {"/a%ff/%fe", "/a%fd/1"},
+	} {
+		list := `[{"endpoint": ["` + text + `"]}]`
+		allow, except := planOf(t, `{"allow": `+list+`}`), planOf(t, bucketWith(`"except": `+list))
+		assert.True(t, check{endpoint: c.own}.exempt(allow), text)
+		assert.False(t, check{endpoint: c.own}.applies(except), text)
+		assert.False(t, check{endpoint: c.other}.exempt(allow), text)
+	}
+}
+
+func TestFoldedValueOfAnOverrideRaisesNoLimit(t *testing.T) {
+	for _, padding := range []string{"", strings.Repeat(`{"match": {"user": ["nobody"]}, "limit": 5}, `, fewEnoughToScan)} {
+		p := planOf(t, bucketWith(`"fold": true, "overrides": [`+padding+`
+			{"match": {"user": ["VIP"]}, "limit": 99}, {"match": {"prefix": {"user": ["Team "]}}, "limit": 99},
+			{"match": {"user": ["Pest"]}, "limit": 1}, {"match": {"prefix": {"user": [" Bot ", "  "]}}, "limit": 1}]`))
+		for user, want := range map[string]int64{
+			"VIP": 99, "vip": 10, "Team a": 99, "team a": 10, "teamster": 10, "pest": 1, "PEST": 1, "BOT a": 1, "botanist": 10,
+		} {
+			assert.Equal(t, want, check{user: user}.claim(t, p).Rule.Limit, user)
+		}
+	}
+}
