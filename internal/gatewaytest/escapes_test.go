@@ -68,9 +68,6 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 		assert.Equal(t, []int{401, 429, 429, 429}, guesser.statuses(4, "/account/"))
 		wrong := guesser.get("/account/")
 		assert.Equal(t, "30", wrong.header.Get("Retry-After"))
-		if g.is(nginx) {
-			wrong.header.Del("WWW-Authenticate") // auth_basic adds it, as the guide warns
-		}
 		guesser.password = password
 		assert.Equal(t, timeless(wrong), timeless(guesser.get("/account/")), "a right guess looks the same")
 
