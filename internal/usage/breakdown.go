@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 )
 
 // Dimension is what a breakdown groups by.
@@ -56,21 +57,18 @@ type Group struct {
 func (s *Store) Breakdown(ctx context.Context, tenantID string, q Query, ranking Ranking) (*Breakdown, error) {
 	shards := q.shards(ranking.By == ByKey || ranking.By == ByOwner)
 	f := q.stepRange(shards)
-	sum := sums{}
+	groups := groupSums{}
 	err := s.scan(ctx, selection{tenantID, shards, rangesCovering(f.from, f.to, tiers), q.Filter}, func(_ int64, from source, counted lines) {
 		for i := range counted {
 			if ranking.By.keeps(&counted[i], q.Rule) {
-				sum.add(from, counted[i:i+1])
+				groups.add(ranking.By.groupOf(from, counted[i].rule), counted[i:i+1])
 			}
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	groups := ranking.By.group(sum)
-	slices.SortFunc(groups, ranking.Order.compare)
-	total := len(groups)
-	return &Breakdown{Period: f.period(), Items: groups[:min(total, cmp.Or(ranking.Limit, total))], Total: total}, nil
+	return &Breakdown{Period: f.period(), Items: ranking.highest(groups), Total: len(groups)}, nil
 }
 
 func (d Dimension) keeps(l *line, rule string) bool {
@@ -80,47 +78,67 @@ func (d Dimension) keeps(l *line, rule string) bool {
 	return l.rule == rule
 }
 
-type groupName struct{ name, plan string }
+// groupID keeps a key's id packed, so that finding an entry's group allocates nothing.
+type groupID struct {
+	name packedKey
+	plan string
+}
 
-func (d Dimension) nameOf(from source, rule string) groupName {
-	switch d {
-	case ByKey:
-		return groupName{name: from.key.id()}
-	case ByOwner:
-		return groupName{name: from.ownerName()}
-	case ByPlan:
-		return groupName{name: from.plan}
+func (d Dimension) groupOf(from source, rule string) groupID {
+	switch {
+	case d == ByOwner && from.owner != "":
+		return groupID{name: packKey(from.owner)}
+	case d == ByKey || d == ByOwner:
+		return groupID{name: from.key}
+	case d == ByPlan:
+		return groupID{name: packedKey(from.plan)}
 	default:
-		return groupName{name: rule, plan: from.plan}
+		return groupID{name: packedKey(rule), plan: from.plan}
 	}
 }
 
-func (d Dimension) group(sum sums) []Group {
-	named := map[groupName]*lines{}
-	for from, counted := range sum {
-		for _, l := range *counted {
-			getOrCreate(named, d.nameOf(from, l.rule), func() *lines { return new(lines) }).add(lines{l})
-		}
+type groupSums map[groupID]*lines
+
+func (g groupSums) add(id groupID, counted lines) {
+	sum := g[id]
+	if sum == nil {
+		sum = new(lines)
+		id.name = packedKey(strings.Clone(string(id.name))) // or it would keep its whole block in memory
+		g[id] = sum
 	}
-	groups := make([]Group, 0, len(named))
-	for name, counted := range named {
-		groups = append(groups, Group{Name: name.name, Plan: name.plan, Counts: countsOf(*counted)})
-	}
-	return groups
+	sum.add(counted)
 }
 
-func (o Order) compare(a, b Group) int {
-	return cmp.Or(cmp.Compare(o.figure(&b), o.figure(&a)), cmp.Compare(b.Checks, a.Checks),
-		cmp.Compare(a.Name, b.Name), cmp.Compare(a.Plan, b.Plan))
+// rankedGroup is all that sorting needs. A Group is several times larger, and is made only for those that are kept.
+type rankedGroup struct {
+	name, plan     string
+	figure, checks int64
+	counted        *lines
 }
 
-func (o Order) figure(g *Group) int64 {
+func (r Ranking) highest(groups groupSums) []Group {
+	ranked := make([]rankedGroup, 0, len(groups))
+	for id, counted := range groups {
+		t := counted.withoutUnit()
+		ranked = append(ranked, rankedGroup{id.name.id(), id.plan, r.Order.figure(&t), t[checks], counted})
+	}
+	slices.SortFunc(ranked, func(a, b rankedGroup) int {
+		return cmp.Or(cmp.Compare(b.figure, a.figure), cmp.Compare(b.checks, a.checks), cmp.Compare(a.name, b.name), cmp.Compare(a.plan, b.plan))
+	})
+	kept := make([]Group, min(len(ranked), cmp.Or(r.Limit, len(ranked))))
+	for i := range kept {
+		kept[i] = Group{Name: ranked[i].name, Plan: ranked[i].plan, Counts: countsOf(*ranked[i].counted)}
+	}
+	return kept
+}
+
+func (o Order) figure(t *tally) int64 {
 	switch o {
 	case MostRejected:
-		return g.Rejected
+		return t.rejected()
 	case MostSkipped:
-		return g.Skipped
+		return t[skipped]
 	default:
-		return g.Checks
+		return t[checks]
 	}
 }

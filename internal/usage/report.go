@@ -80,12 +80,9 @@ func (l *lines) addRule(other lines, rule string) {
 
 // countsOf takes the lines of one rule.
 func countsOf(counted lines) Counts {
-	var t tally
-	units := map[string]int64{}
+	t, units := counted.withoutUnit(), map[string]int64{}
 	for _, l := range counted {
-		if l.unit == "" {
-			t = l.tally
-		} else {
+		if l.unit != "" {
 			units[l.unit] = l.tally[charged]
 		}
 	}

@@ -32,13 +32,6 @@ func sourceOf(holder *catalog.Holder) source {
 	return s
 }
 
-func (s source) ownerName() string {
-	if s.owner == "" {
-		return s.key.id()
-	}
-	return s.owner
-}
-
 // clone copies the strings, which would otherwise keep the whole block that they were read from in memory.
 func (s source) clone() source {
 	return source{key: packedKey(strings.Clone(string(s.key))), owner: strings.Clone(s.owner), plan: s.plan}

@@ -103,3 +103,13 @@ func (l *lines) checks() int64 {
 	}
 	return 0
 }
+
+// withoutUnit takes the lines of one rule, and returns the one that has all figures.
+func (l *lines) withoutUnit() tally {
+	for i := range *l {
+		if found := &(*l)[i]; found.unit == "" {
+			return found.tally
+		}
+	}
+	return tally{}
+}
