@@ -3,10 +3,11 @@ import { useEffect, useState } from 'preact/hooks';
 type Theme = 'light' | 'dark';
 
 const choice = 'headgate.theme';
-const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
+// A new list each time: in Chromium, reading `matches` just after a change can cost that list its change event.
+const systemIsDark = () => matchMedia('(prefers-color-scheme: dark)');
 const listeners = new Set<(theme: Theme) => void>();
 
-const systemTheme = (): Theme => (systemIsDark.matches ? 'dark' : 'light');
+const systemTheme = (): Theme => (systemIsDark().matches ? 'dark' : 'light');
 const currentTheme = () => (localStorage.getItem(choice) as Theme | null) ?? systemTheme();
 
 function applyTheme() {
@@ -17,7 +18,7 @@ function applyTheme() {
 
 export function followTheme() {
   applyTheme();
-  systemIsDark.addEventListener('change', applyTheme);
+  systemIsDark().addEventListener('change', applyTheme);
 }
 
 /** Switching back to the system's theme follows the system again. */
