@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 )
 
 // Dimension is what a breakdown groups by.
@@ -57,7 +56,7 @@ type Group struct {
 func (s *Store) Breakdown(ctx context.Context, tenantID string, q Query, ranking Ranking) (*Breakdown, error) {
 	shards := q.shards(ranking.By == ByKey || ranking.By == ByOwner)
 	f := q.stepRange(shards)
-	groups := groupSums{}
+	groups := sums{}
 	err := s.scan(ctx, selection{tenantID, shards, rangesCovering(f.from, f.to, tiers), q.Filter}, func(_ int64, from source, counted lines) {
 		for i := range counted {
 			if ranking.By.keeps(&counted[i], q.Rule) {
@@ -78,35 +77,19 @@ func (d Dimension) keeps(l *line, rule string) bool {
 	return l.rule == rule
 }
 
-// groupID keeps a key's id packed, so that finding an entry's group allocates nothing.
-type groupID struct {
-	name packedKey
-	plan string
-}
-
-func (d Dimension) groupOf(from source, rule string) groupID {
+// groupOf reduces a source to what names its group. The name goes in key, which keeps a key's id packed, so that finding
+// an entry's group allocates nothing.
+func (d Dimension) groupOf(from source, rule string) source {
 	switch {
 	case d == ByOwner && from.owner != "":
-		return groupID{name: packKey(from.owner)}
+		return source{key: packKey(from.owner)}
 	case d == ByKey || d == ByOwner:
-		return groupID{name: from.key}
+		return source{key: from.key}
 	case d == ByPlan:
-		return groupID{name: packedKey(from.plan)}
+		return source{key: packedKey(from.plan)}
 	default:
-		return groupID{name: packedKey(rule), plan: from.plan}
+		return source{key: packedKey(rule), plan: from.plan}
 	}
-}
-
-type groupSums map[groupID]*lines
-
-func (g groupSums) add(id groupID, counted lines) {
-	sum := g[id]
-	if sum == nil {
-		sum = new(lines)
-		id.name = packedKey(strings.Clone(string(id.name))) // or it would keep its whole block in memory
-		g[id] = sum
-	}
-	sum.add(counted)
 }
 
 // rankedGroup is all that sorting needs. A Group is several times larger, and is made only for those that are kept.
@@ -116,11 +99,11 @@ type rankedGroup struct {
 	counted        *lines
 }
 
-func (r Ranking) highest(groups groupSums) []Group {
+func (r Ranking) highest(groups sums) []Group {
 	ranked := make([]rankedGroup, 0, len(groups))
 	for id, counted := range groups {
 		t := counted.withoutUnit()
-		ranked = append(ranked, rankedGroup{id.name.id(), id.plan, r.Order.figure(&t), t[checks], counted})
+		ranked = append(ranked, rankedGroup{id.key.id(), id.plan, r.Order.figure(&t), t[checks], counted})
 	}
 	slices.SortFunc(ranked, func(a, b rankedGroup) int {
 		return cmp.Or(cmp.Compare(b.figure, a.figure), cmp.Compare(b.checks, a.checks), cmp.Compare(a.name, b.name), cmp.Compare(a.plan, b.plan))
