@@ -21,11 +21,11 @@ func newWholePlans(atOnce int, what string) *wholePlans {
 	return &wholePlans{working: heavywork.NewQueueOf(atOnce, what)}
 }
 
-// inTurn runs a handler when its tenant's earlier requests are over. The handler takes a place in working
-// only for its work, so a caller that is slow to send or to read holds up no other tenant.
-func (w *wholePlans) inTurn(handle managedHandler) managedHandler {
+// inTurn runs a handler when its tenant's earlier requests are over. A turn is no place in a queue that all
+// share, so a caller that is slow to send or to read holds up no other tenant.
+func inTurn(tenants *heavywork.Turns, handle managedHandler) managedHandler {
 	return func(c *gin.Context, who *tenant.Principal) error {
-		return w.tenants.Run(c.Request.Context(), who.TenantID, func() error {
+		return tenants.Run(c.Request.Context(), who.TenantID, func() error {
 			renewDeadlines(c)
 			return handle(c, who)
 		})
