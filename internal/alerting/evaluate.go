@@ -2,14 +2,12 @@ package alerting
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
-	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/usage"
 	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 )
@@ -35,18 +33,10 @@ type evidence struct {
 // It goes on after a failure, so that one tenant's trouble silences no other. What failed has not changed, and the
 // next round tries it again.
 func (s *Service) evaluate(ctx context.Context, group *alertGroup) error {
-	readouts, err := s.read(ctx, group)
-	// A read that times out on a healthy database may be slow because of one tenant's usage.
-	outage := errors.Is(err, database.ErrUnavailable) && (ctx.Err() != nil || !s.config.DB.Healthy())
-	if middle := len(group.alerts) / 2; err != nil && middle > 0 && !outage {
-		return errors.Join(
-			s.evaluate(ctx, &alertGroup{span: group.span, alerts: group.alerts[:middle]}),
-			s.evaluate(ctx, &alertGroup{span: group.span, alerts: group.alerts[middle:]}),
-		)
-	}
-	if err != nil {
-		return err
-	}
+	return group.readInParts(ctx, s.read, s.config.DB.Healthy, func(part *alertGroup, readouts []readout) error { return s.act(ctx, part, readouts) })
+}
+
+func (s *Service) act(ctx context.Context, group *alertGroup, readouts []readout) error {
 	var transitions errgroup.Group
 	transitions.SetLimit(transitionsAtOnce)
 	for i, a := range group.alerts {

@@ -3,6 +3,7 @@ package alerting
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -42,6 +43,41 @@ func groupInTurns(alerts []*alertRow) (groups []*alertGroup) {
 	}
 	slices.SortStableFunc(groups, func(a, b *alertGroup) int { return cmp.Compare(a.turn, b.turn) })
 	return groups
+}
+
+type groupReader func(context.Context, *alertGroup) ([]readout, error)
+
+// readInParts halves a group whose read fails on a healthy database, since one tenant's usage may be the cause.
+// It follows only one failing half: if both fail, the database is slow for everyone, and more reads would make it slower.
+func (g *alertGroup) readInParts(ctx context.Context, read groupReader, healthy func() bool, use func(*alertGroup, []readout) error) error {
+	var failures []error
+	for parts := []*alertGroup{g}; ; {
+		var failed []*alertGroup
+		var cause error
+		for _, part := range parts {
+			if readouts, err := read(ctx, part); err != nil {
+				failed, cause = append(failed, part), err
+			} else {
+				failures = append(failures, use(part, readouts))
+			}
+		}
+		if len(failed) != 1 || len(failed[0].alerts) == 1 || ctx.Err() != nil || !healthy() {
+			return errors.Join(append(failures, cause)...)
+		}
+		parts = failed[0].halves()
+	}
+}
+
+// halves keeps a tenant's alerts together for as long as it can.
+func (g *alertGroup) halves() []*alertGroup {
+	slices.SortFunc(g.alerts, func(a, b *alertRow) int { return cmp.Compare(a.TenantID, b.TenantID) })
+	middle := len(g.alerts) / 2
+	if first := slices.IndexFunc(g.alerts, func(a *alertRow) bool { return a.TenantID == g.alerts[middle].TenantID }); first > 0 {
+		middle = first
+	} else if next := slices.IndexFunc(g.alerts, func(a *alertRow) bool { return a.TenantID != g.alerts[0].TenantID }); next > 0 {
+		middle = next
+	}
+	return []*alertGroup{{span: g.span, alerts: g.alerts[:middle]}, {span: g.span, alerts: g.alerts[middle:]}}
 }
 
 // readout is what the database says about one alert at one moment.

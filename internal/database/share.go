@@ -3,12 +3,13 @@ package database
 import (
 	"context"
 	"errors"
-	"sync"
+	"math"
 	"time"
 
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/heavywork"
 )
 
 const (
@@ -54,59 +55,16 @@ func (db *DB) readList(ctx context.Context, tenantID string, work func(*gorm.DB)
 	return db.shares.lists.run(ctx, tenantID, func() error { return db.Read(ctx, work) })
 }
 
-// share lets some calls run at once, of which only a few may be one tenant's. Calls wait in the order of their arrival.
+// share lets some calls run at once, of which only a few may be one tenant's.
 type share struct {
-	running   chan struct{}
-	perTenant int
-	tooMany   error
-
-	mu      sync.Mutex
-	tenants map[string]*tenantCalls
-}
-
-// tenantCalls is one tenant's calls in a share.
-type tenantCalls struct {
-	admitted chan struct{}
-	count    int
+	tenants *heavywork.Turns
+	all     *heavywork.Queue
 }
 
 func newShare(what string, atOnce, perTenant int) *share {
-	return &share{
-		running: make(chan struct{}, atOnce), perTenant: perTenant, tenants: map[string]*tenantCalls{},
-		tooMany: fault.New(fault.Overloaded, "this tenant has %d %s waiting on this node, the most that it may; try again in a moment", maxCallsOfTenant, what),
-	}
+	return &share{heavywork.NewTurns(perTenant, maxCallsOfTenant, what), heavywork.NewQueueOf(atOnce, math.MaxInt, what+" are waiting for the database")}
 }
 
 func (s *share) run(ctx context.Context, tenantID string, work func() error) error {
-	calls, count := s.count(tenantID, 1)
-	defer s.count(tenantID, -1)
-	if count > maxCallsOfTenant {
-		return s.tooMany
-	}
-	return holding(ctx, calls.admitted, func() error { return holding(ctx, s.running, work) })
-}
-
-func (s *share) count(tenantID string, change int) (*tenantCalls, int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	calls := s.tenants[tenantID]
-	if calls == nil {
-		calls = &tenantCalls{admitted: make(chan struct{}, s.perTenant)}
-		s.tenants[tenantID] = calls
-	}
-	if calls.count += change; calls.count == 0 {
-		delete(s.tenants, tenantID)
-	}
-	return calls, calls.count
-}
-
-// holding runs work once there is room in places.
-func holding(ctx context.Context, places chan struct{}, work func() error) error {
-	select {
-	case places <- struct{}{}:
-		defer func() { <-places }()
-		return work()
-	case <-ctx.Done():
-		return errors.Join(ErrUnavailable, ctx.Err())
-	}
+	return s.tenants.Run(ctx, tenantID, func() error { return s.all.Run(ctx, work) })
 }

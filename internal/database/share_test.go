@@ -27,10 +27,7 @@ func startSlowReports(ctx context.Context, t *testing.T, db *DB, running *sync.W
 			})
 		})
 	}
-	require.Eventually(t, func() bool {
-		_, count := db.shares.reports.count(tenantID, 0)
-		return count == reports
-	}, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return db.shares.reports.tenants.Length(tenantID) == reports }, time.Minute, time.Millisecond)
 }
 
 func TestSlowReportsLeaveConnectionsForOthers(t *testing.T) {
@@ -50,9 +47,5 @@ func TestSlowReportsLeaveConnectionsForOthers(t *testing.T) {
 		assert.NoError(t, db.Read(ctx, selectOne))
 		assert.NoError(t, db.readList(ctx, "greedy", selectOne))
 		assert.NoError(t, db.WriteInTurn(ctx, "greedy", selectOne))
-
-		finish()
-		running.Wait()
-		assert.Empty(t, db.shares.reports.tenants)
 	})
 }

@@ -9,30 +9,35 @@ import (
 	"github.com/headgate-quota/headgate/internal/fault"
 )
 
-const maxWaiting = 64
+// ShortQueue is the length of a queue for work that is refused rather than kept waiting.
+const ShortQueue = 64
 
-// Queue lets work use a quarter of the cores, queues a little more, and sheds the rest.
+// Queue runs some work at once, lets more wait in the order of its arrival, and sheds the rest.
 type Queue struct {
 	running chan struct{}
-	waiting atomic.Int32
+	// length counts the work that runs or waits.
+	length  atomic.Int64
+	longest int64
 	busy    error
 }
 
-// NewQueue takes the end of the sentence "too many …".
-func NewQueue(what string) *Queue { return NewQueueOf(max(1, runtime.GOMAXPROCS(0)/4), what) }
+// NewQueue lets work use a quarter of the cores. It takes the end of the sentence "too many …".
+func NewQueue(what string) *Queue {
+	return NewQueueOf(max(1, runtime.GOMAXPROCS(0)/4), ShortQueue, what)
+}
 
-// NewQueueOf is for work that is bounded by its memory, not by the cores.
-func NewQueueOf(atOnce int, what string) *Queue {
+// NewQueueOf is for work that is bounded by its memory or its connections, not by the cores.
+func NewQueueOf(atOnce, longest int, what string) *Queue {
 	return &Queue{
-		running: make(chan struct{}, atOnce),
-		busy:    fault.New(fault.Overloaded, "too many %s; try again in a moment", what),
+		running: make(chan struct{}, atOnce), longest: int64(longest),
+		busy: fault.New(fault.Overloaded, "too many %s; try again in a moment", what),
 	}
 }
 
 // Run runs work in its turn, or fails with an Overloaded fault.
 func (q *Queue) Run(ctx context.Context, work func() error) error {
-	defer q.waiting.Add(-1)
-	if q.waiting.Add(1) > maxWaiting {
+	defer q.length.Add(-1)
+	if q.length.Add(1) > q.longest {
 		return q.busy
 	}
 	select {

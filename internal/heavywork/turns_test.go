@@ -9,8 +9,8 @@ import (
 
 func TestOneTenantsBacklogTakesOnePlaceInAQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var turns Turns
-		queue, started, finish := NewQueueOf(1, "jobs"), make(chan string, 4), make(chan struct{})
+		turns := NewTurns(1, ShortQueue, "jobs")
+		queue, started, finish := NewQueueOf(1, ShortQueue, "jobs"), make(chan string, 4), make(chan struct{})
 		for _, tenant := range []string{"busy", "busy", "busy", "quiet"} {
 			work := func() error { started <- tenant; <-finish; return t.Context().Err() }
 			go func() {
@@ -20,5 +20,7 @@ func TestOneTenantsBacklogTakesOnePlaceInAQueue(t *testing.T) {
 		}
 		close(finish)
 		assert.Equal(t, []string{"busy", "quiet", "busy", "busy"}, []string{<-started, <-started, <-started, <-started})
+		synctest.Wait()
+		assert.Empty(t, turns.tenants, "an idle tenant takes no memory")
 	})
 }

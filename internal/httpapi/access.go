@@ -10,9 +10,17 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/heavywork"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/tenant"
+)
+
+// A tenant's management calls beyond the first few wait with their bodies unread. Saves and reads of a plan wait
+// again among themselves, so there is room for those queues and for other calls beside them.
+const (
+	managementCallsAtOnce = 3 * heavywork.ShortQueue
+	maxManagementCalls    = 1024
 )
 
 var errOtherTenant = fault.New(fault.Unauthenticated, "the API key is not of the tenant that %s names", tenantHeader)
@@ -69,11 +77,13 @@ func (a *api) managed(role tenant.Role, handle managedHandler) gin.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		if err := handle(c, who); err != nil {
-			return err
-		}
-		a.audit(c, who)
-		return nil
+		return a.managementCalls.Run(c.Request.Context(), who.TenantID, func() error {
+			if err := handle(c, who); err != nil {
+				return err
+			}
+			a.audit(c, who)
+			return nil
+		})
 	})
 }
 

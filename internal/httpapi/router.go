@@ -48,8 +48,8 @@ type Services struct {
 
 type api struct {
 	Services
-	planSaves, simulations *wholePlans
-	planReads              heavywork.Turns
+	planSaves, simulations     *wholePlans
+	managementCalls, planReads *heavywork.Turns
 	// simulating is taken for each stretch of a simulation's work on a core. A preview keeps its core to the end, so
 	// previews queue apart.
 	simulating, previewing *heavywork.Queue
@@ -62,10 +62,12 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 func New(services Services) (*gin.Engine, error) {
 	a := &api{
 		Services: services, waiters: newWaiters(services.GatewayWaiters),
-		simulating:  heavywork.NewQueue("simulations are running"),
-		previewing:  heavywork.NewQueue("previews are running"),
-		planSaves:   newWholePlans(2, "plans are being saved"),
-		simulations: newWholePlans(3, "simulations are running"),
+		simulating:      heavywork.NewQueue("simulations are running"),
+		previewing:      heavywork.NewQueue("previews are running"),
+		planSaves:       newWholePlans(2, "saves of a plan"),
+		simulations:     newWholePlans(3, "simulations"),
+		planReads:       heavywork.NewTurns(1, heavywork.ShortQueue, "reads of a plan"),
+		managementCalls: heavywork.NewTurns(managementCallsAtOnce, maxManagementCalls, "management calls"),
 	}
 	router := gin.New()
 	// An owner's name may hold an escaped slash.
@@ -111,12 +113,12 @@ func (a *api) routeAccounts(v1 gin.IRoutes) {
 
 func (a *api) routeCatalog(v1 gin.IRoutes) {
 	v1.GET("/plans", a.viewer(a.listPlans))
-	v1.GET("/plans/:name", a.viewer(inTurn(&a.planReads, a.getPlan)))
-	v1.PUT("/plans/:name", a.editor(inTurn(&a.planSaves.tenants, a.putPlan)))
+	v1.GET("/plans/:name", a.viewer(inTurn(a.planReads, a.getPlan)))
+	v1.PUT("/plans/:name", a.editor(inTurn(a.planSaves.tenants, a.putPlan)))
 	v1.DELETE("/plans/:name", a.editor(a.deletePlan))
 	v1.GET("/plans/:name/versions", a.viewer(a.listVersions))
-	v1.GET("/plans/:name/versions/:version", a.viewer(inTurn(&a.planReads, a.getVersion)))
-	v1.POST("/plans/:name/rollback", a.editor(inTurn(&a.planSaves.tenants, a.rollBack)))
+	v1.GET("/plans/:name/versions/:version", a.viewer(inTurn(a.planReads, a.getVersion)))
+	v1.POST("/plans/:name/rollback", a.editor(inTurn(a.planSaves.tenants, a.rollBack)))
 	v1.POST("/plans/:name/preview", a.viewer(a.asSimulation(a.previewPlan)))
 	v1.GET("/starter-plans", a.viewer(a.listStarterPlans))
 	v1.POST("/simulate", a.viewer(a.asSimulation(a.simulate)))

@@ -46,7 +46,7 @@ func (a *api) simulate(c *gin.Context, _ *tenant.Principal) error {
 // asSimulation runs a handler in its tenant's turn. While it waits, it counts against the tenant's ceiling.
 func (a *api) asSimulation(handle managedHandler) managedHandler {
 	return func(c *gin.Context, who *tenant.Principal) error {
-		return a.Ceilings.Tenant(who.TenantID).Simulate(func() error { return inTurn(&a.simulations.tenants, handle)(c, who) })
+		return a.Ceilings.Tenant(who.TenantID).Simulate(func() error { return inTurn(a.simulations.tenants, handle)(c, who) })
 	}
 }
 

@@ -13,12 +13,12 @@ import (
 // wholePlans bounds the memory of the requests that hold a whole plan, which takes many times its size once
 // it is decoded. A tenant's requests go one at a time, and only a few tenants' are being worked on.
 type wholePlans struct {
-	tenants heavywork.Turns
+	tenants *heavywork.Turns
 	working *heavywork.Queue
 }
 
 func newWholePlans(atOnce int, what string) *wholePlans {
-	return &wholePlans{working: heavywork.NewQueueOf(atOnce, what)}
+	return &wholePlans{heavywork.NewTurns(1, heavywork.ShortQueue, what), heavywork.NewQueueOf(atOnce, heavywork.ShortQueue, what+" are under way")}
 }
 
 // inTurn runs a handler when its tenant's earlier requests are over. A turn is no place in a queue that all

@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"gorm.io/gorm"
@@ -37,10 +38,19 @@ func (s *Service) record(tx *gorm.DB, tenantID string, entry AuditEntry) error {
 	if entry.Details == nil {
 		entry.Details = map[string]string{}
 	}
-	if err := database.OfTenant(tx, "audit_entries", tenantID).Where("at < ?", entry.At.Add(-auditRetention)).Delete(nil).Error; err != nil {
+	if err := tx.Create(&entry).Error; err != nil {
 		return err
 	}
-	return tx.Create(&entry).Error
+	return s.trimAudit(tx, tenantID)
+}
+
+// trimAudit has to walk the whole log to find where it ends, so it does that only for about every thousandth of its length.
+func (s *Service) trimAudit(tx *gorm.DB, tenantID string) error {
+	entries := func() *gorm.DB { return database.OfTenant(tx, "audit_entries", tenantID) }
+	if err := entries().Where("at < ?", s.now().Add(-auditRetention)).Delete(nil).Error; err != nil || rand.IntN(1+s.AuditEntries/1000) > 0 {
+		return err
+	}
+	return entries().Where("id <= (?)", entries().Select("id").Order("id DESC").Offset(s.AuditEntries).Limit(1)).Delete(nil).Error
 }
 
 // Audit lists the entries whose actor, action, target or details have some text, the newest first.

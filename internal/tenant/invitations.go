@@ -90,6 +90,9 @@ func (s *Service) Invite(ctx context.Context, who *Principal, request Invitation
 		if err := database.OfTenant(tx, "invitations", who.TenantID).Where("expires_at <= ?", now).Delete(nil).Error; err != nil {
 			return err
 		}
+		if err := cmp.Or(requireRoom(tx, "invitations", who.TenantID), requireRoom(tx, "members", who.TenantID)); err != nil {
+			return err
+		}
 		return tx.Create(&issued.Invitation).Error
 	})
 }

@@ -22,6 +22,8 @@ type Config struct {
 	Counters limiter.Store
 	// ClosedSignUp admits only the first tenant.
 	ClosedSignUp bool
+	// AuditEntries is how many are kept for each tenant.
+	AuditEntries int
 	// HashMemoryKiB is what hashing a password takes. Zero is the safe default.
 	HashMemoryKiB uint32
 	// OnSignUp runs in the transaction that creates a tenant. It may be nil.

@@ -56,7 +56,12 @@ func (s *Service) CreateToken(ctx context.Context, who *Principal, request Token
 		ID: secret.NewID("tok"), TenantID: who.TenantID, TokenRequest: request, CreatedBy: who.Name, CreatedAt: s.now(),
 		SecretHash: secret.Hash(issued.Secret), Hint: secret.Hint(issued.Secret),
 	}
-	return issued, s.DB.Write(ctx, func(tx *gorm.DB) error { return tx.Create(&issued.Token).Error })
+	return issued, s.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := requireRoom(tx, "tokens", who.TenantID); err != nil {
+			return err
+		}
+		return tx.Create(&issued.Token).Error
+	})
 }
 
 // Tokens lists a tenant's management tokens.

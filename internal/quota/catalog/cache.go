@@ -25,6 +25,7 @@ type Cache struct {
 
 	secrets sync.Map // secretHash → *cachedSecret
 	totals  sync.Map // tenant id → *totals
+	offered sync.Map // a plan as JSON → *plan.Plan
 
 	// turn is held for a refresh, and guards the maps and the list below. It is a channel so that waiting for it can be given up.
 	turn     chan struct{}

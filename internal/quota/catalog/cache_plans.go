@@ -74,8 +74,17 @@ func (c *Cache) storePlan(slot *atomic.Pointer[planState], state *planState) {
 	}
 }
 
+// offer spares this node compiling again a plan that it is saving, until the returned function is called.
+func (c *Cache) offer(text string, compiled *plan.Plan) (withdraw func()) {
+	c.offered.Store(text, compiled)
+	return func() { c.offered.Delete(text) }
+}
+
 // compile returns nil for a plan that it cannot read.
 func (c *Cache) compile(name planName, text string) (compiled *plan.Plan) {
+	if offered, ok := c.offered.Load(text); ok {
+		return offered.(*plan.Plan)
+	}
 	var spec plan.Spec
 	err := decodeStored(text, &spec)
 	if err == nil {

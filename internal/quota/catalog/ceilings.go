@@ -8,7 +8,7 @@ import (
 )
 
 // Ceilings are the most that one tenant may have.
-type Ceilings struct{ Plans, PlanBytes, Keys, TermsBytes int }
+type Ceilings struct{ Plans, PlanBytes, HistoryBytes, Keys, TermsBytes int }
 
 // requireRoomForPlan lets a plan shrink even if its tenant is over a ceiling, as one is after the operator has lowered it.
 // A plan is measured by its stored JSON, since the memory that it takes once compiled is in proportion to that.
@@ -38,6 +38,24 @@ func (s *Store) requireRoomForKey(tenantID string) error {
 		return nil
 	}
 	return ceiling.Reached("TENANT_KEYS", s.ceilings.Keys, "API keys that are not revoked")
+}
+
+// requireRoomForOwner follows the insert of a new owner. The cache lacks the owners without keys, so it counts rows,
+// but only for every thousandth.
+func (s *Store) requireRoomForOwner(e edit) error {
+	uncounted := &s.cache.totalsOf(e.tenantID).ownersUncounted
+	if uncounted.Add(-1) >= 0 {
+		return nil
+	}
+	var owners int64
+	if err := e.in("owners").Count(&owners).Error; err != nil {
+		return err
+	}
+	if owners > int64(s.ceilings.Keys) {
+		return ceiling.Reached("TENANT_KEYS", s.ceilings.Keys, "owners with terms")
+	}
+	uncounted.Store(min(int64(s.ceilings.Keys)-owners, 1000))
+	return nil
 }
 
 // requireRoomForTerms asks the cache too. It always lets an owner's terms shrink.
@@ -71,7 +89,11 @@ func (s *Store) termsCeiling() error {
 }
 
 // totals is how much of one tenant's the cache holds.
-type totals struct{ keys, termsBytes atomic.Int64 }
+type totals struct {
+	keys, revokedKeys, termsBytes atomic.Int64
+	// ownersUncounted is how many owners this node may add before it counts them again.
+	ownersUncounted atomic.Int64
+}
 
 func (c *Cache) totalsOf(tenantID string) *totals {
 	found, ok := c.totals.Load(tenantID)
@@ -82,8 +104,10 @@ func (c *Cache) totalsOf(tenantID string) *totals {
 }
 
 func (c *Cache) countKey(key *cachedKey, change int64) {
-	if !key.revoked {
-		c.totalsOf(key.TenantID).keys.Add(change)
+	if totals := c.totalsOf(key.TenantID); key.revoked {
+		totals.revokedKeys.Add(change)
+	} else {
+		totals.keys.Add(change)
 	}
 }
 

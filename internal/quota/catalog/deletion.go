@@ -22,10 +22,14 @@ func (e edit) forgetSomeKeys() (found bool, err error) {
 	if err := e.in("api_keys").Order("id").Limit(keysPerEdit).Pluck("id", &ids).Error; err != nil || len(ids) == 0 {
 		return false, err
 	}
+	return true, e.deleteKeys(ids)
+}
+
+func (e edit) deleteKeys(ids []string) error {
 	if err := e.changedKeys(ids); err != nil {
-		return false, err
+		return err
 	}
-	return true, e.keysAmong(ids).Delete(nil).Error
+	return e.keysAmong(ids).Delete(nil).Error
 }
 
 func (e edit) forgetPlans() error {

@@ -65,7 +65,7 @@ func (s *Store) History(ctx context.Context, tenantID, name string, page wire.Pa
 		Column: "version", Descending: true, Numeric: true, Of: func(v *PlanVersion) string { return strconv.FormatInt(v.Version, 10) },
 	}
 	list, err := listOf(ctx, s, tenantID, page, newestFirst, func(r tenantRows) *gorm.DB {
-		return r.versionsOf(name).Select("version, author, created_at, rule_count, restored_from")
+		return r.versionsOf(name).Where("spec <> ''").Select("version, author, created_at, rule_count, restored_from")
 	})
 	if err == nil && len(list.Items) == 0 && page.Cursor == "" {
 		return list, fault.New(fault.NotFound, "there is no plan %q", wire.Excerpt(name))
@@ -77,7 +77,7 @@ func (s *Store) History(ctx context.Context, tenantID, name string, page wire.Pa
 func (s *Store) PlanAt(ctx context.Context, tenantID, name string, version int64) (Plan, error) {
 	var row versionRow
 	err := s.read(ctx, tenantID, func(r tenantRows) error {
-		return database.Found(r.versionsOf(name).Where("version = ?", version).Take(&row), fmt.Sprintf("version %d of plan", version), name)
+		return database.Found(r.versionsOf(name).Where("version = ? AND spec <> ''", version).Take(&row), fmt.Sprintf("version %d of plan", version), name)
 	})
 	if err != nil {
 		return Plan{}, err

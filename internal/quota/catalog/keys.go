@@ -67,6 +67,9 @@ func (s *Store) CreateKey(ctx context.Context, tenantID string, fields KeyFields
 	if err := s.requireRoomForKey(tenantID); err != nil {
 		return issued, err
 	}
+	if err := s.trimRevokedKeys(ctx, tenantID); err != nil {
+		return issued, err
+	}
 	issued.Secret = secret.APIKey.New()
 	err = s.edit(ctx, tenantID, func(e edit) error {
 		issued.Key = Key{ID: secret.NewID("key"), TenantID: tenantID, Hint: secret.Hint(issued.Secret), CreatedAt: e.now}

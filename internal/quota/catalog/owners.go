@@ -53,6 +53,11 @@ func (s *Store) PutOwner(ctx context.Context, tenantID, name string, body *Owner
 		if created, err = e.replaceOwner(&row); err != nil {
 			return err
 		}
+		if created {
+			if err := s.requireRoomForOwner(e); err != nil {
+				return err
+			}
+		}
 		large, err = e.changedOwner(row.Name, row.Plan)
 		return err
 	})

@@ -60,7 +60,8 @@ func (s *Store) PutPlan(ctx context.Context, write PlanWrite, body *Plan) (saved
 }
 
 func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, restoredFrom int64) (saved Plan, created bool, err error) {
-	if _, err = plan.CompileNew(spec); err != nil {
+	compiled, err := plan.CompileNew(spec)
+	if err != nil {
 		return saved, false, err
 	}
 	text, err := wire.Encode(spec)
@@ -71,6 +72,7 @@ func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, resto
 		TenantID: write.TenantID, Name: write.Name, Spec: string(text),
 		PlanVersion: PlanVersion{Author: write.Author, RuleCount: int64(len(spec.Rules)), RestoredFrom: restoredFrom},
 	}
+	defer s.cache.offer(next.Spec, compiled)()
 	err = s.edit(ctx, write.TenantID, func(e edit) error {
 		present, err := e.presentVersion(write)
 		created = present.Version == 0
@@ -85,6 +87,7 @@ func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, resto
 	})
 	if err == nil {
 		s.cache.awaitPlan(ctx, planName{write.TenantID, write.Name})
+		_ = s.trimHistory(ctx, write.TenantID) // the save stands, and the next one trims what is left
 	}
 	return next.withSpec(spec), created, err
 }
