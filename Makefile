@@ -58,7 +58,7 @@ test-quick: ## Run the Go tests that need no server, without the race detector (
 	@$(GO_TEST) -short -p 4 $(TESTFLAGS) ./...
 
 test-ui: build-e2e $(NODE_MODULES) ## Run the browser tests
-	@scripts/require-programs.sh chromium curl
+	@scripts/require-programs.sh chromium curl redis-server initdb
 	$(NPM) test
 
 lint: lint-go lint-ui ## Run all linters

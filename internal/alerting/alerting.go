@@ -9,6 +9,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/dbloop"
+	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/usage"
@@ -18,6 +19,7 @@ import (
 // Config sets up a Service.
 type Config struct {
 	dbloop.Env
+	Counters    limiter.Store
 	Catalog     *catalog.Store
 	Usage       *usage.Store
 	DecisionLog *decisionlog.Store
@@ -40,7 +42,7 @@ type Service struct {
 
 // Open loads the quota alerts and starts the loops.
 func Open(ctx context.Context, config Config) (*Service, error) {
-	s := &Service{config: config, watcher: newQuotaWatcher()}
+	s := &Service{config: config, watcher: newQuotaWatcher(config.DB)}
 	if err := s.loadQuotaAlerts(ctx); err != nil {
 		return nil, err
 	}

@@ -21,11 +21,17 @@ type Alert struct {
 	// The id of the open incident, which a muted alert may have too.
 	Incident  string    `json:"incident,omitzero"`
 	CreatedAt time.Time `json:"created_at" validate:"required" format:"date-time"`
+	tag       string
 } // @name Alert
+
+// ETag changes with the settings, and not with the state.
+func (a Alert) ETag() string { return a.tag }
+
+func (a *alertRow) tag() string { return wire.Tag(a.Settings.V) }
 
 // show leaves out what has lapsed: deleted channels, and a mute that is over.
 func (a *alertRow) show(channels []string, now time.Time) Alert {
-	shown := Alert{ID: a.ID, Settings: a.Settings.V, State: a.Status.V.State, CreatedAt: a.CreatedAt}
+	shown := Alert{ID: a.ID, Settings: a.Settings.V, State: a.Status.V.State, CreatedAt: a.CreatedAt, tag: a.tag()}
 	if shown.State == Firing {
 		shown.Incident = a.Status.V.Incident
 	}
@@ -40,10 +46,9 @@ func (a *alertRow) show(channels []string, now time.Time) Alert {
 	return shown
 }
 
-// CreateDefault gives a new tenant its first alert. It has no channels, so that a tenant who goes on
-// to make a channel and an alert for it does not hear of each incident twice.
+// CreateDefault gives a new tenant its first alert, which goes to all the channels that it will make.
 func (s *Service) CreateDefault(tx *gorm.DB, tenantID string) error {
-	_, err := s.insert(tx, tenantID, Settings{Name: "High reject rate", Condition: defaultCondition, Channels: &[]string{}})
+	_, err := s.insert(tx, tenantID, Settings{Name: "High reject rate", Condition: defaultCondition})
 	return err
 }
 
@@ -73,8 +78,9 @@ func (s *Service) Create(ctx context.Context, tenantID string, fields Fields) (A
 }
 
 // Update edits an alert. A new condition starts afresh, and closes the incident of the old one.
-func (s *Service) Update(ctx context.Context, tenantID, id string, fields Fields) (Alert, error) {
-	present, err := s.Alert(ctx, tenantID, id)
+func (s *Service) Update(ctx context.Context, asked wire.Edit, fields Fields) (Alert, error) {
+	tenantID := asked.TenantID
+	present, err := s.Alert(ctx, tenantID, asked.ID)
 	if err == nil {
 		_, err = s.validate(ctx, tenantID, present.Settings, &fields)
 	}
@@ -82,7 +88,7 @@ func (s *Service) Update(ctx context.Context, tenantID, id string, fields Fields
 		return Alert{}, err
 	}
 	return s.edit(ctx, tenantID, &fields, func(tx *gorm.DB) (*alertRow, error) {
-		a, err := lockAlert(tx, tenantID, id)
+		a, err := lockForEdit(tx, asked)
 		if err != nil {
 			return nil, err
 		}
@@ -99,18 +105,26 @@ func (s *Service) Update(ctx context.Context, tenantID, id string, fields Fields
 }
 
 // Delete removes an alert and closes its open incident. Its incidents stay.
-func (s *Service) Delete(ctx context.Context, tenantID, id string) error {
-	_, err := s.edit(ctx, tenantID, &Fields{}, func(tx *gorm.DB) (*alertRow, error) {
-		a, err := lockAlert(tx, tenantID, id)
+func (s *Service) Delete(ctx context.Context, asked wire.Edit) error {
+	_, err := s.edit(ctx, asked.TenantID, &Fields{}, func(tx *gorm.DB) (*alertRow, error) {
+		a, err := lockForEdit(tx, asked)
 		if err != nil {
 			return nil, err
 		}
 		if err := s.endIncident(tx, a, AlertDeleted); err != nil {
 			return nil, err
 		}
-		return a, oneAlert(tx, tenantID, id).Delete(nil).Error
+		return a, oneAlert(tx, a.TenantID, a.ID).Delete(nil).Error
 	})
 	return err
+}
+
+func lockForEdit(tx *gorm.DB, asked wire.Edit) (*alertRow, error) {
+	a, err := lockAlert(tx, asked.TenantID, asked.ID)
+	if err != nil {
+		return nil, err
+	}
+	return a, asked.Admit("alert", a.tag())
 }
 
 // validate checks that the key, plan and rule exist only if they change, so that an alert on a deleted plan can still be muted.

@@ -129,26 +129,26 @@ func TestEachDayHasItsOwnIncident(t *testing.T) {
 	})
 }
 
-func TestTheDefaultAlertRecordsAndThenMailsTheChosenChannel(t *testing.T) {
+func TestTheDefaultAlertTellsEveryNewChannel(t *testing.T) {
 	smtp := mailtest.Start(t)
 	s := newScene(t, apitest.Setting(func(settings *node.Settings) { settings.SMTPURL, settings.SMTPFrom = smtp.URL, "headgate@example.com" }))
+	s.Team = s.API.SignUp(t)
+	s.key = s.KeyOn(strictPlan)
 	path := "/v1/alerts/" + s.Get("/v1/alerts").Has(`{"items.#": 1}`).Text("items.0.id")
-	s.Get(path).Has(`{"type": "reject_rate", "threshold": 0.05, "window": "5m", "min_checks": 20, "channels": [], "state": "ok"}`)
+	s.Get(path).Has(`{"type": "reject_rate", "threshold": 0.05, "window": "5m", "min_checks": 20, "channels": null, "state": "ok"}`)
 	s.traffic(20, s.API)
 	// A flush may split the batch, and the mail must have the figures of all of it.
 	s.await("/v1/usage", "checks", "100")
 	incident := s.await(path, "state", "firing").Text("incident")
 	s.awaitRound()
 
-	channel := s.Post("/v1/channels", `{"name": "mail", "type": "email", "to": ["ops@example.com"]}`).Is(201).Text("id")
-	s.Patch(path, `{"channels": ["`+channel+`"]}`).Is(200).Has(`{"incident": "` + incident + `"}`)
+	s.Post("/v1/channels", `{"name": "mail", "type": "email", "to": ["ops@example.com"]}`).Is(201)
 	apitest.Eventually(t, "the mail arrives", func() bool { return len(smtp.Messages()) > 0 })
 	mail := smtp.Messages()[0]
 	assert.Contains(t, mail.Subject, "Firing: High reject rate")
 	for _, part := range []string{"20% of checks were rejected in the last 5m (20 of 100)", "rule no-greed", "user=greedy", "/alerts/incidents/" + incident} {
 		assert.Contains(t, mail.Text, part)
 	}
-	s.notices()
 }
 
 func TestHoldMuteAndReminder(t *testing.T) {

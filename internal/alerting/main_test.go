@@ -49,6 +49,8 @@ func newScene(t *testing.T, options ...apitest.Option) *scene {
 	s.Team = apitest.Start(t, append(options, s.clock.Drive, fastLoops, apitest.Setting(func(settings *node.Settings) {
 		settings.WebhookAllow, settings.PublicURL = []string{"127.0.0.1"}, publicURL+"/"
 	}))...).SignUp(t)
+	// Otherwise the default alert would send a notice beside each of the test's own.
+	s.Patch("/v1/alerts/"+s.Get("/v1/alerts").Text("items.0.id"), `{"channels": []}`).Is(200)
 	s.key, s.receiver = s.KeyOn(strictPlan), newReceiver(t, s.Team)
 	return s
 }

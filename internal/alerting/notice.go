@@ -10,6 +10,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/secret"
 	"github.com/headgate-quota/headgate/internal/usage"
 	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -45,6 +47,14 @@ func (s *Service) publish(tx *gorm.DB, a *alertRow, event *Event, notice deliver
 	event.TenantID, event.Revision, event.Notified = a.TenantID, a.Revision, len(channels)
 	if err := tx.Create(event).Error; err != nil || len(channels) == 0 {
 		return err
+	}
+	// A key without an owner stands in for one, under its id, which tells a reader nothing.
+	names, err := database.NamesIn(tx, a.TenantID, notice.Lines...)
+	if err != nil {
+		return err
+	}
+	for i, line := range notice.Lines {
+		notice.Lines[i] = names.Replace(line)
 	}
 	notice.TenantID, notice.At = a.TenantID, event.At
 	return s.config.Delivery.Enqueue(tx, notice, channels)
@@ -127,8 +137,12 @@ func whose(owner, subject string) string {
 		return "The whole team"
 	case owner == "":
 		return wire.Excerpt(subject) + " (across all owners)"
+	case subject == "" && secret.IsID("key", owner):
+		return "Key " + owner
 	case subject == "":
 		return "Owner " + owner
+	case secret.IsID("key", owner):
+		return fmt.Sprintf("%s (key %s)", wire.Excerpt(subject), owner)
 	}
 	return fmt.Sprintf("%s (owner %s)", wire.Excerpt(subject), owner)
 }

@@ -3,16 +3,11 @@ package alerting
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"gorm.io/gorm"
 
-	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/secret"
 )
 
 const (
@@ -20,16 +15,6 @@ const (
 	// quotaIncidentsPerHour is for each alert. Further crossings in that hour are counted in one overflow incident.
 	quotaIncidentsPerHour = 100
 )
-
-// quotaMark records that a crossing has been announced, so that no node announces it again.
-type quotaMark struct {
-	ID, TenantID string
-	PeriodEnd    time.Time
-}
-
-func (k *crossingKey) markID() string {
-	return secret.Hash(fmt.Sprintf("%s %v %x %d", k.alertID, k.threshold, k.counter[:], k.periodEnd))[:32]
-}
 
 // loadQuotaAlerts costs one small query unless a quota alert has been edited.
 func (s *Service) loadQuotaAlerts(ctx context.Context) error {
@@ -56,18 +41,23 @@ func (s *Service) recordCrossings(ctx context.Context) (firstFailure error) {
 		return nil
 	}
 	for _, alert := range s.watcher.all() {
-		crossings := alert.crossings()
-		if len(crossings) == 0 {
-			continue
-		}
-		err := s.config.DB.Write(ctx, func(tx *gorm.DB) error { return s.record(tx, alert, crossings) })
-		if err == nil || fault.KindOf(err) == fault.NotFound {
-			s.watcher.done(alert, crossings)
-		} else {
-			firstFailure = cmp.Or(firstFailure, err)
+		if crossings := alert.crossings(); len(crossings) > 0 {
+			firstFailure = cmp.Or(firstFailure, s.recordCrossingsOf(ctx, alert, crossings))
 		}
 	}
 	return firstFailure
+}
+
+func (s *Service) recordCrossingsOf(ctx context.Context, alert *watchedAlert, crossings []*crossing) error {
+	reached, finished := s.confirm(ctx, alert, crossings)
+	if len(reached) > 0 {
+		err := s.config.DB.Write(ctx, func(tx *gorm.DB) error { return s.record(tx, alert, reached) })
+		if err != nil && fault.KindOf(err) != fault.NotFound {
+			return err
+		}
+	}
+	s.watcher.done(alert, reached, finished)
+	return nil
 }
 
 // record holds the alert's lock, so that two nodes cannot both find a crossing new.
@@ -86,27 +76,6 @@ func (s *Service) record(tx *gorm.DB, alert *watchedAlert, crossings []*crossing
 		return err
 	}
 	return a.save(tx)
-}
-
-// markNew saves a quotaMark for each crossing that has none, and returns those crossings.
-func markNew(tx *gorm.DB, tenantID string, crossings []*crossing) ([]*crossing, error) {
-	unmarked := make(map[string]*crossing, len(crossings))
-	for _, c := range crossings {
-		unmarked[c.key.markID()] = c
-	}
-	var marked []string
-	err := database.OfTenant(tx, "quota_marks", tenantID).Where("id IN ?", slices.Collect(maps.Keys(unmarked))).Pluck("id", &marked).Error
-	for _, id := range marked {
-		delete(unmarked, id)
-	}
-	if err != nil || len(unmarked) == 0 {
-		return nil, err
-	}
-	marks := make([]quotaMark, 0, len(unmarked))
-	for id, c := range unmarked {
-		marks = append(marks, quotaMark{ID: id, TenantID: tenantID, PeriodEnd: c.ResetsAt})
-	}
-	return slices.Collect(maps.Values(unmarked)), database.Insert(tx, "quota_marks", marks)
 }
 
 func (s *Service) openIncidents(tx *gorm.DB, a *alertRow, crossings []*crossing) error {

@@ -9,8 +9,10 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
 
 // These bound the crossings in memory. One that finds no room is not lost: its counter's next check reports it again.
@@ -35,19 +37,27 @@ type QuotaUse struct {
 	ResetsAt time.Time `json:"resets_at" validate:"required" format:"date-time"`
 } // @name QuotaUse
 
-// crossingKey identifies a crossing. Each is announced once, so a counter alerts once in each period.
+// crossingKey identifies a crossing. The limit is part of it, since a raise lets a counter cross again.
 type crossingKey struct {
 	alertID   string
 	threshold float64
 	counter   limiter.ID
 	periodEnd int64
+	limit     int64
 }
 
-// crossing is a calendar counter that was seen at or above a quota alert's threshold.
+// crossing is a calendar counter that may be at or above a quota alert's threshold. It never changes.
 type crossing struct {
 	QuotaUse
 	key     crossingKey
 	subject string
+	owner   limiter.Owner
+	// claim has the amount by which the counter had just risen.
+	claim limiter.Claim
+	// fromBelow says that the counter was seen under the line, at this limit.
+	fromBelow bool
+	// estimated says that Used may not stand: it comes from a reservation or, if it is 0, a settlement.
+	estimated bool
 }
 
 // watchedAlert is one quota alert, and the crossings that wait to be saved for it.
@@ -61,19 +71,20 @@ type watchedAlert struct {
 
 // quotaWatcher is the part of quota alerts that runs on the path of a check.
 type quotaWatcher struct {
+	db       *database.DB
 	byTenant atomic.Pointer[map[string][]*watchedAlert]
 	recorded *otter.Cache[crossingKey, struct{}]
 	waiting  atomic.Int64
 }
 
-func newQuotaWatcher() *quotaWatcher {
-	w := &quotaWatcher{recorded: otter.Must(&otter.Options[crossingKey, struct{}]{MaximumSize: maxRemembered})}
+func newQuotaWatcher(db *database.DB) *quotaWatcher {
+	w := &quotaWatcher{db: db, recorded: otter.Must(&otter.Options[crossingKey, struct{}]{MaximumSize: maxRemembered})}
 	w.byTenant.Store(&map[string][]*watchedAlert{})
 	return w
 }
 
 // Decided notes every counter that is at or above a threshold, not only the check that takes it there. That one
-// check may never be seen: a settlement or a lowered limit can cross the threshold too, and a node can crash.
+// check may never be seen: a lowered limit can cross the threshold too, and a node can crash.
 func (w *quotaWatcher) Decided(o *quota.Outcome) {
 	// A degraded check has only this node's share of the figures.
 	if o.Decision.Degraded {
@@ -81,42 +92,77 @@ func (w *quotaWatcher) Decided(o *quota.Outcome) {
 	}
 	for _, alert := range (*w.byTenant.Load())[o.TenantID] {
 		for i := range o.Verdicts {
-			if alert.reachedBy(o, i) {
-				w.note(alert, o, i)
+			if claim := &o.Claims[i]; alert.watches(o.Holder, o.Applied[i].Name, claim) && alert.reachedBy(o.Verdicts[i].Used, claim.Rule.Limit) {
+				w.noteCheck(alert, o, i)
 			}
 		}
 	}
 }
 
-// Settled does nothing: an adjustment does not say how its counters stand.
-func (*quotaWatcher) Settled(*quota.Adjustment) {}
+// Settled cannot see how its counters stand, so it notes all that rose. They are read before anything is announced.
+func (w *quotaWatcher) Settled(a *quota.Adjustment) {
+	for _, alert := range (*w.byTenant.Load())[a.TenantID] {
+		for i, rule := range a.Rules {
+			if claim := &a.Claims[i]; rule.Difference > 0 && alert.watches(&a.Holder, rule.Name, claim) {
+				c := newCrossing(alert, &a.Holder, claim, claim.Rule.Calendar.End(a.At).UTC())
+				c.Rule, c.Unit, c.subject, c.estimated, c.claim.Cost = rule.Name, rule.Unit, rule.Subject, true, rule.Difference
+				w.note(alert, c)
+			}
+		}
+	}
+}
 
-func (c *Condition) reachedBy(o *quota.Outcome, i int) bool {
-	rule := &o.Claims[i].Rule
-	return rule.Traits().Durable && rule.Limit > 0 &&
-		float64(o.Verdicts[i].Used)/float64(rule.Limit) >= c.Threshold &&
-		admits(c.Key, o.KeyID) && admits(c.Plan, o.PlanName) && admits(c.Rule, o.Applied[i].Name)
+// NeedsSettledUsage implements quota.SettledListener.
+func (w *quotaWatcher) NeedsSettledUsage(tenantID string) bool {
+	return len((*w.byTenant.Load())[tenantID]) > 0
+}
+
+func (c *Condition) watches(holder *catalog.Holder, rule string, claim *limiter.Claim) bool {
+	return claim.Rule.Traits().Durable && claim.Rule.Limit > 0 && admits(c.Key, holder.KeyID) && admits(c.Plan, holder.PlanName) && admits(c.Rule, rule)
+}
+
+func (c *Condition) reachedBy(used, limit int64) bool {
+	return float64(used)/float64(limit) >= c.Threshold
 }
 
 func admits(wanted, value string) bool { return wanted == "" || wanted == value }
 
-func (w *quotaWatcher) note(alert *watchedAlert, o *quota.Outcome, i int) {
-	claim, applied := &o.Claims[i], &o.Applied[i]
-	periodEnd := quota.ResetTime(&claim.Rule, o.Verdicts[i], o.At)
-	key := crossingKey{alert.alertID, alert.Threshold, claim.Counter, periodEnd.Unix()}
-	if _, known := w.recorded.GetIfPresent(key); known {
+func (alert *watchedAlert) keyOf(claim *limiter.Claim, periodEnd time.Time) crossingKey {
+	return crossingKey{alert.alertID, alert.Threshold, claim.Counter, periodEnd.Unix(), claim.Rule.Limit}
+}
+
+func newCrossing(alert *watchedAlert, holder *catalog.Holder, claim *limiter.Claim, periodEnd time.Time) *crossing {
+	return &crossing{
+		key: alert.keyOf(claim, periodEnd), owner: limiter.NewOwner(holder.TenantID, holder.Owner), claim: *claim,
+		QuotaUse: QuotaUse{Plan: holder.PlanName, Owner: holder.OwnerOf(claim), Limit: claim.Rule.Limit, ResetsAt: periodEnd},
+	}
+}
+
+// noteCheck passes over a crossing that it knows, unless the counter has come from below again, as it does after a reset.
+func (w *quotaWatcher) noteCheck(alert *watchedAlert, o *quota.Outcome, i int) {
+	claim, applied, used := &o.Claims[i], &o.Applied[i], o.Verdicts[i].Used
+	periodEnd, fromBelow := quota.ResetTime(&claim.Rule, o.Verdicts[i], o.At), !alert.reachedBy(used-o.Charged(i), claim.Rule.Limit)
+	if _, known := w.recorded.GetIfPresent(alert.keyOf(claim, periodEnd)); known && !fromBelow {
 		return
 	}
+	c := newCrossing(alert, o.Holder, claim, periodEnd)
+	c.Rule, c.Unit, c.subject, c.Used, c.fromBelow, c.estimated = applied.Name, applied.Unit, applied.Subject(), used, fromBelow, o.Decision.Ticket != ""
+	w.note(alert, c)
+}
+
+func (w *quotaWatcher) note(alert *watchedAlert, c *crossing) {
 	alert.mu.Lock()
 	defer alert.mu.Unlock()
-	if alert.waiting == nil || alert.waiting[key] != nil || !w.hasRoom(len(alert.waiting)) {
-		return
+	switch earlier := alert.waiting[c.key]; {
+	case earlier != nil && c.fromBelow:
+		alert.waiting[c.key] = c
+	case earlier == nil && alert.waiting != nil && w.hasRoom(len(alert.waiting)):
+		w.waiting.Add(1)
+		alert.waiting[c.key] = c
+	case earlier != nil && c.estimated && c.Used == 0:
+		// A copy, so that a reading which began before this settlement does not drop the crossing.
+		alert.waiting[c.key] = new(*earlier)
 	}
-	w.waiting.Add(1)
-	alert.waiting[key] = &crossing{key: key, subject: applied.Subject(), QuotaUse: QuotaUse{
-		Plan: o.PlanName, Rule: applied.Name, Owner: o.OwnerOf(claim), Unit: applied.Unit,
-		Used: o.Verdicts[i].Used, Limit: claim.Rule.Limit, ResetsAt: periodEnd,
-	}}
 }
 
 // hasRoom takes how many crossings an alert holds.
@@ -130,16 +176,18 @@ func (alert *watchedAlert) crossings() []*crossing {
 	return slices.Collect(maps.Values(alert.waiting))
 }
 
-// done forgets crossings that have been saved, and remembers not to note them again.
-func (w *quotaWatcher) done(alert *watchedAlert, crossings []*crossing) {
-	for _, c := range crossings {
+// done remembers not to note the saved crossings again. It drops the finished ones, unless they were noted anew meanwhile.
+func (w *quotaWatcher) done(alert *watchedAlert, saved, finished []*crossing) {
+	for _, c := range saved {
 		w.recorded.Set(c.key, struct{}{})
 	}
 	alert.mu.Lock()
 	defer alert.mu.Unlock()
 	before := len(alert.waiting)
-	for _, c := range crossings {
-		delete(alert.waiting, c.key)
+	for _, c := range finished {
+		if alert.waiting[c.key] == c {
+			delete(alert.waiting, c.key)
+		}
 	}
 	w.waiting.Add(int64(len(alert.waiting) - before))
 }

@@ -20,13 +20,13 @@ func watching(t *testing.T) (w *quotaWatcher, usedUpBy func(user int) *quota.Out
 	require.NoError(t, err)
 	row := &alertRow{ID: "alt", TenantID: "ten"}
 	row.Settings.V.Condition = Condition{Type: Quota, Threshold: 1}
-	w = newQuotaWatcher()
+	w = newQuotaWatcher(nil)
 	w.replace([]*alertRow{row})
 	return w, func(user int) *quota.Outcome {
 		selection := daily.Select(&plan.Request{Subject: plan.Subject{User: strconv.Itoa(user)}, Cost: 1}, plan.Context{Now: epoch})
 		return &quota.Outcome{
-			Holder: &catalog.Holder{TenantID: "ten"}, At: epoch, Decision: &quota.Decision{Allowed: true},
-			Selection: &selection, Verdicts: []limiter.Verdict{{Allowed: true, Used: 1, Reset: day}},
+			Holder: &catalog.Holder{TenantID: "ten"}, At: epoch, Decision: &quota.Decision{},
+			Selection: &selection, Verdicts: []limiter.Verdict{{Used: 1, Reset: day}},
 		}
 	}
 }
@@ -42,7 +42,7 @@ func TestCrossingsWaitWithinABoundAndTheRestComeLater(t *testing.T) {
 	for _, want := range []int{maxWaitingPerAlert, 300, 0} {
 		everyone()
 		require.Len(t, alert.crossings(), want)
-		w.done(alert, alert.crossings())
+		w.done(alert, alert.crossings(), alert.crossings())
 	}
 	w.Decided(usedUpBy(-1))
 	assert.EqualValues(t, 1, w.waiting.Load())
@@ -71,6 +71,6 @@ func TestACheckPastTheThresholdAllocatesNothing(t *testing.T) {
 	w, usedUpBy := watching(t)
 	outcome, alert := usedUpBy(1), w.all()[0]
 	w.Decided(outcome)
-	w.done(alert, alert.crossings())
+	w.done(alert, alert.crossings(), alert.crossings())
 	assert.Zero(t, testing.AllocsPerRun(1000, func() { w.Decided(outcome) }))
 }

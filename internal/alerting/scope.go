@@ -6,7 +6,6 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
@@ -59,12 +58,19 @@ func (s *Service) planInScope(ctx context.Context, tenantID string, c *Condition
 	return key.Plan, nil
 }
 
+// CanWatch reports whether any check on a plan could set the alert off.
+func (c *Condition) CanWatch(name string, compiled *plan.Plan) bool {
+	return admits(c.Plan, name) && (c.Rule == "" && c.Type == RejectRate || slices.ContainsFunc(compiled.Rules(), func(rule plan.Outline) bool {
+		return admits(c.Rule, rule.Name()) && (c.Type == RejectRate || rule.Limits().Traits().Durable)
+	}))
+}
+
 func (s *Service) planHasRule(ctx context.Context, tenantID, name string, c *Condition) (bool, error) {
-	found, err := s.config.Catalog.Plan(ctx, tenantID, name)
-	return slices.ContainsFunc(found.Rules, func(rule plan.RuleSpec) bool {
-		kind := algorithm.Named(rule.Algorithm)
-		return rule.Name == c.Rule && (c.Type != Quota || kind != nil && kind.Durable)
-	}), err
+	compiled, err := s.config.Catalog.InForce(ctx, tenantID, name)
+	if err == nil && compiled == nil {
+		return false, fault.At("/plan", "there is no plan %q", name)
+	}
+	return c.CanWatch(name, compiled), err
 }
 
 func (s *Service) anyPlanHasRule(ctx context.Context, tenantID string, c *Condition) (bool, error) {

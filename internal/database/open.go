@@ -27,9 +27,12 @@ func newDB(logger *slog.Logger) *DB {
 	return &DB{logger: logger, shares: newShares(), loops: background.NewGroup(), complaints: rate.Sometimes{Interval: time.Minute}}
 }
 
+// SQLiteFile is where the database in a folder is.
+func SQLiteFile(folder string) string { return filepath.Join(folder, "headgate.db") }
+
 // OpenSQLite opens or creates the database in a folder, and migrates it.
 func OpenSQLite(ctx context.Context, folder string, log *slog.Logger) (*DB, error) {
-	file := "file:" + url.PathEscape(filepath.Join(folder, "headgate.db")) +
+	file := "file:" + url.PathEscape(SQLiteFile(folder)) +
 		"?_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)"
 	// SQLite has one writer at a time. Queueing for one connection is fair; its own busy loop is not.
 	writer, err := openSQLitePool(file+"&_pragma=journal_mode(wal)&_txlock=immediate", 1)

@@ -27,3 +27,15 @@ func (db *DB) Remember(ctx context.Context, name, proposed string) (string, erro
 	})
 	return s.Value, err
 }
+
+// Set stores a setting, in place of any earlier value.
+func (db *DB) Set(ctx context.Context, s Setting) error {
+	return db.Write(ctx, func(tx *gorm.DB) error { return tx.Clauses(Upsert("name", "", "value")).Create(&s).Error })
+}
+
+// Get is empty for a setting that has no value.
+func (db *DB) Get(ctx context.Context, name string) (string, error) {
+	var s Setting
+	err := db.Read(ctx, func(db *gorm.DB) error { return db.Where("name = ?", name).Find(&s).Error })
+	return s.Value, err
+}

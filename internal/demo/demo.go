@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/headgate-quota/headgate/internal/quota/starter"
@@ -73,6 +74,9 @@ func Seed(ctx context.Context, url string) (*Demo, error) {
 
 func addPlans(ctx context.Context, admin caller) error {
 	for _, sample := range starter.All() {
+		if !slices.ContainsFunc(sampleKeys, func(k sampleKey) bool { return k.plan == sample.Name }) {
+			continue
+		}
 		if err := admin.call(ctx, http.MethodPut, "/v1/plans/"+sample.Name, sample.Plan, nil); err != nil {
 			return err
 		}

@@ -23,8 +23,6 @@ const (
 	maxManagementCalls    = 1024
 )
 
-var errOtherTenant = fault.New(fault.Unauthenticated, "the API key is not of the tenant that %s names", tenantHeader)
-
 // A handler is passed its caller, so none can be routed without saying who may call it.
 type (
 	keyedHandler   func(*gin.Context, catalog.Caller) error
@@ -53,17 +51,25 @@ func (a *api) keyed(handle keyedHandler) gin.HandlerFunc {
 // or anyone who can sign up here could issue themselves one.
 func (a *api) callerOf(ctx context.Context, key string, header http.Header) (catalog.Caller, error) {
 	caller, err := a.Keys.Authenticate(ctx, key, a.Now())
-	if _, given := header[tenantHeader]; err != nil || !given {
-		return caller, err
+	if err == nil {
+		err = requireTenant(header, caller.TenantID, "API key")
 	}
-	tenantID, err := soleValue(header, tenantHeader)
 	if err != nil {
 		return catalog.Caller{}, err
 	}
-	if tenantID != caller.TenantID {
-		return catalog.Caller{}, errOtherTenant
-	}
 	return caller, nil
+}
+
+// requireTenant holds a credential to the tenant that the request names, if it names one.
+func requireTenant(header http.Header, tenantID, credential string) error {
+	if _, given := header[tenantHeader]; !given {
+		return nil
+	}
+	named, err := soleValue(header, tenantHeader)
+	if err == nil && named != tenantID {
+		return fault.New(fault.Unauthenticated, "the %s is not of the tenant that %s names", credential, tenantHeader)
+	}
+	return err
 }
 
 func (a *api) viewer(handle managedHandler) gin.HandlerFunc { return a.managed(tenant.Viewer, handle) }
@@ -78,11 +84,7 @@ func (a *api) managed(role tenant.Role, handle managedHandler) gin.HandlerFunc {
 			return err
 		}
 		return a.managementCalls.Run(c.Request.Context(), who.TenantID, func() error {
-			if err := handle(c, who); err != nil {
-				return err
-			}
-			a.audit(c, who)
-			return nil
+			return a.audited(c, who, handle)
 		})
 	})
 }
@@ -96,7 +98,7 @@ func (a *api) authorise(c *gin.Context, role tenant.Role) (*tenant.Principal, er
 	if err != nil {
 		return nil, err
 	}
-	return who, cmp.Or(who.Require(role), validatePath(c))
+	return who, cmp.Or(requireTenant(c.Request.Header, who.TenantID, "sign-in or token"), who.Require(role), validatePath(c), readDryRun(c))
 }
 
 func bearer(c *gin.Context) string {

@@ -53,6 +53,7 @@ func (a *api) createAlert(c *gin.Context, who *tenant.Principal) error {
 // @Security	Management
 // @Param		id		path		string	true	"The alert's id"
 // @Success		200		{object}	alerting.Alert
+// @Header		200		{string}	ETag	"For If-Match"
 // @Failure		default	{object}	Problem
 // @Router		/v1/alerts/{id} [get]
 func (a *api) getAlert(c *gin.Context, who *tenant.Principal) error {
@@ -67,7 +68,9 @@ func (a *api) getAlert(c *gin.Context, who *tenant.Principal) error {
 // @Security	Management
 // @Param		id		path		string			true	"The alert's id"
 // @Param		alert	body		alerting.Fields	true	"The fields to change"
+// @Param		If-Match	header	string	false	"Fail with 412 unless it has this ETag"
 // @Success		200		{object}	alerting.Alert
+// @Header		200		{string}	ETag	"For If-Match"
 // @Failure		default	{object}	Problem
 // @Router		/v1/alerts/{id} [patch]
 func (a *api) updateAlert(c *gin.Context, who *tenant.Principal) error {
@@ -80,9 +83,10 @@ func (a *api) updateAlert(c *gin.Context, who *tenant.Principal) error {
 // @Tags		alerts
 // @Security	Management
 // @Param		id	path	string	true	"The alert's id"
+// @Param		If-Match	header	string	false	"Fail with 412 unless it has this ETag"
 // @Success		204
 // @Failure		default	{object}	Problem
 // @Router		/v1/alerts/{id} [delete]
 func (a *api) deleteAlert(c *gin.Context, who *tenant.Principal) error {
-	return noContent(c, a.Alerts.Delete(c.Request.Context(), who.TenantID, c.Param("id")))
+	return noContent(c, a.Alerts.Delete(c.Request.Context(), editOf(c, who)))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -23,6 +24,7 @@ var auditActions = map[string]string{
 	"POST /v1/keys/:id/rotate":         "key.rotated",
 	"POST /v1/keys/:id/counters/reset": "counters.reset",
 	"PUT /v1/owners/:owner":            "owner.saved",
+	"PATCH /v1/owners/:owner":          "owner.saved",
 	"DELETE /v1/owners/:owner":         "owner.deleted",
 	"POST /v1/channels":                "channel.created",
 	"PATCH /v1/channels/:id":           "channel.updated",
@@ -48,25 +50,33 @@ var auditedFields = []string{
 // changedKey is where a request's context has the object that it changed.
 type changedKey struct{}
 
-// audit follows a request that has succeeded, and so cannot fail it.
-func (a *api) audit(c *gin.Context, who *tenant.Principal) {
-	action, audited := auditActions[c.Request.Method+" "+c.FullPath()]
+// audited runs a handler, and logs what it has changed. The change stands even if that fails.
+func (a *api) audited(c *gin.Context, who *tenant.Principal, handle managedHandler) error {
+	action, audited := auditActions[routeOf(c)]
 	if !audited {
-		return
+		return handle(c, who)
+	}
+	ctx, entry := context.WithoutCancel(c.Request.Context()), tenant.AuditEntry{Actor: who.Name, Action: action, Target: editOf(c, who).ID}
+	if c.Request.Method == http.MethodDelete {
+		a.Tenants.AddNames(ctx, who.TenantID, &entry) // afterwards there is nothing left to name
+	}
+	if err := handle(c, who); err != nil || isDryRun(c) {
+		return err
 	}
 	changed, _ := c.Get(changedKey{})
-	fields := fieldsOf(changed)
-	entry := tenant.AuditEntry{Actor: who.Name, Action: action, Target: cmp.Or(fields["id"], who.MemberID), Details: map[string]string{}}
-	if len(c.Params) > 0 {
-		entry.Target = c.Params[0].Value
+	describe(&entry, fieldsOf(changed), who)
+	if err := a.Tenants.Record(ctx, who.TenantID, entry); err != nil {
+		a.Logger.Error("a change is missing from the audit log", "tenant", who.TenantID, "actor", who.Name, "action", action, "target", entry.Target, "error", err)
 	}
+	return nil
+}
+
+func describe(entry *tenant.AuditEntry, fields map[string]string, who *tenant.Principal) {
+	entry.Target = cmp.Or(entry.Target, fields["id"], who.MemberID)
 	for _, name := range auditedFields {
 		if value := fields[name]; value != "" && value != "null" && value != entry.Target {
-			entry.Details[name] = wire.Excerpt(value)
+			entry.Set(name, value)
 		}
-	}
-	if err := a.Tenants.Record(context.WithoutCancel(c.Request.Context()), who.TenantID, entry); err != nil {
-		a.Logger.Error("a change is missing from the audit log", "tenant", who.TenantID, "actor", who.Name, "action", action, "target", entry.Target, "error", err)
 	}
 }
 

@@ -102,6 +102,7 @@ func answer(c *gin.Context, status int, body any, err error) error {
 		return err
 	}
 	c.Set(changedKey{}, body)
+	setETag(c, body)
 	return write(c, status, plainJSON, body)
 }
 
@@ -112,8 +113,8 @@ func noContent(c *gin.Context, err error) error {
 	return err
 }
 
-func savedStatus(created bool) int {
-	if created {
+func savedStatus(c *gin.Context, created bool) int {
+	if created && !isDryRun(c) {
 		return http.StatusCreated
 	}
 	return http.StatusOK

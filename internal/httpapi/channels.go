@@ -51,6 +51,7 @@ func (a *api) createChannel(c *gin.Context, who *tenant.Principal) error {
 // @Security	Management
 // @Param		id		path		string	true	"The channel's id"
 // @Success		200		{object}	delivery.Channel
+// @Header		200		{string}	ETag	"For If-Match"
 // @Failure		default	{object}	Problem
 // @Router		/v1/channels/{id} [get]
 func (a *api) getChannel(c *gin.Context, who *tenant.Principal) error {
@@ -64,7 +65,9 @@ func (a *api) getChannel(c *gin.Context, who *tenant.Principal) error {
 // @Security	Management
 // @Param		id		path		string					true	"The channel's id"
 // @Param		channel	body		delivery.ChannelFields	true	"The fields to change"
+// @Param		If-Match	header	string	false	"Fail with 412 unless it has this ETag"
 // @Success		200		{object}	delivery.Channel
+// @Header		200		{string}	ETag	"For If-Match"
 // @Failure		default	{object}	Problem
 // @Router		/v1/channels/{id} [patch]
 func (a *api) updateChannel(c *gin.Context, who *tenant.Principal) error {
@@ -76,11 +79,12 @@ func (a *api) updateChannel(c *gin.Context, who *tenant.Principal) error {
 // @Tags		channels
 // @Security	Management
 // @Param		id	path	string	true	"The channel's id"
+// @Param		If-Match	header	string	false	"Fail with 412 unless it has this ETag"
 // @Success		204
 // @Failure		default	{object}	Problem
 // @Router		/v1/channels/{id} [delete]
 func (a *api) deleteChannel(c *gin.Context, who *tenant.Principal) error {
-	return noContent(c, a.Delivery.DeleteChannel(c.Request.Context(), who.TenantID, c.Param("id")))
+	return noContent(c, a.Delivery.DeleteChannel(c.Request.Context(), editOf(c, who)))
 }
 
 // @Summary		Send a test notice

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -12,7 +13,7 @@ import (
 )
 
 // @Summary		Read the key's own usage
-// @Description	Charges nothing.
+// @Description	Charges nothing. Give each attr as attr.NAME=value.
 // @ID			getQuota
 // @Tags		checks
 // @Security	APIKey
@@ -21,12 +22,16 @@ import (
 // @Param		ip			query		string	false	"For rules by address"
 // @Param		method		query		string	false	"For rules on a method"
 // @Param		endpoint	query		string	false	"For rules on an endpoint"
+// @Param		every_rule	query	bool	false	"Also the rules whose match the check does not fit"
 // @Success		200			{object}	quota.Standing
 // @Failure		default		{object}	Problem
 // @Router		/v1/quota [get]
 func (a *api) quota(c *gin.Context, caller catalog.Caller) error {
 	q := readQuery(c)
-	check := quota.Check{User: wire.Identifier(q.text("user")), IP: q.text("ip"), Method: q.text("method"), Endpoint: q.text("endpoint")}
+	check := quota.Check{
+		User: wire.Identifier(q.text("user")), IP: q.text("ip"), Method: q.text("method"), Endpoint: q.text("endpoint"),
+		Attrs: wire.Some(q.attrs()), EveryRule: q.flag("every_rule"),
+	}
 	if err := q.done(); err != nil {
 		return err
 	}
@@ -41,6 +46,7 @@ func (a *api) quota(c *gin.Context, caller catalog.Caller) error {
 // @Security	Management
 // @Param		id		path		string		true	"The key's id"
 // @Param		check	body		quota.Check	false	"A check, which is not charged"
+// @Param		every_rule	query	bool	false	"Also the rules whose match the check does not fit"
 // @Success		200		{object}	quota.Standing
 // @Failure		default	{object}	Problem
 // @Router		/v1/keys/{id}/counters/inspect [post]
@@ -53,11 +59,6 @@ func (a *api) inspectCounters(c *gin.Context, who *tenant.Principal) error {
 	return answer(c, http.StatusOK, standing, err)
 }
 
-type countersReset struct {
-	// The rules whose counters were reset.
-	Reset []string `json:"reset" validate:"required"`
-} // @name CountersReset
-
 // @Summary		Reset one subject's counters
 // @Description	If the check has a user, an ip or attrs, counters that everybody shares are spared unless named in rule.
 // @ID			resetCounters
@@ -66,12 +67,15 @@ type countersReset struct {
 // @Param		id		path		string		true	"The key's id"
 // @Param		rule	query		[]string	false	"Reset these rules and no others"	collectionFormat(multi)
 // @Param		check	body		quota.Check	false	"A check, which is not charged"
-// @Success		200		{object}	countersReset
+// @Param		every_rule	query	bool	false	"Also the rules whose match the check does not fit"
+// @Param		dry_run	query	bool	false	"List the counters, and reset nothing"
+// @Success		200		{object}	quota.CountersReset
 // @Failure		default	{object}	Problem
 // @Router		/v1/keys/{id}/counters/reset [post]
 func (a *api) resetCounters(c *gin.Context, who *tenant.Principal) error {
 	q := readQuery(c)
 	only := q.list("rule")
+	q.ignore("dry_run", "every_rule")
 	if err := q.done(); err != nil {
 		return err
 	}
@@ -79,15 +83,18 @@ func (a *api) resetCounters(c *gin.Context, who *tenant.Principal) error {
 	if err != nil {
 		return err
 	}
-	names, err := a.Quota.Reset(c.Request.Context(), caller, check, only)
-	return answer(c, http.StatusOK, countersReset{names}, err)
+	check.DryRun.Value = check.DryRun.Value || isDryRun(c)
+	c.Set(dryRunKey{}, check.DryRun.Value)
+	reset, err := a.Quota.Reset(c.Request.Context(), caller, check, only)
+	return answer(c, http.StatusOK, reset, err)
 }
 
 func (a *api) readCheckOfKey(c *gin.Context, who *tenant.Principal) (catalog.Caller, *quota.Check, error) {
-	check := &quota.Check{}
+	q := readQuery(c)
+	check := &quota.Check{EveryRule: q.flag("every_rule")}
 	caller, err := a.Keys.CallerOf(c.Request.Context(), who.TenantID, c.Param("id"))
 	if err == nil {
-		err = checkBody.read(c, check)
+		err = cmp.Or(q.err, checkBody.read(c, check))
 	}
 	return caller, check, err
 }

@@ -73,6 +73,7 @@ func TestAnotherTenantSeesAndChangesNothing(t *testing.T) {
 			case !r.takes("Management"):
 			case r.method == http.MethodPut && hasObject:
 				puts = append(puts, r)
+			case r.OperationID == "patchOwner": // makes the stranger's own, as a PUT does
 			case hasObject:
 				stranger.Do(r.method, r.naming(t, ids), bodyFor(r)).Fails(404)
 			case r.method == http.MethodGet:

@@ -1,10 +1,12 @@
 package httpapi
 
 import (
+	"net/http"
+
 	"github.com/gin-gonic/gin"
 
 	"github.com/headgate-quota/headgate/internal/tenant"
-	_ "github.com/headgate-quota/headgate/internal/wire" // for swag
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 func (a *api) routeTeam(v1 gin.IRoutes) {
@@ -46,16 +48,24 @@ func (a *api) setRole(c *gin.Context, who *tenant.Principal) error {
 	return answerUpdated(c, who, a.Tenants.SetRole)
 }
 
+type removalTried struct{ wire.Warned } // @name RemovalTried
+
 // @Summary		Remove a member, or leave
 // @Description	An owner may remove anyone, and anyone themselves. Fails with 409 for the last owner.
 // @ID			removeMember
 // @Tags		team
 // @Security	Management
 // @Param		id	path	string	true	"The member's id"
+// @Param		dry_run	query	bool	false	"Answer with the warnings, and change nothing"
+// @Success		200	{object}	removalTried	"With dry_run"
 // @Success		204
 // @Failure		default	{object}	Problem
 // @Router		/v1/members/{id} [delete]
 func (a *api) removeMember(c *gin.Context, who *tenant.Principal) error {
+	if isDryRun(c) {
+		warned, err := a.Tenants.TryRemoval(c.Request.Context(), who, c.Param("id"))
+		return answer(c, http.StatusOK, removalTried{warned}, err)
+	}
 	removed, err := a.Tenants.RemoveMember(c.Request.Context(), who, c.Param("id"))
 	c.Set(changedKey{}, removed)
 	if removed.ID == who.MemberID {

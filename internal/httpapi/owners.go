@@ -7,7 +7,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/tenant"
-	_ "github.com/headgate-quota/headgate/internal/wire" // for swag
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 // @Summary		List the owners that have terms
@@ -31,6 +31,7 @@ func (a *api) listOwners(c *gin.Context, who *tenant.Principal) error {
 // @Security	Management
 // @Param		owner	path		string	true	"The owner"
 // @Success		200		{object}	catalog.Owner
+// @Header		200		{string}	ETag	"For If-Match"
 // @Failure		default	{object}	Problem
 // @Router		/v1/owners/{owner} [get]
 func (a *api) getOwner(c *gin.Context, who *tenant.Principal) error {
@@ -45,7 +46,10 @@ func (a *api) getOwner(c *gin.Context, who *tenant.Principal) error {
 // @Security	Management
 // @Param		owner	path		string			true	"The owner"
 // @Param		terms	body		catalog.Owner	true	"The terms"
+// @Param		If-Match	header	string	false	"Fail with 412 unless it has this ETag"
+// @Param		dry_run	query	bool	false	"Answer with the warnings, and change nothing"
 // @Success		200,201	{object}	catalog.Owner
+// @Header		200		{string}	ETag	"For If-Match"
 // @Failure		default	{object}	Problem
 // @Router		/v1/owners/{owner} [put]
 func (a *api) putOwner(c *gin.Context, who *tenant.Principal) error {
@@ -53,8 +57,38 @@ func (a *api) putOwner(c *gin.Context, who *tenant.Principal) error {
 	if err := ownerBody.read(c, &body); err != nil {
 		return err
 	}
-	saved, created, err := a.Catalog.PutOwner(c.Request.Context(), who.TenantID, c.Param("owner"), &body)
-	return answer(c, savedStatus(created), saved, err)
+	change, err := a.Catalog.PutOwner(c.Request.Context(), editOf(c, who), &body)
+	return a.answerOwner(c, who, &change, err)
+}
+
+// @Summary		Change part of an owner's terms
+// @Description	A JSON merge patch: a field left out stays, and null removes one. Keys move only if it names a plan.
+// @ID			patchOwner
+// @Tags		owners
+// @Security	Management
+// @Param		owner	path		string	true	"The owner"
+// @Param		patch	body		object	true	"Fields of an Owner"
+// @Param		If-Match	header	string	false	"Fail with 412 unless it has this ETag"
+// @Param		If-None-Match	header	string	false	"With *, fail with 412 if the owner has terms"
+// @Param		dry_run	query	bool	false	"Answer with the warnings, and change nothing"
+// @Success		200,201	{object}	catalog.Owner
+// @Header		200		{string}	ETag	"For If-Match"
+// @Failure		default	{object}	Problem
+// @Router		/v1/owners/{owner} [patch]
+func (a *api) patchOwner(c *gin.Context, who *tenant.Principal) error {
+	patch := wire.Raw("{}")
+	if err := smallBody.read(c, &patch); err != nil {
+		return err
+	}
+	change, err := a.Catalog.PatchOwner(c.Request.Context(), editOf(c, who), patch)
+	return a.answerOwner(c, who, &change, err)
+}
+
+func (a *api) answerOwner(c *gin.Context, who *tenant.Principal, change *catalog.OwnerChange, err error) error {
+	if err == nil {
+		a.advisor.OnOwner(c.Request.Context(), who.TenantID, change)
+	}
+	return answer(c, savedStatus(c, change.Before == nil), change.After, err)
 }
 
 // @Summary		Remove an owner's terms
@@ -63,9 +97,10 @@ func (a *api) putOwner(c *gin.Context, who *tenant.Principal) error {
 // @Tags		owners
 // @Security	Management
 // @Param		owner	path	string	true	"The owner"
+// @Param		If-Match	header	string	false	"Fail with 412 unless it has this ETag"
 // @Success		204
 // @Failure		default	{object}	Problem
 // @Router		/v1/owners/{owner} [delete]
 func (a *api) deleteOwner(c *gin.Context, who *tenant.Principal) error {
-	return noContent(c, a.Catalog.DeleteOwner(c.Request.Context(), who.TenantID, c.Param("owner")))
+	return noContent(c, a.Catalog.DeleteOwner(c.Request.Context(), editOf(c, who)))
 }

@@ -73,5 +73,5 @@ func (a *api) rollBack(c *gin.Context, who *tenant.Principal) error {
 		return fault.At("/version", "version is required, and starts at 1")
 	}
 	saved, err := a.Catalog.Rollback(c.Request.Context(), planWrite(c, who), int64(body.Version))
-	return answerPlan(c, http.StatusOK, saved, err)
+	return answer(c, http.StatusOK, saved, err)
 }

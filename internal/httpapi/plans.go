@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -35,7 +36,7 @@ func (a *api) listPlans(c *gin.Context, who *tenant.Principal) error {
 // @Router		/v1/plans/{name} [get]
 func (a *api) getPlan(c *gin.Context, who *tenant.Principal) error {
 	found, err := a.Catalog.Plan(c.Request.Context(), who.TenantID, c.Param("name"))
-	return answerPlan(c, http.StatusOK, found, err)
+	return answer(c, http.StatusOK, found, err)
 }
 
 // @Summary		Create or replace a plan
@@ -47,6 +48,7 @@ func (a *api) getPlan(c *gin.Context, who *tenant.Principal) error {
 // @Param		If-Match		header		string			false	"Fail with 412 unless the plan has this ETag"
 // @Param		If-None-Match	header		string			false	"With *, fail with 412 if the plan exists"
 // @Param		plan			body		catalog.Plan	true	"The plan"
+// @Param		dry_run	query	bool	false	"Answer with the warnings, and change nothing"
 // @Success		200,201			{object}	catalog.Plan
 // @Header		200,201			{string}	ETag	"The version, for If-Match"
 // @Failure		default			{object}	Problem
@@ -56,10 +58,17 @@ func (a *api) putPlan(c *gin.Context, who *tenant.Principal) error {
 	var saved catalog.Plan
 	var created bool
 	err := a.planSaves.decodeAndRun(c, &planBody, &body, func() (err error) {
-		saved, created, err = a.Catalog.PutPlan(c.Request.Context(), planWrite(c, who), &body)
+		ctx, write := c.Request.Context(), planWrite(c, who)
+		before, err := a.Catalog.InForce(ctx, who.TenantID, write.ID)
+		if err == nil {
+			saved, created, err = a.Catalog.PutPlan(ctx, write, &body)
+		}
+		if err == nil && !isFirstReleaseCLI(c.Request) {
+			a.advisor.OnPlan(ctx, who.TenantID, before, &saved)
+		}
 		return err
 	})
-	return answerPlan(c, savedStatus(created), saved, err)
+	return answer(c, savedStatus(c, created), saved, err)
 }
 
 // @Summary		Delete a plan
@@ -88,12 +97,13 @@ func (a *api) listStarterPlans(c *gin.Context, _ *tenant.Principal) error {
 }
 
 func planWrite(c *gin.Context, who *tenant.Principal) catalog.PlanWrite {
-	return catalog.PlanWrite{TenantID: who.TenantID, Name: c.Param("name"), Author: who.Name, Accepts: precondition(c.Request.Header)}
+	return catalog.PlanWrite{Edit: editOf(c, who), Author: who.Name}
 }
 
-func answerPlan(c *gin.Context, status int, saved catalog.Plan, err error) error {
-	if err == nil {
-		c.Header("ETag", etag(saved.Version))
-	}
-	return answer(c, status, saved, err)
+// isFirstReleaseCLI knows that release's `headgate plan apply` by its headers. It fails on an answer with a field that
+// it does not know, so it gets no warnings.
+func isFirstReleaseCLI(r *http.Request) bool {
+	conditional := r.Header.Get("If-Match") != "" || r.Header.Get("If-None-Match") != ""
+	return conditional && strings.HasPrefix(r.UserAgent(), "Go-http-client/") && r.Header.Get("Accept") == "" &&
+		r.Header.Get("Content-Type") == "application/json"
 }

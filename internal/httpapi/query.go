@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -55,6 +56,24 @@ func (q *query) list(name string) []string {
 		q.fail("%s must be UTF-8 text without NUL", name)
 	}
 	return values
+}
+
+// ignore is for parameters that are read elsewhere.
+func (q *query) ignore(names ...string) {
+	for _, name := range names {
+		delete(q.unread, name)
+	}
+}
+
+// attrs reads every attr.NAME.
+func (q *query) attrs() map[string]wire.Text {
+	attrs := map[string]wire.Text{}
+	for parameter := range q.unread {
+		if name, ok := strings.CutPrefix(parameter, "attr."); ok && name != "" {
+			attrs[name] = wire.Text(q.text(parameter))
+		}
+	}
+	return attrs
 }
 
 func (q *query) text(name string) string {

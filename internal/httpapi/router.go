@@ -7,6 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/headgate-quota/headgate/internal/advice"
 	"github.com/headgate-quota/headgate/internal/alerting"
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 	"github.com/headgate-quota/headgate/internal/ceiling"
@@ -48,6 +49,7 @@ type Services struct {
 
 type api struct {
 	Services
+	advisor                    *advice.Advisor
 	planSaves, simulations     *wholePlans
 	managementCalls, planReads *heavywork.Turns
 	// simulating is taken for each stretch of a simulation's work on a core. A preview keeps its core to the end, so
@@ -62,6 +64,7 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 func New(services Services) (*gin.Engine, error) {
 	a := &api{
 		Services: services, waiters: newWaiters(services.GatewayWaiters),
+		advisor:         &advice.Advisor{Catalog: services.Catalog, Usage: services.Usage, Alerts: services.Alerts, Now: services.Now},
 		simulating:      heavywork.NewQueue("simulations are running"),
 		previewing:      heavywork.NewQueue("previews are running"),
 		planSaves:       newWholePlans(2, "saves of a plan"),
@@ -125,6 +128,7 @@ func (a *api) routeCatalog(v1 gin.IRoutes) {
 
 	v1.GET("/keys", a.viewer(a.listKeys))
 	v1.POST("/keys", a.editor(a.createKey))
+	v1.POST("/keys/find", a.viewer(a.findKey))
 	v1.GET("/keys/:id", a.viewer(a.getKey))
 	v1.PATCH("/keys/:id", a.editor(a.updateKey))
 	v1.DELETE("/keys/:id", a.editor(a.revokeKey))
@@ -135,6 +139,7 @@ func (a *api) routeCatalog(v1 gin.IRoutes) {
 	v1.GET("/owners", a.viewer(a.listOwners))
 	v1.GET("/owners/:owner", a.viewer(a.getOwner))
 	v1.PUT("/owners/:owner", a.editor(a.putOwner))
+	v1.PATCH("/owners/:owner", a.editor(a.patchOwner))
 	v1.DELETE("/owners/:owner", a.editor(a.deleteOwner))
 }
 

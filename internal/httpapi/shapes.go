@@ -43,7 +43,7 @@ func answerCreated[B, T any](c *gin.Context, who *tenant.Principal,
 		return err
 	}
 	created, err := create(c.Request.Context(), who.TenantID, body)
-	return answer(c, http.StatusCreated, created, err)
+	return answer(c, savedStatus(c, true), created, err)
 }
 
 // answerIssued is answerCreated for an object that records who made it.
@@ -55,12 +55,12 @@ func answerIssued[B, T any](c *gin.Context, who *tenant.Principal,
 
 // answerUpdated is for a route with an id in its path.
 func answerUpdated[B, T any](c *gin.Context, who *tenant.Principal,
-	update func(ctx context.Context, tenantID, id string, body B) (T, error),
+	update func(ctx context.Context, edit wire.Edit, body B) (T, error),
 ) error {
 	var body B
 	if err := smallBody.read(c, &body); err != nil {
 		return err
 	}
-	updated, err := update(c.Request.Context(), who.TenantID, c.Param("id"), body)
+	updated, err := update(c.Request.Context(), editOf(c, who), body)
 	return answer(c, http.StatusOK, updated, err)
 }

@@ -45,15 +45,26 @@ type Message struct {
 	Text    string
 }
 
-// Send returns once the server has answered for every recipient, or ctx has ended.
-func (m *Mailer) Send(ctx context.Context, message Message) error {
+// Send returns once the server has answered for every recipient, or ctx has ended. Even with an error, it lists those
+// whose copy was accepted.
+func (m *Mailer) Send(ctx context.Context, message Message) (reached []string, err error) {
 	copies := make([]*gomail.Msg, len(message.To))
 	for i, to := range message.To {
 		copies[i] = m.compose(message)
 		if err := copies[i].To(to); err != nil {
-			return fmt.Errorf("%w: %w", ErrRefused, err)
+			return nil, fmt.Errorf("%w: %w", ErrRefused, err)
 		}
 	}
+	err = m.sendCopies(ctx, copies)
+	for i, sent := range copies {
+		if sent.IsDelivered() {
+			reached = append(reached, message.To[i])
+		}
+	}
+	return reached, err
+}
+
+func (m *Mailer) sendCopies(ctx context.Context, copies []*gomail.Msg) error {
 	ctx, cancel := context.WithTimeout(ctx, sessionTimeout)
 	defer cancel()
 	err := m.transmit(ctx, copies)

@@ -23,7 +23,8 @@ func send(ctx context.Context, t *testing.T, url string) error {
 func sendThrough(ctx context.Context, t *testing.T, server mail.Server) error {
 	mailer, err := mail.New(server, "Headgate <alerts@example.com>")
 	require.NoError(t, err)
-	return mailer.Send(ctx, mail.Message{To: []string{"ops@example.com"}, Subject: "Hello", Text: "one\n.\ntwo\n"})
+	_, err = mailer.Send(ctx, mail.Message{To: []string{"ops@example.com"}, Subject: "Hello", Text: "one\n.\ntwo\n"})
+	return err
 }
 
 func TestTextArrivesWhole(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 func (n *Node) openPreview(ctx context.Context) (err error) {
 	s := &n.services
 	s.Previews, err = preview.Open(ctx, preview.Config{
-		Env: n.loopEnv(), Catalog: s.Catalog, Retention: s.DecisionLog.Retention(), Bounds: preview.DefaultBounds,
+		Env: n.loopEnv(), Catalog: s.Catalog, Counters: s.Counters, Retention: s.DecisionLog.Retention(), Bounds: preview.DefaultBounds,
 	})
 	if err != nil {
 		return err

@@ -2,11 +2,7 @@ package node
 
 import (
 	"context"
-	"errors"
-	"log/slog"
-	"time"
 
-	"github.com/headgate-quota/headgate/internal/httpapi"
 	"github.com/headgate-quota/headgate/internal/tenant"
 )
 
@@ -23,18 +19,4 @@ func (n *Node) openTenants(ctx context.Context) error {
 	})
 	n.onClose(s.Tenants.Close)
 	return err
-}
-
-// ResetLink makes a link that resets a member's password. It opens only the database, so it works
-// beside a running server.
-func ResetLink(ctx context.Context, settings Settings, email string) (link string, err error) {
-	logger := slog.New(slog.DiscardHandler)
-	n := &Node{config: Config{Settings: settings, Logger: logger}, services: httpapi.Services{Logger: logger, Now: time.Now}}
-	if err = n.openDatabase(ctx); err == nil {
-		err = n.openTenants(ctx)
-	}
-	if err == nil {
-		link, err = n.services.Tenants.ResetLink(ctx, email)
-	}
-	return link, errors.Join(err, n.Close())
 }

@@ -105,6 +105,7 @@ func TestErrorsNameFileLineAndField(t *testing.T) {
 	const head = "name: p\nrules:\n  - name: r\n    period: 1s\n"
 	for _, c := range []struct{ name, text, want string }{
 		{"p.yaml", head + "    limit: ten", `p.yaml:5: rule "r": rules[0].limit must be a whole number`},
+		{"p.yaml", head + "    limit: 1.000", `p.yaml:5: 1.000 could have a decimal point or mean 1000`},
 		{"p.yaml", head + "    limit: -1", `p.yaml:5: rule "r": limit must be from 0`},
 		{"p.yaml", head + "    limit: [1]", `p.yaml:5: rule "r": rules[0].limit must be a whole number`},
 		{"p.yaml", head, `p.yaml:3: rule "r": limit is required`},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,9 @@ import (
 const maxPlanSize = 4 << 20
 
 var errTooLarge = errors.New("the plan is larger than 4 MiB as JSON")
+
+// groupedOrDecimal fits a number that is a thousand times as large in some countries as in others.
+var groupedOrDecimal = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 
 // translator turns a tree into values for the JSON encoder. The Go type of each field decides how
 // its scalar is read, not YAML's guess, so the user 007 does not become 7. A value of the wrong
@@ -43,6 +47,9 @@ func (t *translator) value(node *yaml.Node, want reflect.Type, at jsontext.Point
 		return t.list(node, want, at)
 	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
 		return nil, fault.At(string(at), "%s is a YAML tag; put a value that starts with ! in quotes", wire.Excerpt(node.Tag))
+	case want == reflect.TypeFor[wire.Count]() && groupedOrDecimal.MatchString(node.Value):
+		return nil, fault.At(string(at), "%s could have a decimal point or mean %s; write a whole number without the dot",
+			node.Value, strings.ReplaceAll(node.Value, ".", ""))
 	}
 	return scalar(node, want), nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/planfile"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 // change is what applying one document would do.
@@ -28,11 +29,14 @@ func (c *Client) Apply(ctx context.Context, documents []*planfile.Document, out 
 		return err
 	}
 	for _, change := range changes {
-		outcome, err := c.save(ctx, change)
+		outcome, warnings, err := c.save(ctx, change)
 		if err != nil {
 			return change.document.Locate(fmt.Errorf("saving plan %q: %w", change.document.Name, err))
 		}
 		fmt.Fprintf(out, "%s: %s\n", change.document.Name, outcome)
+		for _, warning := range warnings {
+			fmt.Fprintf(out, "  warning: %v\n", change.document.Locate(fault.At(warning.Pointer, "%s", warning.Detail)))
+		}
 	}
 	return nil
 }
@@ -85,20 +89,20 @@ func difference(before *stored, after planfile.Plan) (string, error) {
 	return udiff.Unified(oldLabel, after.Name+" (file)", string(oldText), string(newText)), err
 }
 
-func (c *Client) save(ctx context.Context, change change) (outcome string, err error) {
+func (c *Client) save(ctx context.Context, change change) (outcome string, warnings []wire.Warning, err error) {
 	if change.difference == "" {
-		return change.unchanged(), nil
+		return change.unchanged(), nil, nil
 	}
 	saved, err := c.put(ctx, change.document.Plan, change.before)
 	switch {
 	case fault.KindOf(err) == fault.Stale:
-		return "", fault.New(fault.Stale, "it changed on the server just now; see the difference with --dry-run, then apply again")
+		return "", nil, fault.New(fault.Stale, "it changed on the server just now; see the difference with --dry-run, then apply again")
 	case err != nil:
-		return "", err
+		return "", nil, err
 	case change.before == nil:
-		return fmt.Sprintf("created (version %d)", saved.Version), nil
+		return fmt.Sprintf("created (version %d)", saved.Version), saved.Warnings, nil
 	}
-	return fmt.Sprintf("updated (version %d)", saved.Version), nil
+	return fmt.Sprintf("updated (version %d)", saved.Version), saved.Warnings, nil
 }
 
 func (c change) unchanged() string { return fmt.Sprintf("unchanged (version %d)", c.before.Version) }

@@ -54,7 +54,7 @@ func (c *Client) call(ctx context.Context, method string, address *url.URL, head
 	if err != nil {
 		return err
 	}
-	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {"application/json"}}
+	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {"application/json"}, "Accept": {"application/json"}}
 	maps.Copy(request.Header, header)
 	response, err := c.http.Do(request)
 	if err != nil {

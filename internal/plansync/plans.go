@@ -20,6 +20,7 @@ type stored struct {
 	Version   int64    `json:"version"`
 	UpdatedAt wire.Raw `json:"updated_at"`
 	Author    wire.Raw `json:"author"`
+	wire.Warned
 }
 
 func (c *Client) get(ctx context.Context, name string) (*stored, error) {

@@ -74,6 +74,11 @@ func TestApplyCreatesUpdatesAndLeavesAlone(t *testing.T) {
 	assert.Equal(t, "free: unchanged (version 2)\n", apply(t, client, read(t, "p.json", saved.Body)))
 }
 
+func TestApplyPrintsWarningsWithTheirLines(t *testing.T) {
+	output := apply(t, clientWith(t, signUp(t), "write"), read(t, "p.yaml", "name: p\ndeny:\n  - user: [bot-*]"))
+	assert.Regexp(t, `^p: created \(version 1\)\n  warning: .*p.yaml:3: "bot-\*" is compared exactly`, output)
+}
+
 func TestDryRunPrintsTheDifferenceAndSavesNothing(t *testing.T) {
 	team := signUp(t)
 	apply(t, clientWith(t, team, "write"), read(t, "p.yaml", free+"---\n{name: same, rules: []}"))

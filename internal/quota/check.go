@@ -34,6 +34,8 @@ type Check struct {
 	Reserve wire.Optional[bool] `json:"reserve" swaggertype:"boolean"`
 	// For 60 s, the same check with this key gets the same answer and is not charged again.
 	IdempotencyKey wire.Identifier `json:"idempotency_key" swaggertype:"string"`
+	// EveryRule is for reading and resetting counters. See plan.Request.
+	EveryRule bool `json:"-"`
 } // @name Check
 
 // Amounts are what a check is charged.
@@ -51,9 +53,9 @@ type request struct {
 	idempotencyKey  string
 }
 
-func (c *Check) parse(r *request) (err error) {
+func (c *Check) parse(r *request, owner string) (err error) {
 	r.dryRun, r.reserve, r.idempotencyKey = c.DryRun.Value, c.Reserve.Value, string(c.IdempotencyKey)
-	r.Cost = int64(c.Cost.Or(1))
+	r.Cost, r.EveryRule = int64(c.Cost.Or(1)), c.EveryRule
 	r.MaxWait = wire.Optional[time.Duration]{Value: time.Duration(c.MaxWait.Value), Set: c.MaxWait.Set}
 	if r.MaxWait.Value < 0 {
 		return fault.At("/max_wait", "max_wait must not be negative")
@@ -61,10 +63,10 @@ func (c *Check) parse(r *request) (err error) {
 	if r.Units, err = c.validUnits(); err != nil {
 		return err
 	}
-	return cmp.Or(validateSize("idempotency_key", r.idempotencyKey), c.parseSubject(&r.Subject))
+	return cmp.Or(validateSize("idempotency_key", r.idempotencyKey), c.parseSubject(&r.Subject, owner))
 }
 
-func (c *Check) parseSubject(subject *plan.Subject) error {
+func (c *Check) parseSubject(subject *plan.Subject, owner string) error {
 	if len(c.Endpoint) > plan.MaxEndpointSize {
 		return fault.At("/endpoint", "endpoint must be at most 8 KiB")
 	}
@@ -76,7 +78,7 @@ func (c *Check) parseSubject(subject *plan.Subject) error {
 		return err
 	}
 	*subject = plan.Subject{
-		User: string(c.User), Method: plan.ParseMethod(c.Method), Endpoint: plan.ParseEndpoint(c.Endpoint), Attrs: c.Attrs.Value,
+		Owner: owner, User: string(c.User), Method: plan.ParseMethod(c.Method), Endpoint: plan.ParseEndpoint(c.Endpoint), Attrs: c.Attrs.Value,
 	}
 	subject.ShortenLongValues()
 	if strings.TrimSpace(c.IP) == "" {

@@ -77,12 +77,12 @@ type RuleDecision struct {
 func Milliseconds(d time.Duration) int64 { return int64((d + time.Millisecond - 1) / time.Millisecond) }
 
 func (a *attempt) decide() *Decision {
-	result := &a.work.Result
+	result, verdicts := &a.work.Result, a.verdicts()
 	d := &Decision{
 		Allowed: !a.denied && (result.Allowed || !a.needsStore()), Plan: a.caller.PlanName, Owner: a.caller.Owner,
-		Skipped: a.selection.Skipped, Degraded: result.Degraded, Rules: make([]RuleDecision, len(result.Verdicts)),
+		Skipped: a.selection.Skipped, Degraded: result.Degraded, Rules: make([]RuleDecision, len(verdicts)),
 	}
-	for i, verdict := range result.Verdicts {
+	for i, verdict := range verdicts {
 		rule, applied := &a.selection.Claims[i].Rule, &a.selection.Applied[i]
 		d.Rules[i] = RuleDecision{
 			Name: applied.Name, Allowed: verdict.Allowed, Shadow: applied.Shadow,
@@ -95,10 +95,10 @@ func (a *attempt) decide() *Decision {
 	case a.storeUnavailable():
 		d.Reason, d.Degraded = StoreUnavailable, true
 	case d.Allowed:
-		d.allow(a.selection.Claims, result.Verdicts)
+		d.allow(a.selection.Claims, verdicts)
 		d.Ticket, d.SlotTTLMs = a.ticket, a.slotTTLMs()
 	default:
-		d.reject(&a.selection, result.Verdicts)
+		d.reject(&a.selection, verdicts)
 	}
 	return d
 }

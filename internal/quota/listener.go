@@ -59,6 +59,8 @@ type Adjustment struct {
 type RuleAdjustment struct {
 	// Unit is empty for a rule that is charged the cost.
 	Name, Unit string
+	// Subject is set for a calendar rule, if a SettledListener has asked.
+	Subject    string
 	Difference int64
 }
 
@@ -68,7 +70,7 @@ func (s *Service) announce(a *attempt, decision *Decision) {
 	}
 	a.outcome = Outcome{
 		Holder: &a.caller.Holder, At: a.at, Request: &a.request.Request, Decision: decision, Exempt: a.exempt,
-		Selection: &a.selection, Verdicts: a.work.Result.Verdicts,
+		Selection: &a.selection, Verdicts: a.verdicts(),
 	}
 	for _, listener := range s.listeners {
 		listener.Decided(&a.outcome)
@@ -90,7 +92,7 @@ func (s *Service) announceSettled(record *liveTicket, settlement *Settlement, un
 	for i := range record.Claims {
 		claim := &record.Claims[i]
 		if difference := record.correct(claim, settlement, units).Claim.Cost; difference != 0 && !takesSlot(claim.Claim) {
-			adjustment.Rules = append(adjustment.Rules, RuleAdjustment{Name: claim.Name, Unit: claim.Unit, Difference: difference})
+			adjustment.Rules = append(adjustment.Rules, RuleAdjustment{Name: claim.Name, Unit: claim.Unit, Subject: claim.Subject, Difference: difference})
 			adjustment.Claims = append(adjustment.Claims, claim.Claim)
 		}
 	}

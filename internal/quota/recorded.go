@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -13,6 +14,7 @@ import (
 
 // Demands is what a recorded request asks of a plan's counters: nothing, if it is on either list.
 func Demands(caller catalog.Caller, at time.Time, recorded *plan.Request) plan.Selection {
+	recorded.Owner = caller.Owner
 	if caller.Plan.Denies(&recorded.Subject) || caller.Plan.Exempts(&recorded.Subject) {
 		return plan.Selection{}
 	}
@@ -21,7 +23,7 @@ func Demands(caller catalog.Caller, at time.Time, recorded *plan.Request) plan.S
 
 // CheckRecorded decides a recorded request. With reserve, an allowed one has a ticket for Settle.
 func (b *Sandbox) CheckRecorded(ctx context.Context, caller catalog.Caller, at time.Time, recorded *plan.Request, reserve bool) (*Outcome, error) {
-	b.now = at
+	b.now, recorded.Owner = at, caller.Owner
 	a := &attempt{
 		caller: caller, at: at, request: request{Request: *recorded, reserve: reserve},
 		denied: caller.Plan.Denies(&recorded.Subject), exempt: caller.Plan.Exempts(&recorded.Subject),
@@ -50,4 +52,10 @@ func (b *Sandbox) Settle(ctx context.Context, caller catalog.Caller, at time.Tim
 		return err
 	}
 	return nil
+}
+
+// Fill gives a counter some usage to start from, whatever its limit.
+func (b *Sandbox) Fill(ctx context.Context, owner limiter.Owner, at time.Time, claim limiter.Claim, used int64) {
+	b.now, claim.Cost, claim.Role, claim.Rule.Limit = at, used, limiter.Fill, algorithm.MaxUsed
+	b.service.counters.Decide(ctx, &limiter.Check{Owner: owner, Claims: []limiter.Claim{claim}})
 }

@@ -30,14 +30,16 @@ func NewService(counters limiter.Store, ceilings *ceiling.Guard, now func() time
 
 // attempt is one check on its way to a decision.
 type attempt struct {
-	caller    catalog.Caller
-	request   request
-	at        time.Time
-	exempt    bool
-	denied    bool
-	selection plan.Selection
-	work      limiter.Check
-	ticket    string
+	caller  catalog.Caller
+	request request
+	at      time.Time
+	exempt  bool
+	denied  bool
+	// tracksUnsettled is only set for a reservation.
+	tracksUnsettled bool
+	selection       plan.Selection
+	work            limiter.Check
+	ticket          string
 	// fingerprint is set with an idempotency key.
 	fingerprint limiter.ID
 	outcome     Outcome
@@ -50,7 +52,7 @@ func (s *Service) Check(ctx context.Context, caller catalog.Caller, check *Check
 	if err != nil {
 		return nil, err
 	}
-	a, err := prepare(caller, check, now)
+	a, err := s.prepare(caller, check, now)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +78,7 @@ func (s *Service) Batch(ctx context.Context, caller catalog.Caller, checks []Che
 	attempts, work := make([]*attempt, len(checks)), make([]*limiter.Check, 0, len(checks))
 	for i := range checks {
 		if answers[i].Err == nil {
-			attempts[i], answers[i].Err = prepare(caller, &checks[i], now)
+			attempts[i], answers[i].Err = s.prepare(caller, &checks[i], now)
 		}
 		if answers[i].Err == nil && attempts[i].needsStore() {
 			work = append(work, &attempts[i].work)
@@ -91,9 +93,9 @@ func (s *Service) Batch(ctx context.Context, caller catalog.Caller, checks []Che
 	return nil
 }
 
-func prepare(caller catalog.Caller, check *Check, now time.Time) (*attempt, error) {
+func (s *Service) prepare(caller catalog.Caller, check *Check, now time.Time) (*attempt, error) {
 	a := &attempt{caller: caller, at: now}
-	if err := check.parse(&a.request); err != nil {
+	if err := check.parse(&a.request, caller.Owner); err != nil {
 		return nil, err
 	}
 	if a.denied = caller.Plan.Denies(&a.request.Subject); a.denied {
@@ -106,6 +108,7 @@ func prepare(caller catalog.Caller, check *Check, now time.Time) (*attempt, erro
 	if a.request.dryRun {
 		return a, nil
 	}
+	a.tracksUnsettled = a.request.reserve && s.tracksUnsettled(caller.TenantID)
 	if err := a.askForTicket(); err != nil {
 		return nil, err
 	}

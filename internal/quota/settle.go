@@ -52,7 +52,7 @@ func (s *Service) Settle(ctx context.Context, caller catalog.Caller, settlement 
 	case record == nil:
 		return false, nil
 	}
-	work := limiter.Settlement{Owner: caller.Counters, Ticket: t.id}
+	work := limiter.Settlement{Owner: caller.Counters, Ticket: t.id, Corrections: record.unsettledRefunds()}
 	for i := range record.Claims {
 		// A Cluster keeps the tenant's part of a ticket apart, and ends it only if it has a correction.
 		if correction := record.correct(&record.Claims[i], settlement, units); correction.Claim.Cost != 0 || correction.Claim.Scope == limiter.TenantScope {

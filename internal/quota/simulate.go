@@ -32,6 +32,8 @@ type Simulation struct {
 type TimedCheck struct {
 	// Default: the time of the check before, or now for the first.
 	At wire.Optional[time.Time] `json:"at" swaggertype:"string" format:"date-time"`
+	// The owner of the key that makes the check. Each has its own counters.
+	Owner wire.Identifier `json:"owner" swaggertype:"string"`
 	Check
 } // @name TimedCheck
 
@@ -86,7 +88,14 @@ func (b *Sandbox) check(ctx context.Context, caller catalog.Caller, timed *Timed
 	if b.now = timed.At.Or(b.now); b.now.Unix() <= 0 || b.now.Year() > lastSimulatedYear {
 		return nil, fault.At("/at", "at must be after 1970 began and before %d ends", lastSimulatedYear)
 	}
-	a, err := prepare(caller, &timed.Check, b.now)
+	if timed.Owner != "" {
+		owner, err := wire.Label("owner", string(timed.Owner))
+		if err != nil {
+			return nil, err
+		}
+		caller.Account = simulatedAccount(owner)
+	}
+	a, err := b.service.prepare(caller, &timed.Check, b.now)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +112,6 @@ func (b *Sandbox) check(ctx context.Context, caller catalog.Caller, timed *Timed
 }
 
 func (s *Simulation) caller() (catalog.Caller, error) {
-	const name = "simulation"
 	switch {
 	case s.Plan == nil:
 		return catalog.Caller{}, fault.At("/plan", "plan is required")
@@ -113,6 +121,9 @@ func (s *Simulation) caller() (catalog.Caller, error) {
 		return catalog.Caller{}, fault.New(fault.TooLarge, "checks has %d entries; a simulation may have at most 10,000", len(s.Checks))
 	}
 	compiled, err := plan.CompileNew(s.Plan.Spec)
-	account := &catalog.Account{Holder: catalog.Holder{Owner: name, PlanName: name}, Counters: limiter.NewOwner("", name)}
-	return catalog.Caller{Account: account, Plan: compiled}, fault.Within(err, "/plan", "plan")
+	return catalog.Caller{Account: simulatedAccount("simulation"), Plan: compiled}, fault.Within(err, "/plan", "plan")
+}
+
+func simulatedAccount(owner string) *catalog.Account {
+	return &catalog.Account{Holder: catalog.Holder{Owner: owner, PlanName: "simulation"}, Counters: limiter.NewOwner("", owner)}
 }

@@ -3,10 +3,13 @@ package quota
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 const reservationLife = time.Hour
@@ -17,6 +20,7 @@ type ticketMemo struct {
 	Claims      []ticketClaim `json:"claims"`
 	Life        time.Duration `json:"life"`
 	Reservation *reservation  `json:"reservation,omitzero"`
+	Unsettled   []ticketClaim `json:"unsettled,omitzero"`
 }
 
 // reservation is what usage has counted for a check that may yet be corrected.
@@ -31,6 +35,8 @@ type ticketClaim struct {
 	limiter.Claim
 	Name string `json:"name"`
 	Unit string `json:"unit,omitzero"`
+	// Subject is only for alerts.
+	Subject string `json:"subject,omitzero"`
 	// Charge is the claim's place in the ticket's Charges, or unclaimed.
 	Charge int `json:"charge"`
 }
@@ -54,7 +60,7 @@ func (a *attempt) askForTicket() error {
 	var memo ticketMemo
 	for i, claim := range a.selection.Claims {
 		if applied := &a.selection.Applied[i]; takesSlot(claim) || reserve && !applied.Uncounted {
-			memo.Claims = append(memo.Claims, ticketClaim{Claim: claim, Name: applied.Name, Unit: applied.Unit, Charge: i})
+			memo.Claims = append(memo.Claims, a.ticketClaim(claim, applied, i))
 		}
 	}
 	for i := range memo.Claims {
@@ -67,11 +73,22 @@ func (a *attempt) askForTicket() error {
 		memo.Reservation = &reservation{Holder: a.caller.Holder, At: a.at, Cost: a.request.Cost, Units: a.request.Units}
 		memo.Claims = append(memo.Claims, a.lackingUnits()...)
 	}
+	if reserve && a.tracksUnsettled {
+		memo.Unsettled = a.claimUnsettled()
+	}
 	asked := &limiter.Ticket{TTL: memo.Life, SpansOwners: memo.spansOwners()}
 	asked.ID, a.ticket = newTicket(a.caller.Counters, a.at, reserve)
 	text, err := json.Marshal(memo)
 	asked.Memo, a.work.Ticket = text, asked
 	return err
+}
+
+func (a *attempt) ticketClaim(claim limiter.Claim, applied *plan.Applied, charge int) ticketClaim {
+	kept := ticketClaim{Claim: claim, Name: applied.Name, Unit: applied.Unit, Charge: charge}
+	if a.tracksUnsettled && claim.Rule.Traits().Durable {
+		kept.Subject = strings.ToValidUTF8(wire.Excerpt(applied.Subject()), "\uFFFD")
+	}
+	return kept
 }
 
 func (a *attempt) lackingUnits() (claims []ticketClaim) {
@@ -81,7 +98,7 @@ func (a *attempt) lackingUnits() (claims []ticketClaim) {
 	all := a.caller.Plan.Counters(&a.request.Request, a.context())
 	for i, applied := range all.Applied {
 		if slices.Contains(a.selection.Skipped, applied.Name) {
-			claims = append(claims, ticketClaim{Claim: all.Claims[i], Name: applied.Name, Unit: applied.Unit, Charge: unclaimed})
+			claims = append(claims, a.ticketClaim(all.Claims[i], &applied, unclaimed))
 		}
 	}
 	return claims

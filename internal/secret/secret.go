@@ -49,3 +49,10 @@ func NewID(prefix string) string {
 	id := uuid.Must(uuid.NewV7())
 	return prefix + "_" + hex.EncodeToString(id[:])
 }
+
+// IsID reports whether text has the form of an id with this prefix.
+func IsID(prefix, text string) bool {
+	digits, ok := strings.CutPrefix(text, prefix+"_")
+	_, err := hex.DecodeString(digits)
+	return ok && err == nil && len(digits) == 2*len(uuid.UUID{})
+}

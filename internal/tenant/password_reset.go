@@ -85,10 +85,11 @@ func (s *Service) mailResetLink(ctx context.Context, email string) error {
 	if err != nil {
 		return err
 	}
-	return s.Mailer.Send(ctx, mail.Message{
+	_, err = s.Mailer.Send(ctx, mail.Message{
 		To: []string{email}, Subject: "Reset your Headgate password",
 		Text: "Open this link within an hour to choose a new password:\n\n" + link + "\n\nIf you did not ask for it, do nothing: your password stays as it is.\n",
 	})
+	return err
 }
 
 // ResetPassword ends all the member's sign-ins, and starts a new one.
@@ -121,6 +122,9 @@ func useReset(tx *gorm.DB, reset *passwordReset) (*Member, error) {
 	}
 	if used.RowsAffected == 0 {
 		return nil, fault.New(fault.NotFound, resetEnded)
+	}
+	if err := memberRow(tx, reset.TenantID, reset.MemberID).Update("resets", gorm.Expr("resets + 1")).Error; err != nil {
+		return nil, err
 	}
 	var member Member
 	return &member, memberRow(tx, reset.TenantID, reset.MemberID).Take(&member).Error

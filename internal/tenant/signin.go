@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
+	"strconv"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -74,16 +75,20 @@ var errWrongPassword = fault.New(fault.Unauthenticated, "the email or the passwo
 
 // verify checks a password under the sign-in throttles. Only a wrong password counts against them.
 func (s *Service) verify(ctx context.Context, email, password string, from netip.Addr) (*Member, error) {
-	forgive, err := s.attempt(ctx, failuresByAddress.of(network(from)), failuresByAccount.of(email),
-		failuresByAccountAndAddress.of(email, network(from)))
+	member, err := s.memberByEmail(ctx, email)
 	if err != nil {
 		return nil, err
 	}
-	member, err := s.memberByEmail(ctx, email)
-	match := false
-	if err == nil {
-		match, err = s.hasher.matches(ctx, password, member.PasswordHash)
+	account := email
+	if member.Resets > 0 {
+		account += " " + strconv.FormatInt(member.Resets, 10)
 	}
+	forgive, err := s.attempt(ctx, failuresByAddress.of(network(from)), failuresByAccount.of(account),
+		failuresByAccountAndAddress.of(account, network(from)))
+	if err != nil {
+		return nil, err
+	}
+	match, err := s.hasher.matches(ctx, password, member.PasswordHash)
 	if err == nil && !match {
 		return nil, errWrongPassword
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 // throttle is a token bucket on attempts.
@@ -52,11 +53,7 @@ func (s *Service) attempt(ctx context.Context, claims ...limiter.Claim) (forgive
 		return nil, check.Err
 	}
 	if !check.Result.Allowed {
-		refusal := fault.New(fault.Throttled, "too many attempts; wait and try again")
-		for _, verdict := range check.Result.Verdicts {
-			refusal.RetryAfter = max(refusal.RetryAfter, verdict.Delay)
-		}
-		return nil, refusal
+		return nil, lockedOut(check.Result.Verdicts)
 	}
 	return func() {
 		// An outage leaves one attempt counted, which does no harm.
@@ -64,4 +61,13 @@ func (s *Service) attempt(ctx context.Context, claims ...limiter.Claim) (forgive
 			_, _ = s.Counters.Settle(ctx, limiter.Settlement{Owner: throttleOwner, Ticket: ticket.ID, Corrections: limiter.Refunds(claims, ticket)})
 		}
 	}, nil
+}
+
+func lockedOut(verdicts []limiter.Verdict) error {
+	var wait time.Duration
+	for _, verdict := range verdicts {
+		wait = max(wait, verdict.Delay)
+	}
+	seconds := (wait + time.Second - 1).Truncate(time.Second)
+	return &fault.Error{Kind: fault.Throttled, RetryAfter: wait, Detail: "too many attempts; try again in " + wire.Duration(seconds).String()}
 }

@@ -7,6 +7,7 @@
 package usage
 
 import (
+	"context"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/database"
@@ -54,6 +55,9 @@ func newStore(env dbloop.Env) *Store {
 	})
 	return s
 }
+
+// Flush saves this node's counts now. A failure is the next flush's to retry and report.
+func (s *Store) Flush(ctx context.Context) { _ = s.writer.Flush(ctx) }
 
 // Dropped counts the checks that this node could not keep, or kept without their key and owner.
 func (s *Store) Dropped() uint64 { return s.writer.Dropped() }

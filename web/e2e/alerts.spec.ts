@@ -60,10 +60,6 @@ test('an alert fires, and its notice links to the incident', async ({ page, team
   await team.api('POST', '/v1/channels', { name: 'on-call', type: 'webhook', url: receiver.url });
   await page.goto('/alerts');
   const alert = page.getByRole('listitem', { name: 'High reject rate' });
-  await click(page, 'Choose channels');
-  await page.getByRole('checkbox', { name: 'on-call' }).check();
-  await expectAccessible(page);
-  await click(page, 'Save');
   await expect(alert).toContainText('Notifies on-call');
   await expect(alert).not.toContainText('No channel.');
 

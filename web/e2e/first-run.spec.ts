@@ -12,7 +12,7 @@ test('sign-up leads to a plan, a key, checks and their chart', async ({ page }) 
   await expectAccessible(page);
   await page.keyboard.press('Enter');
 
-  await page.getByRole('radio', { name: 'Login protection' }).check();
+  await expect(page.getByRole('radio', { name: 'Try it out' })).toBeChecked();
   await expectAccessible(page);
   await page.getByRole('button', { name: 'Use this plan' }).click();
   await page.getByRole('button', { name: 'Create key' }).click();
@@ -35,9 +35,12 @@ test('a team without keys is led to the first run, which keeps an existing plan'
   await team.putPlan('standard', [{ name: 'mine', limit: 1, period: '1h' }]);
   await page.goto('/');
   await page.getByRole('link', { name: 'Get started' }).click();
+  await page.getByRole('radio', { name: 'Standard API' }).check();
   await page.getByRole('button', { name: 'Use this plan' }).click();
   await page.getByRole('button', { name: 'Create key' }).click();
   await page.getByRole('button', { name: 'Send it from here' }).click();
   await expect(page.getByText('1 allowed and 0 rejected')).toBeVisible();
+  const burst = await page.getByRole('group', { name: 'A burst of checks' }).locator('pre').innerText();
+  expect((await promisify(exec)(burst, { env: { PATH: process.env.PATH } })).stdout).toBe('429 '.repeat(200));
   expect(await team.api('GET', '/v1/plans/standard')).toMatchObject({ version: 1, rules: [{ name: 'mine' }] });
 });

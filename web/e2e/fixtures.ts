@@ -1,5 +1,6 @@
 import { test as base, expect } from '@playwright/test';
 import { Clock } from './clock';
+import { startCluster } from './cluster';
 import { type Server, startHeadgate } from './server';
 import { Team } from './team';
 
@@ -9,6 +10,10 @@ export { expectAccessible, expectReadableColors } from './accessibility';
 interface Fixtures {
   /** Variables for the server. */
   settings: Record<string, string>;
+  /** More than one run on PostgreSQL and Redis. */
+  nodes: number;
+  /** Takes the server and the browser to a later time. */
+  moveClock: (time: string) => Promise<void>;
   /** The time as the server and the browser see it. */
   clock: Clock;
   /** A Headgate of this test's own, so that its throttles and data touch no other. */
@@ -21,14 +26,20 @@ interface Fixtures {
 
 export const test = base.extend<Fixtures>({
   settings: [{}, { option: true }],
+  nodes: [1, { option: true }],
+  moveClock: ({ clock, context, server }, use) =>
+    use(async (time) => {
+      clock.moveTo(time);
+      await Promise.all([server.followClock(), clock.useIn(context)]);
+    }),
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   clock: ({}, use) => use(new Clock()),
   context: async ({ context, clock }, use) => {
     await clock.useIn(context);
     await use(context);
   },
-  server: async ({ settings, clock }, use) => {
-    const server = await startHeadgate(settings, clock);
+  server: async ({ settings, nodes, clock }, use) => {
+    const server = await (nodes > 1 ? startCluster(nodes, settings, clock) : startHeadgate(settings, clock));
     await use(server);
     await server.stop();
   },

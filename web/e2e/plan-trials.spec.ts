@@ -48,17 +48,17 @@ test('the preview shows whom a draft would hit, and a suggestion is one click', 
   await page.getByRole('link', { name: 'Preview changes' }).click();
   const share = (label: string) => page.getByRole('group', { name: label }).getByRole('strong');
   await expect(page.getByText(/^Replayed \d+ recorded checks from/)).toBeVisible();
-  await expect(share('Rejected by today’s plan')).toHaveText('0%');
+  await expect(share('Rejected by today’s plan')).toHaveText('Not judged');
   await expect(share('Rejected by the draft')).toHaveText(/^[1-9]/);
   await expect(page.getByRole('img', { name: 'Rejected over time' })).toBeVisible();
   await expect(page.getByRole('table', { name: 'Newly hit subjects' })).toContainText('user=<i>busy</i>');
-  await expect(page.getByRole('group', { name: 'in-flight' })).toContainText('Cannot be judged');
+  await expect(page.getByRole('group', { name: 'in-flight' })).toContainText('Not judged');
   await expectAccessible(page);
 
   const suggestion = page.getByRole('group', { name: 'per-user' }).getByRole('button', { name: /^Use / }).first();
   const suggested = Number((await suggestion.innerText()).replace(/\D/g, ''));
   await suggestion.click();
-  await expect(share('Rejected by the draft')).toHaveText('0%');
+  await expect(share('Rejected by the draft')).toHaveText('Not judged');
   await save(page, 2);
   expect((await stored(team)).rules?.[0]?.limit).toBe(suggested);
 });

@@ -1,9 +1,9 @@
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFileSync, spawn } from 'node:child_process';
+import { on, once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
+import { createInterface, type Interface } from 'node:readline';
 import { preview } from 'vite';
 import { Clock } from './clock';
 
@@ -11,21 +11,21 @@ export interface Server {
   url: string;
   /** Runs a subcommand on the same data, and returns its output. */
   run: (...args: string[]) => string;
+  /** Follows the test's clock after it has jumped. */
+  followClock: () => Promise<void>;
   stop: () => Promise<void>;
 }
 
 const web = resolve(import.meta.dirname, '..');
 const binary = process.env.E2E_BINARY ?? resolve(web, '../bin/headgate-e2e');
 
-async function announcedUrl(child: ChildProcess): Promise<string> {
+async function announcedUrl(output: Interface): Promise<string> {
   let shifted = false;
-  for await (const line of createInterface(child.stdout!)) {
+  for await (const [line] of on(output, 'line', { close: ['close'] }) as AsyncIterable<[string]>) {
     shifted ||= line.startsWith('The clock is shifted');
     const url = /listening on (\S+)/.exec(line)?.[1];
-    if (!url) continue;
-    if (shifted) return url;
-    child.kill();
-    throw new Error(`${binary} ignores the tests' clock: run make build-e2e`);
+    if (url && shifted) return url;
+    if (url) throw new Error(`${binary} ignores the tests' clock: run make build-e2e`);
   }
   throw new Error(`${binary} stopped before it listened`);
 }
@@ -41,11 +41,19 @@ export async function startHeadgate(settings: Record<string, string> = {}, clock
     TEST_CLOCK_SHIFT: `${clock.shiftMs}ms`,
     ...settings,
   };
-  const child = spawn(binary, { cwd: folder, env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(binary, { cwd: folder, env, stdio: 'pipe' });
+  const output = createInterface(child.stdout);
   createInterface(child.stderr).on('line', (line) => line.includes('"level":"INFO"') || console.error(line));
   const exited = once(child, 'exit');
   const headgate = {
-    url: await announcedUrl(child),
+    url: await announcedUrl(output).catch((cause: unknown) => {
+      child.kill();
+      throw cause;
+    }),
+    followClock: async () => {
+      child.stdin.write(`${clock.shiftMs}ms\n`);
+      await once(output, 'line');
+    },
     run: (...args: string[]) => execFileSync(binary, args, { cwd: folder, env, encoding: 'utf8' }),
     stop: async () => {
       child.kill();

@@ -111,7 +111,7 @@ test('the new password is needed to delete the team', async ({ page, team, expec
   await page.getByRole('button', { name: 'Delete team' }).click();
   await page.getByLabel('Your password').fill(password);
   await page.keyboard.press('Enter');
-  await expect(page.getByLabel('Your password')).toHaveAccessibleDescription('Password is wrong');
+  await expect(page.getByLabel('Your password')).toHaveAccessibleDescription('Your password is wrong');
   await page.getByLabel('Your password').fill('another password');
   await page.keyboard.press('Enter');
   await expect(page.getByRole('heading', { name: 'Log in' })).toBeVisible();

@@ -26,6 +26,11 @@ export class Team {
     return new Team(url, email).signIn('/v1/signup', { email, password, tenant: 'Acme' });
   }
 
+  /** Signs in again, as after a jump of the clock. */
+  logIn(): Promise<Team> {
+    return this.signIn('/v1/login', { email: this.email, password });
+  }
+
   private async signIn(path: string, body: object): Promise<Team> {
     this.token = (await this.api<{ token: string }>('POST', path, body)).token;
     return this;

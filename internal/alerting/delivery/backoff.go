@@ -19,6 +19,7 @@ type outcome struct {
 	status  Status
 	reason  string
 	nextTry *time.Time
+	reached []string
 }
 
 func outcomeOf(d *Delivery, failure *refusal, now time.Time) outcome {
@@ -31,5 +32,5 @@ func outcomeOf(d *Delivery, failure *refusal, now time.Time) outcome {
 	if failure.final || next.Sub(d.CreatedAt) > giveUpAfter {
 		return outcome{status: Failed, reason: failure.reason}
 	}
-	return outcome{status: Pending, reason: failure.reason, nextTry: &next}
+	return outcome{status: Pending, reason: failure.reason, nextTry: &next, reached: failure.reached}
 }

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -44,7 +45,14 @@ type Channel struct {
 	Type string `json:"type" validate:"required" enums:"webhook,slack,email"`
 	Destination
 	CreatedAt time.Time `json:"created_at" validate:"required" format:"date-time"`
+	// Why its notices do not arrive. Left out once one does, or the address is changed.
+	Failing string `json:"failing,omitzero"`
+	// As in the ETag header. It also changes with an address that is not shown.
+	Tag string `json:"etag" validate:"required"`
 } // @name Channel
+
+// ETag changes with the name and the destination.
+func (c Channel) ETag() string { return c.Tag }
 
 // CreatedChannel is a channel with its secret, which is shown this once.
 type CreatedChannel struct {
@@ -54,12 +62,14 @@ type CreatedChannel struct {
 } // @name CreatedChannel
 
 type channelRow struct {
-	ID, TenantID, Name, Type string
-	Target                   target `gorm:"serializer:json"`
-	CreatedAt                time.Time
+	ID, TenantID, Name, Type, Failing string
+	Target                            target `gorm:"serializer:json"`
+	CreatedAt                         time.Time
 }
 
 func (channelRow) TableName() string { return "channels" }
+
+func (c *channelRow) tag() string { return wire.Tag(c.ID, c.Name, c.Target) }
 
 func channelsOf(tx *gorm.DB, tenantID string) *gorm.DB {
 	return database.OfTenant(tx, "channels", tenantID)
@@ -71,7 +81,7 @@ func findChannel(tx *gorm.DB, tenantID, id string) (*channelRow, error) {
 }
 
 func (s *Service) view(row *channelRow) Channel {
-	channel := Channel{ID: row.ID, Name: row.Name, Type: row.Type, CreatedAt: row.CreatedAt}
+	channel := Channel{ID: row.ID, Name: row.Name, Type: row.Type, CreatedAt: row.CreatedAt, Failing: row.Failing, Tag: row.tag()}
 	if kind, known := s.kinds[row.Type]; known {
 		channel.Destination = kind.show(row.Target)
 	}
@@ -132,26 +142,49 @@ func (s *Service) readChannel(ctx context.Context, tenantID, id string) (*channe
 }
 
 // UpdateChannel edits a channel. What is still in the outbox goes to the new destination.
-func (s *Service) UpdateChannel(ctx context.Context, tenantID, id string, fields ChannelFields) (channel Channel, err error) {
-	err = s.env.DB.Write(ctx, func(tx *gorm.DB) error {
-		row, err := findChannel(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), tenantID, id)
-		if err != nil {
-			return err
-		}
+func (s *Service) UpdateChannel(ctx context.Context, asked wire.Edit, fields ChannelFields) (channel Channel, err error) {
+	err = s.editChannel(ctx, asked, func(tx *gorm.DB, row *channelRow) error {
+		before := wire.Tag(row.Target)
 		if err := s.apply(row, fields); err != nil {
 			return err
 		}
+		if wire.Tag(row.Target) != before {
+			row.Failing = ""
+		}
 		channel = s.view(row)
-		return channelsOf(tx, tenantID).Select("name", "target").Updates(row).Error
+		return channelsOf(tx, row.TenantID).Select("name", "target", "failing").Updates(row).Error
 	})
 	return channel, err
 }
 
 // DeleteChannel removes a channel with its deliveries, sent or not.
-func (s *Service) DeleteChannel(ctx context.Context, tenantID, id string) error {
-	return s.env.DB.Write(ctx, func(tx *gorm.DB) error {
-		return database.Found(channelsOf(tx, tenantID).Where("id = ?", id).Delete(nil), "channel", id)
+func (s *Service) DeleteChannel(ctx context.Context, asked wire.Edit) error {
+	return s.editChannel(ctx, asked, func(tx *gorm.DB, row *channelRow) error {
+		return channelsOf(tx, row.TenantID).Where("id = ?", row.ID).Delete(nil).Error
 	})
+}
+
+func (s *Service) editChannel(ctx context.Context, asked wire.Edit, work func(*gorm.DB, *channelRow) error) error {
+	return s.env.DB.Write(ctx, func(tx *gorm.DB) error {
+		row, err := findChannel(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), asked.TenantID, asked.ID)
+		if err = cmp.Or(err, asked.Admit("channel", row.tag())); err != nil {
+			return err
+		}
+		return work(tx, row)
+	})
+}
+
+// markFailing takes an empty reason for a channel that works.
+func markFailing(tx *gorm.DB, channel *channelRow, reason string) error {
+	if channel.Failing == reason {
+		return nil
+	}
+	// A try that went to an earlier address says nothing about the present one.
+	present, err := findChannel(tx, channel.TenantID, channel.ID)
+	if fault.KindOf(err) == fault.NotFound || err == nil && wire.Tag(present.Target) != wire.Tag(channel.Target) {
+		return nil
+	}
+	return channelsOf(tx, channel.TenantID).Where("id = ?", channel.ID).Update("failing", reason).Error
 }
 
 // ChannelIDs lists a tenant's channels, in the caller's transaction.
@@ -183,32 +216,4 @@ func (s *Service) RequireChannels(tx *gorm.DB, tenantID string, channelIDs []str
 		}
 	}
 	return nil
-}
-
-// TestResult is how a test notice fared.
-type TestResult struct {
-	Delivered bool `json:"delivered" validate:"required"`
-	// Why it was not delivered.
-	Error string `json:"error,omitzero"`
-} // @name ChannelTestResult
-
-// TestChannel sends a notice at once, past the outbox. A send that fails is a result, not an error.
-func (s *Service) TestChannel(ctx context.Context, tenantID, id string) (TestResult, error) {
-	row, err := s.readChannel(ctx, tenantID, id)
-	if err != nil {
-		return TestResult{}, err
-	}
-	test := candidate{TenantID: tenantID, ChannelID: id}
-	if !s.testers.take(test) {
-		return TestResult{}, fault.New(fault.Overloaded, "a node runs one test of a channel at a time, and %d in all; try again in a moment", maxWorkers)
-	}
-	defer s.testers.release(test)
-	failure := s.send(ctx, row, secret.NewID(deliveryPrefix), &Notice{
-		Type: "channel.test", At: s.now(), Data: map[string]string{"channel": row.Name},
-		Title: "Test of the channel " + row.Name, Lines: []string{"Headgate's alerts will arrive here."},
-	})
-	if failure != nil {
-		return TestResult{Error: failure.reason}, nil // the failure is what the caller asked for
-	}
-	return TestResult{Delivered: true}, nil
 }

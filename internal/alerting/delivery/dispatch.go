@@ -2,6 +2,8 @@ package delivery
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/fault"
@@ -59,7 +61,12 @@ func (s *Service) try(ctx context.Context, c *claim) *refusal {
 	}
 	ctx, cancel := context.WithDeadline(ctx, c.sendBy)
 	defer cancel()
-	return s.send(ctx, c.channel, c.ID, notice)
+	channel, reached := *c.channel, strings.Split(c.Reached, "\n")
+	channel.Target.To = slices.DeleteFunc(slices.Clone(channel.Target.To), func(to string) bool { return slices.Contains(reached, to) })
+	if c.Reached != "" && len(channel.Target.To) == 0 {
+		return nil // the others have been taken off the channel
+	}
+	return s.send(ctx, &channel, c.ID, notice)
 }
 
 // recordWithRetries waits out a database outage, since a success that is not recorded is sent again.

@@ -61,12 +61,15 @@ func (e email) send(ctx context.Context, to target, id string, notice *Notice) e
 		return errNoMail
 	}
 	title := oneLine(notice.Title)
-	err := e.mailer.Send(ctx, mail.Message{
+	reached, err := e.mailer.Send(ctx, mail.Message{
 		ID: id, To: to.To, Subject: "[Headgate] " + wire.Shorten(title, longestSubject),
 		Text: strings.TrimSpace(title+"\n\n"+notice.details()+"\n"+notice.URL) + "\n",
 	})
-	if errors.Is(err, mail.ErrRefused) {
+	switch {
+	case errors.Is(err, mail.ErrRefused):
 		return &refusal{reason: err.Error(), final: true}
+	case err != nil && len(reached) > 0:
+		return &refusal{reason: withoutOurNetwork(err).Error(), reached: reached}
 	}
 	return withoutOurNetwork(err)
 }

@@ -42,6 +42,8 @@ type refusal struct {
 	// final means that trying again is of no use.
 	final      bool
 	retryAfter time.Duration
+	// reached lists the recipients that got the notice all the same.
+	reached []string
 }
 
 func (r *refusal) Error() string { return r.reason }

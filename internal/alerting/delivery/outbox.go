@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -15,6 +16,8 @@ import (
 
 const (
 	deliveryPrefix = "msg"
+	// triesOfFailing is how often a notice fails before its channel is marked.
+	triesOfFailing = 3
 	// lease is how long other nodes leave a claimed delivery alone: enough to send it and record the result, in real time.
 	lease = sendTimeout + 5*time.Second
 )
@@ -34,6 +37,8 @@ type entry struct {
 	Turn     int64
 	// Payload is the notice as JSON, until the delivery is finished.
 	Payload string
+	// Reached has a line for each recipient that needs no further try.
+	Reached string
 }
 
 func (entry) TableName() string { return "deliveries" }
@@ -124,9 +129,17 @@ func (s *Service) claim(ctx context.Context, wanted candidate) (won *claim, err 
 func (s *Service) record(ctx context.Context, c *claim, result outcome) error {
 	changes := map[string]any{"status": result.status, "next_try_at": result.nextTry, "leased_until": nil}
 	if result.status != Pending {
-		changes["payload"], changes["finished_at"] = "", s.now()
+		changes["payload"], changes["reached"], changes["finished_at"] = "", "", s.now()
+	} else if len(result.reached) > 0 {
+		changes["reached"] = c.Reached + strings.Join(result.reached, "\n") + "\n"
 	}
 	return s.env.DB.Write(ctx, func(tx *gorm.DB) error {
+		// The channel comes first, as it does when it is deleted, so that the two cannot deadlock.
+		if result.status != Pending || c.Attempts >= triesOfFailing {
+			if err := markFailing(tx, c.channel, result.reason); err != nil {
+				return err
+			}
+		}
 		row := deliveriesOf(tx, c.TenantID).Where(isPending+" AND id = ?", c.ID)
 		if result.status != Delivered {
 			row, changes["last_error"] = row.Where("attempts = ?", c.Attempts), result.reason

@@ -2,8 +2,10 @@
 package mailtest
 
 import (
+	"crypto/tls"
 	"errors"
 	"io"
+	"log"
 	"mime"
 	"mime/quotedprintable"
 	"net"
@@ -13,6 +15,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 	"github.com/stretchr/testify/require"
 )
@@ -37,13 +40,28 @@ type Server struct {
 	refusals map[string]int
 }
 
+// Password is what a secure server wants.
+const Password = "hunter2"
+
 // Start runs a server until the test ends.
-func Start(t testing.TB) *Server {
+func Start(t testing.TB) *Server { return start(t, "smtp://", nil) }
+
+// StartSecure is Start for a server that takes mail only after a login, and that only over TLS. The scheme smtp has
+// STARTTLS, and smtps has TLS from the first byte.
+func StartSecure(t testing.TB, scheme string, config *tls.Config) *Server {
+	return start(t, scheme+"://me:"+Password+"@", config)
+}
+
+func start(t testing.TB, prefix string, config *tls.Config) *Server {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	s := &Server{URL: "smtp://" + listener.Addr().String(), refusals: map[string]int{}}
-	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &session{server: s}, nil }))
+	if strings.HasPrefix(prefix, "smtps") {
+		listener = tls.NewListener(listener, config)
+	}
+	s := &Server{URL: prefix + listener.Addr().String(), refusals: map[string]int{}}
+	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &session{server: s, admitted: config == nil}, nil }))
+	server.TLSConfig, server.ErrorLog = config, log.New(io.Discard, "", 0)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _, _ = server.Close(), listener.Close() })
 	return s
@@ -64,14 +82,29 @@ func (s *Server) Refuse(recipient string, code int) {
 }
 
 type session struct {
-	server *Server
-	draft  Message
+	server   *Server
+	draft    Message
+	admitted bool
+}
+
+func (*session) AuthMechanisms() []string { return []string{sasl.Plain} }
+
+func (s *session) Auth(string) (sasl.Server, error) {
+	return sasl.NewPlainServer(func(_, _, password string) error {
+		if s.admitted = password == Password; !s.admitted {
+			return smtp.ErrAuthFailed
+		}
+		return nil
+	}), nil
 }
 
 func (s *session) Reset()        { s.draft = Message{} }
 func (s *session) Logout() error { return nil }
 
 func (s *session) Mail(from string, _ *smtp.MailOptions) error {
+	if !s.admitted {
+		return smtp.ErrAuthRequired
+	}
 	s.draft.From = from
 	return nil
 }

@@ -35,7 +35,7 @@ func TestALargePlanHoldsUpNoOtherEdit(t *testing.T) {
 
 	require.NoError(t, putPlan(t.Context(), f.store, largePlan("deny")))
 	assert.Equal(t, limiter.Deny, f.policyIn(f.store.cache, kept), "it is live where it was saved")
-	require.NoError(t, f.store.RevokeKey(t.Context(), "t", revoked.ID))
+	require.NoError(t, f.store.RevokeKey(t.Context(), editOf(revoked.ID)))
 	require.NoError(t, f.other.refresh(t.Context()))
 	assert.ErrorContains(t, f.authenticate(revoked.Secret), "revoked")
 	assert.Equal(t, before, f.policyIn(f.other, kept))
@@ -52,7 +52,7 @@ func TestALargePlanHoldsUpNoOtherEdit(t *testing.T) {
 
 func TestAKeyOnANewLargePlanWorksAtOnceOnAnotherNode(t *testing.T) {
 	f := newFixture(t)
-	require.NoError(t, f.store.DeletePlan(t.Context(), PlanWrite{TenantID: "t", Name: "p"}))
+	require.NoError(t, f.store.DeletePlan(t.Context(), PlanWrite{Edit: editOf("p")}))
 	require.NoError(t, f.other.refresh(t.Context()))
 	require.NoError(t, putPlan(t.Context(), f.store, largePlan("deny")))
 	assert.Equal(t, limiter.Deny, f.policyIn(f.other, f.newKey()))

@@ -52,7 +52,7 @@ func putPlan(ctx context.Context, store *Store, text string) error {
 	var plan Plan
 	err := wire.Decode([]byte(text), &plan)
 	if err == nil {
-		_, _, err = store.PutPlan(ctx, PlanWrite{TenantID: "t", Name: "p"}, &plan)
+		_, _, err = store.PutPlan(ctx, PlanWrite{Edit: editOf("p")}, &plan)
 	}
 	return err
 }
@@ -64,7 +64,7 @@ func (f *fixture) exec(statement string) {
 func (f *fixture) newKey() IssuedKey {
 	var fields KeyFields
 	require.NoError(f, wire.Decode([]byte(`{"name": "k", "plan": "p"}`), &fields))
-	key, err := f.store.CreateKey(f.Context(), "t", fields)
+	key, err := f.store.CreateKey(f.Context(), editOf(""), fields)
 	require.NoError(f, err)
 	return key
 }
@@ -167,7 +167,9 @@ func TestLoadThatEndsAfterAnEditLeavesNothingStale(t *testing.T) {
 		live func(Caller, error) bool
 	}{
 		"key": {
-			func(ctx context.Context, store *Store, keyID string) error { return store.RevokeKey(ctx, "t", keyID) },
+			func(ctx context.Context, store *Store, keyID string) error {
+				return store.RevokeKey(ctx, editOf(keyID))
+			},
 			func(_ Caller, err error) bool { return err != nil && fault.KindOf(err) == fault.Unauthenticated },
 		},
 		"plan": {
@@ -205,3 +207,5 @@ func TestLoadThatEndsAfterAnEditLeavesNothingStale(t *testing.T) {
 		})
 	}
 }
+
+func editOf(id string) wire.Edit { return wire.Edit{TenantID: "t", ID: id} }

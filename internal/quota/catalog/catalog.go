@@ -3,6 +3,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"gorm.io/gorm"
@@ -47,6 +48,22 @@ type edit struct {
 	tenantRows
 	// revision is the one that the edit will commit.
 	revision *int64
+}
+
+var errDryRun = errors.New("a dry run is rolled back")
+
+// editOrTry is edit for a call that may be a dry run.
+func (s *Store) editOrTry(ctx context.Context, asked wire.Edit, work func(edit) error) error {
+	err := s.edit(ctx, asked.TenantID, func(e edit) error {
+		if err := work(e); err != nil || !asked.DryRun {
+			return err
+		}
+		return errDryRun
+	})
+	if errors.Is(err, errDryRun) {
+		return nil
+	}
+	return err
 }
 
 func (s *Store) edit(ctx context.Context, tenantID string, work func(edit) error) error {

@@ -87,7 +87,7 @@ func (s *Store) PlanAt(ctx context.Context, tenantID, name string, version int64
 
 // Rollback saves an earlier version's spec as a new version.
 func (s *Store) Rollback(ctx context.Context, write PlanWrite, version int64) (Plan, error) {
-	earlier, err := s.PlanAt(ctx, write.TenantID, write.Name, version)
+	earlier, err := s.PlanAt(ctx, write.TenantID, write.ID, version)
 	if err != nil {
 		return Plan{}, err
 	}

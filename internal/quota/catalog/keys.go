@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -28,7 +29,20 @@ type Key struct {
 	CreatedAt   time.Time  `json:"created_at" validate:"required" format:"date-time"`
 	ExpiresAt   *time.Time `json:"expires_at,omitzero" format:"date-time"`
 	RevokedAt   *time.Time `json:"revoked_at,omitzero" format:"date-time"`
+	wire.Warned
 } // @name Key
+
+// ETag changes with every edit, rotation and revocation.
+func (k Key) ETag() string {
+	return wire.Tag(k.Name, k.Plan, k.Owner, k.Hint, k.ReportsLoad, microsOf(k.ExpiresAt), k.RevokedAt != nil)
+}
+
+func microsOf(at *time.Time) int64 {
+	if at == nil {
+		return 0
+	}
+	return at.UnixMicro()
+}
 
 // TableName implements GORM's Tabler.
 func (Key) TableName() string { return "api_keys" }
@@ -47,7 +61,7 @@ type KeyFields struct {
 // KeyFilter narrows a list of keys. Empty fields keep all.
 type KeyFilter struct {
 	Plan, Owner string
-	// Search is part of a name, an owner, an id or a hint.
+	// Search is part of a name, an owner, an id or a hint, or a whole secret.
 	Search string
 	// Revoked lists revoked keys in place of the others.
 	Revoked bool
@@ -63,7 +77,8 @@ func (r tenantRows) key(id string) (key Key, err error) {
 }
 
 // CreateKey makes a key and its first secret.
-func (s *Store) CreateKey(ctx context.Context, tenantID string, fields KeyFields) (issued IssuedKey, err error) {
+func (s *Store) CreateKey(ctx context.Context, asked wire.Edit, fields KeyFields) (issued IssuedKey, err error) {
+	tenantID := asked.TenantID
 	if err := s.requireRoomForKey(tenantID); err != nil {
 		return issued, err
 	}
@@ -71,7 +86,7 @@ func (s *Store) CreateKey(ctx context.Context, tenantID string, fields KeyFields
 		return issued, err
 	}
 	issued.Secret = secret.APIKey.New()
-	err = s.edit(ctx, tenantID, func(e edit) error {
+	err = s.editOrTry(ctx, asked, func(e edit) error {
 		issued.Key = Key{ID: secret.NewID("key"), TenantID: tenantID, Hint: secret.Hint(issued.Secret), CreatedAt: e.now}
 		if err := e.applyFields(&issued.Key, fields); err != nil {
 			return err
@@ -84,34 +99,38 @@ func (s *Store) CreateKey(ctx context.Context, tenantID string, fields KeyFields
 		}
 		return e.addSecret(issued)
 	})
+	if asked.DryRun {
+		issued.Secret, issued.Hint = "", ""
+	}
 	return issued, err
 }
 
 // UpdateKey edits a key that has not been revoked.
-func (s *Store) UpdateKey(ctx context.Context, tenantID, id string, fields KeyFields) (key Key, err error) {
-	err = s.edit(ctx, tenantID, func(e edit) (err error) {
-		if key, err = e.unrevokedKey(id); err != nil {
+func (s *Store) UpdateKey(ctx context.Context, asked wire.Edit, fields KeyFields) (before, key Key, err error) {
+	err = s.editOrTry(ctx, asked, func(e edit) (err error) {
+		if before, err = e.unrevokedKey(asked); err != nil {
 			return err
 		}
+		key = before
 		if err := e.applyFields(&key, fields); err != nil {
 			return err
 		}
 		if err := s.requireRoomForTermsOf(e, key.Owner); err != nil {
 			return err
 		}
-		return e.updateKey(id, map[string]any{
+		return e.updateKey(key.ID, map[string]any{
 			"name": key.Name, "plan": key.Plan, "owner": key.Owner, "expires_at": key.ExpiresAt, "reports_load": key.ReportsLoad,
 		})
 	})
-	return key, err
+	return before, key, err
 }
 
-func (e edit) unrevokedKey(id string) (Key, error) {
-	key, err := e.key(id)
+func (e edit) unrevokedKey(asked wire.Edit) (Key, error) {
+	key, err := e.key(asked.ID)
 	if key.RevokedAt != nil {
-		return key, fault.New(fault.Conflict, "key %q was revoked, which cannot be undone; make a new one", id)
+		return key, fault.New(fault.Conflict, "key %q was revoked, which cannot be undone; make a new one", key.ID)
 	}
-	return key, err
+	return key, cmp.Or(err, asked.Admit("key", key.ETag()))
 }
 
 func (e edit) updateKey(id string, columns map[string]any) error {
@@ -162,12 +181,13 @@ func (e edit) planFor(owner, chosen string) (string, error) {
 }
 
 // RevokeKey ends a key for good. Its row stays, so that past usage still has a name.
-func (s *Store) RevokeKey(ctx context.Context, tenantID, id string) error {
-	return s.edit(ctx, tenantID, func(e edit) error {
-		if key, err := e.key(id); err != nil || key.RevokedAt != nil {
+func (s *Store) RevokeKey(ctx context.Context, asked wire.Edit) error {
+	return s.edit(ctx, asked.TenantID, func(e edit) error {
+		key, err := e.key(asked.ID)
+		if err = cmp.Or(err, asked.Admit("key", key.ETag())); err != nil || key.RevokedAt != nil {
 			return err
 		}
-		return e.updateKey(id, map[string]any{"revoked_at": e.now})
+		return e.updateKey(key.ID, map[string]any{"revoked_at": e.now})
 	})
 }
 
@@ -185,6 +205,9 @@ func (s *Store) Keys(ctx context.Context, tenantID string, filter KeyFilter, pag
 	return listOf(ctx, s, tenantID, page, database.NewestFirst(func(k *Key) string { return k.ID }), func(r tenantRows) *gorm.DB {
 		query := r.in("api_keys").Where("(revoked_at IS NOT NULL) = ?", filter.Revoked)
 		query = database.Matching(query, map[string]string{"plan": filter.Plan, "owner": filter.Owner})
+		if text := strings.TrimSpace(filter.Search); secret.APIKey.Fits(text) {
+			return query.Where("id IN (?)", r.keyWithSecret(text))
+		}
 		return database.Containing(query, "name || ' ' || owner || ' ' || id || ' ' || hint", filter.Search)
 	})
 }

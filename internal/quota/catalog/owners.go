@@ -7,7 +7,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
-	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
@@ -21,7 +20,11 @@ type Owner struct {
 	plan.Terms
 	// Read-only.
 	UpdatedAt time.Time `json:"updated_at,omitzero" format:"date-time"`
+	wire.Warned
 } // @name Owner
+
+// ETag changes with the plan and the terms.
+func (o Owner) ETag() string { return wire.Tag(o.Plan, o.Terms) }
 
 type ownerRow struct {
 	TenantID, Name, Plan, Terms string
@@ -37,63 +40,6 @@ func (o *ownerRow) decode() (Owner, error) {
 }
 
 func (r tenantRows) owner(name string) *gorm.DB { return r.in("owners").Where("name = ?", name) }
-
-// PutOwner replaces an owner's terms. A large owner's keys move to its plan only after that, so a failure can leave
-// some behind. Saving again moves the rest.
-func (s *Store) PutOwner(ctx context.Context, tenantID, name string, body *Owner) (saved Owner, created bool, err error) {
-	row, err := newOwnerRow(tenantID, name, body)
-	if err != nil {
-		return saved, false, err
-	}
-	var large bool
-	err = s.edit(ctx, tenantID, func(e edit) (err error) {
-		if err := s.requireRoomForTerms(e, &row); err != nil {
-			return err
-		}
-		if created, err = e.replaceOwner(&row); err != nil {
-			return err
-		}
-		if created {
-			if err := s.requireRoomForOwner(e); err != nil {
-				return err
-			}
-		}
-		large, err = e.changedOwner(row.Name, row.Plan)
-		return err
-	})
-	if err == nil && large && row.Plan != "" {
-		err = s.moveLargeOwner(context.WithoutCancel(ctx), &row)
-	}
-	return Owner{Owner: wire.Identifier(row.Name), Plan: row.Plan, Terms: body.Terms, UpdatedAt: row.UpdatedAt}, created, err
-}
-
-func newOwnerRow(tenantID, name string, body *Owner) (row ownerRow, err error) {
-	if name, err = wire.Label("owner", name); err != nil {
-		return row, err
-	}
-	if body.Owner != "" && string(body.Owner) != name {
-		return row, fault.At("/owner", "owner is %q, but the path names %q", wire.Excerpt(string(body.Owner)), name)
-	}
-	if err := body.Validate(); err != nil {
-		return row, err
-	}
-	terms, err := wire.Encode(body.Terms)
-	return ownerRow{TenantID: tenantID, Name: name, Plan: body.Plan, Terms: string(terms)}, err
-}
-
-func (e edit) replaceOwner(row *ownerRow) (created bool, err error) {
-	if row.Plan != "" {
-		if err := e.requirePlan(row.Plan); err != nil {
-			return false, err
-		}
-	}
-	replaced := e.owner(row.Name).Delete(nil)
-	if replaced.Error != nil {
-		return false, replaced.Error
-	}
-	row.UpdatedAt = e.now
-	return replaced.RowsAffected == 0, e.tx.Create(row).Error
-}
 
 // Owner returns an owner's terms.
 func (s *Store) Owner(ctx context.Context, tenantID, name string) (Owner, error) {
@@ -131,13 +77,20 @@ func (s *Store) Owners(ctx context.Context, tenantID, search string, page wire.P
 	return list, err
 }
 
-// DeleteOwner removes an owner's terms. Its keys stay on their plans, and its counters stay.
-func (s *Store) DeleteOwner(ctx context.Context, tenantID, name string) error {
-	return s.edit(ctx, tenantID, func(e edit) error {
-		if err := database.Found(e.owner(name).Delete(nil), "owner", name); err != nil {
-			return err
-		}
-		_, err := e.changedOwner(name, "")
-		return err
+// DealsOn counts the owners on a plan that have a deal for a rule.
+func (s *Store) DealsOn(ctx context.Context, tenantID, planName, rule string) (owners int64, err error) {
+	err = s.read(ctx, tenantID, func(r tenantRows) error {
+		keysOnPlan := r.liveKeys().Where("owner = owners.name AND plan = ?", planName).Select("1")
+		onPlan := r.in("owners").Where("plan = ? OR EXISTS (?)", planName, keysOnPlan)
+		return database.Containing(onPlan, "terms", `"`+rule+`":{"limit":`).Count(&owners).Error
 	})
+	return owners, err
+}
+
+// PlansOf lists the plans that an owner's live keys are on.
+func (s *Store) PlansOf(ctx context.Context, tenantID, owner string) (names []string, err error) {
+	err = s.read(ctx, tenantID, func(r tenantRows) error {
+		return r.liveKeys().Where("owner = ?", owner).Distinct().Order("plan").Pluck("plan", &names).Error
+	})
+	return names, err
 }

@@ -36,7 +36,7 @@ func (f *fixture) editAsFirstRelease(statement string) {
 func (f *fixture) putOwner(text string) {
 	var owner Owner
 	require.NoError(f, wire.Decode([]byte(text), &owner))
-	_, _, err := f.store.PutOwner(f.Context(), "t", "acme", &owner)
+	_, err := f.store.PutOwner(f.Context(), editOf("acme"), &owner)
 	require.NoError(f, err)
 }
 
@@ -73,7 +73,7 @@ func TestTermsAreHeldOnceForEachOwner(t *testing.T) {
 			assert.Same(t, started.keys["k1"].owner, started.keys["k2"].owner)
 			assert.EqualValues(t, 7, *started.keys["k1"].owner.terms.Load().AnchorDay)
 
-			require.NoError(t, f.store.DeleteOwner(t.Context(), "t", "acme"))
+			require.NoError(t, f.store.DeleteOwner(t.Context(), editOf("acme")))
 			assert.Nil(t, f.callerOf("k2").Terms)
 		})
 	}
@@ -101,7 +101,7 @@ func TestEditsByTheFirstReleaseAreSeen(t *testing.T) {
 	assert.Nil(t, f.callerOf("k1").Terms)
 
 	// Its pruning takes the changes from just before a leap for old ones.
-	require.NoError(t, f.store.RevokeKey(t.Context(), "t", "k1"))
+	require.NoError(t, f.store.RevokeKey(t.Context(), editOf("k1")))
 	f.putOwner(`{"anchor_day": 8}`)
 	f.exec("DELETE FROM catalog_changes WHERE revision <= (SELECT revision - 10000 FROM catalog_revision)")
 	assert.EqualValues(t, 8, *f.callerOf("k2").Terms.AnchorDay)
@@ -110,7 +110,7 @@ func TestEditsByTheFirstReleaseAreSeen(t *testing.T) {
 
 func TestManyKeysAreMovedAndForgottenInShortEdits(t *testing.T) {
 	f := withOwner(t, largeOwnerKeys)
-	_, _, err := f.store.PutPlan(t.Context(), PlanWrite{TenantID: "t", Name: "gold"}, &Plan{Spec: f.specOf("p")})
+	_, _, err := f.store.PutPlan(t.Context(), PlanWrite{Edit: editOf("gold")}, &Plan{Spec: f.specOf("p")})
 	require.NoError(t, err)
 	before := f.store.cache.revision.Load()
 
@@ -147,17 +147,17 @@ func TestOldChangesArePruned(t *testing.T) {
 func TestRevokedKeysKeepNoTermsInMemory(t *testing.T) {
 	f := withOwner(t, 2)
 	f.putOwner(`{"anchor_day": 7}`)
-	require.NoError(t, f.store.RevokeKey(t.Context(), "t", "k1"))
+	require.NoError(t, f.store.RevokeKey(t.Context(), editOf("k1")))
 	assert.EqualValues(t, 7, *f.callerOf("k1").Terms.AnchorDay, "its owner still has a key")
 
-	require.NoError(t, f.store.RevokeKey(t.Context(), "t", "k2"))
+	require.NoError(t, f.store.RevokeKey(t.Context(), editOf("k2")))
 	assert.Nil(t, f.callerOf("k2").Terms)
 	assert.Empty(t, f.other.owners)
 }
 
 func TestAMoveEndsOnlyIfTheOwnerIsGivenAnotherPlan(t *testing.T) {
 	f := withOwner(t, largeOwnerKeys)
-	_, _, err := f.store.PutPlan(t.Context(), PlanWrite{TenantID: "t", Name: "gold"}, &Plan{Spec: f.specOf("p")})
+	_, _, err := f.store.PutPlan(t.Context(), PlanWrite{Edit: editOf("gold")}, &Plan{Spec: f.specOf("p")})
 	require.NoError(t, err)
 	movedAfter := func(laterSave string) int64 {
 		f.putOwner(laterSave)

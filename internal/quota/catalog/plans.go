@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"gorm.io/gorm"
@@ -20,7 +21,20 @@ type Plan struct {
 	UpdatedAt time.Time       `json:"updated_at,omitzero" format:"date-time"`
 	Author    string          `json:"author,omitzero"`
 	plan.Spec
+	wire.Warned
+	// Compiled is set in the result of a save.
+	Compiled *plan.Plan `json:"-"`
 } // @name Plan
+
+// ETag is the version.
+func (p Plan) ETag() string { return versionTag(p.Version) }
+
+func versionTag(version int64) string {
+	if version == 0 {
+		return ""
+	}
+	return strconv.FormatInt(version, 10)
+}
 
 // PlanSummary is a plan without its rules, which can run to megabytes.
 type PlanSummary struct {
@@ -35,9 +49,8 @@ type PlanSummary struct {
 
 // PlanWrite says who saves a plan, and on what condition.
 type PlanWrite struct {
-	TenantID, Name, Author string
-	// Accepts is given the present version, or 0 if there is no such plan. Nil accepts any.
-	Accepts func(version int64) bool
+	wire.Edit
+	Author string
 }
 
 type planRow struct {
@@ -51,10 +64,10 @@ func (planRow) TableName() string { return "plans" }
 // PutPlan saves a new version, unless the spec is the same as the present one's.
 func (s *Store) PutPlan(ctx context.Context, write PlanWrite, body *Plan) (saved Plan, created bool, err error) {
 	switch {
-	case !plan.ValidName(write.Name):
-		return saved, false, fault.New(fault.Invalid, "a plan's name must be 1 to 64 lower-case letters, digits, - or _, not %q", wire.Excerpt(write.Name))
-	case body.Name != "" && string(body.Name) != write.Name:
-		return saved, false, fault.At("/name", "name is %q, but the path names the plan %q", wire.Excerpt(string(body.Name)), write.Name)
+	case !plan.ValidName(write.ID):
+		return saved, false, fault.New(fault.Invalid, "a plan's name must be 1 to 64 lower-case letters, digits, - or _, not %q", wire.Excerpt(write.ID))
+	case body.Name != "" && string(body.Name) != write.ID:
+		return saved, false, fault.At("/name", "name is %q, but the path names the plan %q", wire.Excerpt(string(body.Name)), write.ID)
 	}
 	return s.save(ctx, write, body.Spec, 0)
 }
@@ -69,11 +82,11 @@ func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, resto
 		return saved, false, err
 	}
 	next := versionRow{
-		TenantID: write.TenantID, Name: write.Name, Spec: string(text),
+		TenantID: write.TenantID, Name: write.ID, Spec: string(text),
 		PlanVersion: PlanVersion{Author: write.Author, RuleCount: int64(len(spec.Rules)), RestoredFrom: restoredFrom},
 	}
 	defer s.cache.offer(next.Spec, compiled)()
-	err = s.edit(ctx, write.TenantID, func(e edit) error {
+	err = s.editOrTry(ctx, write.Edit, func(e edit) error {
 		present, err := e.presentVersion(write)
 		created = present.Version == 0
 		if err != nil || present.Spec == next.Spec {
@@ -85,25 +98,24 @@ func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, resto
 		}
 		return e.addVersion(&next)
 	})
-	if err == nil {
-		s.cache.awaitPlan(ctx, planName{write.TenantID, write.Name})
+	if err == nil && !write.DryRun {
+		s.cache.awaitPlan(ctx, planName{write.TenantID, write.ID})
 		_ = s.trimHistory(ctx, write.TenantID) // the save stands, and the next one trims what is left
 	}
-	return next.withSpec(spec), created, err
+	saved = next.withSpec(spec)
+	saved.Compiled = compiled
+	return saved, created, err
 }
 
 // presentVersion is zero if there is no such plan. It fails if the write does not accept it.
 func (e edit) presentVersion(write PlanWrite) (present versionRow, err error) {
-	if err := e.current(write.Name).Find(&present).Error; err != nil {
+	if err := e.current(write.ID).Find(&present).Error; err != nil {
 		return present, err
 	}
-	switch {
-	case write.Accepts == nil || write.Accepts(present.Version):
-		return present, nil
-	case present.Version == 0:
-		return present, fault.New(fault.Stale, "plan %q does not exist, so If-Match cannot hold", wire.Excerpt(write.Name))
+	if present.Version == 0 || write.Holds(versionTag(present.Version)) {
+		return present, write.Admit("plan", versionTag(present.Version))
 	}
-	return present, fault.New(fault.Stale, "plan %q is now at version %d, saved by %s; read it again", write.Name, present.Version, present.Author)
+	return present, fault.New(fault.Stale, "plan %q is now at version %d, saved by %s; read it again", write.ID, present.Version, present.Author)
 }
 
 func (e edit) addVersion(next *versionRow) error {
@@ -132,6 +144,18 @@ func (s *Store) Plan(ctx context.Context, tenantID, name string) (Plan, error) {
 	return row.decode()
 }
 
+// InForce returns a plan as this node enforces it, or nil if there is none.
+func (s *Store) InForce(ctx context.Context, tenantID, name string) (compiled *plan.Plan, err error) {
+	err = s.cache.inTurn(ctx, func() error {
+		err := s.cache.catchUp(ctx)
+		if slot := s.cache.plans[planName{tenantID, name}]; slot != nil {
+			compiled = slot.Load().plan
+		}
+		return err
+	})
+	return compiled, err
+}
+
 // Plans lists a tenant's plans by name.
 func (s *Store) Plans(ctx context.Context, tenantID string, page wire.Page) (wire.List[PlanSummary], error) {
 	byName := database.Order[PlanSummary]{Column: "plans.name", Of: func(p *PlanSummary) string { return p.Name }}
@@ -148,16 +172,16 @@ func (s *Store) DeletePlan(ctx context.Context, write PlanWrite) error {
 		if _, err := e.presentVersion(write); err != nil {
 			return err
 		}
-		if err := e.requireUnused(write.Name); err != nil {
+		if err := e.requireUnused(write.ID); err != nil {
 			return err
 		}
-		if err := database.Found(e.in("plans").Where("name = ?", write.Name).Delete(nil), "plan", write.Name); err != nil {
+		if err := database.Found(e.in("plans").Where("name = ?", write.ID).Delete(nil), "plan", write.ID); err != nil {
 			return err
 		}
-		if err := e.in("owners").Where("plan = ?", write.Name).Update("plan", "").Error; err != nil {
+		if err := e.in("owners").Where("plan = ?", write.ID).Update("plan", "").Error; err != nil {
 			return err
 		}
-		return e.changed(kindPlan, write.Name)
+		return e.changed(kindPlan, write.ID)
 	})
 }
 

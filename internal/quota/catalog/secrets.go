@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -20,6 +22,7 @@ const (
 // IssuedKey is a key with its secret, which is shown this once.
 type IssuedKey struct {
 	Key
+	// Empty in a dry run.
 	Secret string `json:"secret" validate:"required"`
 } // @name IssuedKey
 
@@ -37,21 +40,21 @@ type secretRow struct {
 func (secretRow) TableName() string { return "key_secrets" }
 
 // RotateKey gives a key a new secret. Its id, owner and counters stay.
-func (s *Store) RotateKey(ctx context.Context, tenantID, id string, rotation Rotation) (issued IssuedKey, err error) {
+func (s *Store) RotateKey(ctx context.Context, asked wire.Edit, rotation Rotation) (issued IssuedKey, err error) {
 	grace := rotation.Grace.Or(0)
 	if grace < 0 || grace > maxGrace {
 		return issued, fault.At("/grace", "grace must be from 0s to %v", maxGrace)
 	}
 	issued.Secret = secret.APIKey.New()
-	err = s.edit(ctx, tenantID, func(e edit) (err error) {
-		if issued.Key, err = e.unrevokedKey(id); err != nil {
+	err = s.edit(ctx, asked.TenantID, func(e edit) (err error) {
+		if issued.Key, err = e.unrevokedKey(asked); err != nil {
 			return err
 		}
-		if err := e.endSecrets(id, database.Time(e.now.Add(time.Duration(grace)))); err != nil {
+		if err := e.endSecrets(asked.ID, database.Time(e.now.Add(time.Duration(grace)))); err != nil {
 			return err
 		}
 		issued.Hint = secret.Hint(issued.Secret)
-		if err := e.updateKey(id, map[string]any{"hint": issued.Hint}); err != nil {
+		if err := e.updateKey(asked.ID, map[string]any{"hint": issued.Hint}); err != nil {
 			return err
 		}
 		return e.addSecret(issued)
@@ -80,4 +83,17 @@ func (e edit) addSecret(issued IssuedKey) error {
 		return err
 	}
 	return e.changed(kindKey, issued.ID)
+}
+
+func (r tenantRows) keyWithSecret(text string) *gorm.DB {
+	return r.in("key_secrets").Where("hash = ?", secret.Hash(text)).Select("key_id")
+}
+
+// FindKey returns the key that has a secret, or had it until its last rotation. Nil is none.
+func (s *Store) FindKey(ctx context.Context, tenantID, text string) (*Key, error) {
+	var keys []*Key
+	err := s.read(ctx, tenantID, func(r tenantRows) error {
+		return r.in("api_keys").Where("id IN (?)", r.keyWithSecret(strings.TrimSpace(text))).Find(&keys).Error
+	})
+	return cmp.Or(keys...), err
 }

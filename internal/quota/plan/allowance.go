@@ -16,7 +16,7 @@ type Terms struct {
 	// The day on which the owner's calendar months start.
 	AnchorDay *wire.Count `json:"anchor_day,omitzero" swaggertype:"integer"`
 	// The owner's own limits, by rule name. A matching override still beats them.
-	Limits map[string]Allowance `json:"limits,omitzero"`
+	Limits map[string]Allowance `json:"limits,omitempty"`
 } // @name Terms
 
 // Validate reports the first thing wrong with the terms.

@@ -68,6 +68,8 @@ func (b *binding) value(f field) string {
 	switch f.kind {
 	case fieldUser:
 		return b.User
+	case fieldOwner:
+		return b.Owner
 	case fieldIP:
 		if b.IP.Is4() {
 			return b.IP.String()

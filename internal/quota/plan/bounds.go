@@ -21,7 +21,7 @@ var (
 	valueBounds = &wire.Bounds{Limit: &wire.Limit{Most: maxValues, Text: "a plan may list at most 300,000 values"}}
 	attrBounds  = &wire.Bounds{Each: valueBounds, Limit: &wire.Limit{Most: maxAttrNames, Text: "a plan's matches may name at most 50,000 attrs"}}
 	matchBounds = &wire.Bounds{Fields: fields{
-		"user": valueBounds, "ip": valueBounds, "method": valueBounds, "endpoint": valueBounds, "attrs": attrBounds,
+		"owner": valueBounds, "user": valueBounds, "ip": valueBounds, "method": valueBounds, "endpoint": valueBounds, "attrs": attrBounds,
 		"prefix": {Fields: fields{"user": valueBounds, "attrs": attrBounds}}, "present": valueBounds, "absent": valueBounds,
 	}}
 	entryBounds = &wire.Bounds{Each: matchBounds, Limit: &wire.Limit{

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Endpoint is a path or a plain name.
@@ -162,6 +164,24 @@ func (e Endpoint) Cased() string { return cmp.Or(e.cased, e.key) }
 
 // Written is Cased, but with the dots and slashes that were sent.
 func (e Endpoint) Written() string { return e.written }
+
+// AsSent is valid UTF-8 that ParseEndpoint reads as this same endpoint.
+func (e Endpoint) AsSent() string {
+	if e.cased == "" {
+		return e.written
+	}
+	var text strings.Builder
+	for rest := e.written; rest != ""; {
+		r, size := utf8.DecodeRuneInString(rest)
+		if r == '?' || r == '#' || r == utf8.RuneError || unicode.IsSpace(r) || unicode.IsControl(r) {
+			text.WriteString(url.PathEscape(rest[:size]))
+		} else {
+			text.WriteRune(r)
+		}
+		rest = rest[size:]
+	}
+	return text.String()
+}
 
 // GoString is part of the fingerprint of a check with an idempotency key. Nodes of different releases
 // compare those, so the text cannot change.

@@ -14,6 +14,7 @@ import (
 func compileMatch(spec *Match) (*match, error) {
 	m, prefix, user := &match{}, valueOr(spec.Prefix, Prefix{}), field{kind: fieldUser}
 	return m, cmp.Or(
+		addCondition(m, "owner", spec.Owner, valueSet{field: field{kind: fieldOwner}}, parseValue),
 		addCondition(m, "user", spec.User, valueSet{field: user}, parseValue),
 		m.addNetworks(spec.IP),
 		addCondition(m, "method", spec.Method, valueSet{field: field{kind: fieldMethod}}, parseMethodValue),
@@ -31,7 +32,7 @@ func compileMatch(spec *Match) (*match, error) {
 func compileSelectiveMatch(spec *Match) (*match, error) {
 	m, err := compileMatch(spec)
 	if err == nil && len(m.patterns)+len(m.conditions)+len(m.present)+len(m.absent) == 0 {
-		return nil, fault.At("", "an empty match would fit every check; give it user, ip, method, endpoint, attrs, prefix, present or absent")
+		return nil, fault.At("", "an empty match would fit every check; give it owner, user, ip, method, endpoint, attrs, prefix, present or absent")
 	}
 	return m, err
 }

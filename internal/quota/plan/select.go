@@ -17,6 +17,8 @@ type Request struct {
 	Units map[string]int64
 	// MaxWait lowers the rules' own.
 	MaxWait wire.Optional[time.Duration]
+	// EveryRule passes over the rules' match and except. It is for reading counters.
+	EveryRule bool
 }
 
 // Context is whose check it is, and when.
@@ -62,6 +64,14 @@ func (a *Applied) Subject() string {
 	return strings.Join(parts, " ")
 }
 
+// By is the rule's `by`.
+func (a *Applied) By() (names []string) {
+	for _, f := range a.rule.by {
+		names = append(names, f.String())
+	}
+	return names
+}
+
 // CountsBy reports whether the rule's `by` has this name.
 func (a *Applied) CountsBy(name string) bool {
 	return slices.ContainsFunc(a.rule.by, func(f field) bool { return f.String() == name })
@@ -97,7 +107,7 @@ func (p *Plan) selectRules(request *Request, context Context, anyUnit bool) Sele
 	for _, r := range p.rules {
 		subject := unbound
 		limited, counted := r.classify(&subject)
-		if !limited && !counted {
+		if !limited && !counted && !request.EveryRule {
 			continue
 		}
 		counter, named := r.counterOf(&subject, &context.Owner)

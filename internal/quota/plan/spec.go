@@ -72,7 +72,9 @@ type RuleSpec struct {
 
 // Match selects checks. Every field given must hold, by any one of its values.
 type Match struct {
-	User []wire.Identifier `json:"user,omitzero" swaggertype:"array,string"`
+	// The owner of the key. Two owners may each have a user 42.
+	Owner []wire.Identifier `json:"owner,omitzero" swaggertype:"array,string"`
+	User  []wire.Identifier `json:"user,omitzero" swaggertype:"array,string"`
 	// Addresses or CIDRs.
 	IP []string `json:"ip,omitzero"`
 	// In a rule or a deny entry, GET also covers HEAD.

@@ -19,6 +19,8 @@ const (
 
 // Subject is who and what a check is about, each part in its one spelling. An empty part is absent.
 type Subject struct {
+	// Owner comes from the key, never from the check.
+	Owner    string
 	User     string
 	IP       netip.Addr
 	Method   string
@@ -52,6 +54,7 @@ const (
 	fieldNetwork // the network of one length around the address
 	fieldPath    // the endpoint itself
 	fieldSegment
+	fieldOwner
 )
 
 var fieldNames = []string{fieldUser: "user", fieldIP: "ip", fieldMethod: "method", fieldEndpoint: "endpoint"}

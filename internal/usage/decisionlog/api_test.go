@@ -67,7 +67,7 @@ func TestTheLogShowsFiltersAndPages(t *testing.T) {
 			"items.0.reason": "denied", "items.0.check.cost": 4, "items.0.at": "2026-12-01T00:00:00Z",
 			"items.6.result": "rejected", "items.6.rule": "per-user", "items.6.key": "` + key.ID + `", "items.6.owner": "acme",
 			"items.6.limit": 2, "items.6.remaining": 0, "items.6.retry_after_ms": 1800000, "items.6.stands_for": 1, "items.6.altered": null,
-			"items.6.check": {"user": "ann", "ip": "203.0.113.7", "method": "POST", "endpoint": "/orders",
+			"items.6.check": {"user": "ann", "ip": "203.0.113.7", "method": "POST", "endpoint": "/Orders",
 				"attrs": {"tier": "2"}, "cost": 1, "units": {"tokens": 9}},
 			"items.9.result": "would_be_rejected", "items.9.rule": "trial", "items.9.limit": 1, "items.10.result": "allowed"}`)
 

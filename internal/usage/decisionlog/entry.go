@@ -1,6 +1,7 @@
 package decisionlog
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -40,7 +41,7 @@ type Entry struct {
 	Altered bool `json:"altered,omitzero"`
 } // @name LoggedDecision
 
-// LoggedCheck is a check as Headgate read it.
+// LoggedCheck is a check as Headgate read it. Sent again, it names the same counters.
 type LoggedCheck struct {
 	User     string            `json:"user,omitzero"`
 	IP       string            `json:"ip,omitzero"`
@@ -93,6 +94,10 @@ func newDecisionRow(o *quota.Outcome, result Result) decisionRow {
 		row.Rule, d.Figures.Limit, d.Figures.Remaining, d.Figures.ResetMs = shadow.Name, &shadow.Limit, &shadow.Remaining, &shadow.ResetMs
 	}
 	d.Check.Method = d.keep(request.Method, maxMethodSize)
+	// The column is in lower case, for filters. What a pattern captures from a path keeps its case.
+	if sent := d.keep(request.Endpoint.AsSent(), maxEndpointSize); sent != row.Endpoint {
+		d.Check.Endpoint = sent
+	}
 	row.Details = d.encodeWith(request)
 	return row
 }
@@ -129,7 +134,7 @@ func encode(value any) string {
 func (r *decisionRow) entry() (Entry, error) {
 	var d details
 	err := json.Unmarshal([]byte(r.Details), &d)
-	d.Check.User, d.Check.IP, d.Check.Endpoint = r.EndUser, r.IP, r.Endpoint
+	d.Check.User, d.Check.IP, d.Check.Endpoint = r.EndUser, r.IP, cmp.Or(d.Check.Endpoint, r.Endpoint)
 	return Entry{
 		ID: r.ID, At: timeOf(r.ID), Result: Result(r.Result), Reason: quota.Reason(r.Reason),
 		Key: r.KeyID, Owner: r.Owner, Plan: r.Plan, Rule: r.Rule,

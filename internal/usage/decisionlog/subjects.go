@@ -37,6 +37,9 @@ type SubjectRejections struct {
 
 // Subjects are the most rejected subjects, the most rejected first.
 type Subjects struct {
+	// The time that the counts cover: the range asked for, widened to the whole minutes or hours that were read.
+	From  time.Time           `json:"from" validate:"required" format:"date-time"`
+	To    time.Time           `json:"to" validate:"required" format:"date-time"`
 	Items []SubjectRejections `json:"items" validate:"required"`
 	// Every subject was counted exactly.
 	Exact bool `json:"exact" validate:"required"`
@@ -49,7 +52,9 @@ type Subjects struct {
 func (s *Store) TopSubjects(ctx context.Context, tenantID string, filter usage.Filter, from, to time.Time, limit int) ([]SubjectRejections, error) {
 	s.flushTenant(ctx, tenantID)
 	sums := tallySums{}
-	err := s.db.Read(ctx, func(db *gorm.DB) error { return sums.read(s.talliesBetween(db, tenantID, filter, from, to)) })
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
+		return sums.read(s.talliesBetween(db, tenantID, filter, from, to).Order("id"))
+	})
 	items := s.mostRejected(sums, filter, limit).Items
 	return items[:min(len(items), limit)], err
 }
@@ -58,15 +63,30 @@ func (s *Store) TopSubjects(ctx context.Context, tenantID string, filter usage.F
 func (s *Store) SubjectsByRule(ctx context.Context, tenantID string, filter usage.Filter, from, to time.Time, limit int) (Subjects, error) {
 	s.flushTenant(ctx, tenantID)
 	sums := tallySums{}
-	err := s.db.Report(ctx, tenantID, func(db *gorm.DB) error { return sums.read(s.talliesBetween(db, tenantID, filter, from, to)) })
-	return s.mostRejected(sums, filter, limit), err
+	var first, last tallyRow
+	err := s.db.Report(ctx, tenantID, func(db *gorm.DB) error {
+		rows := func() *gorm.DB { return s.talliesBetween(db, tenantID, filter, from, to) }
+		return cmp.Or(sums.read(rows().Order("id")),
+			rows().Select("id").Order("id").Limit(1).Find(&first).Error, rows().Select("id, seconds").Order("id DESC").Limit(1).Find(&last).Error)
+	})
+	subjects := s.mostRejected(sums, filter, limit)
+	if subjects.From, subjects.To = from, to; first.ID != "" && last.ID != "" {
+		end := timeOf(last.ID).Add(time.Duration(last.Seconds) * time.Second)
+		subjects.From = slices.MinFunc([]time.Time{from, timeOf(first.ID)}, time.Time.Compare)
+		subjects.To = slices.MaxFunc([]time.Time{to, end}, time.Time.Compare)
+	}
+	return subjects, err
 }
 
-// talliesBetween selects every minute, or every rolled-up hour, that the span touches.
+// talliesBetween selects every minute, or every rolled-up hour, that the span touches. One that begins at its end is
+// left out, unless it is the one under way.
 func (s *Store) talliesBetween(db *gorm.DB, tenantID string, filter usage.Filter, from, to time.Time) *gorm.DB {
+	if to.Before(s.now()) {
+		to = to.Add(-time.Microsecond)
+	}
 	query := s.between(database.OfTenant(db, talliesTable, tenantID), from.Truncate(time.Hour), to).
 		Where("(seconds = ? OR id >= ?)", seconds(time.Hour), firstID(from.Truncate(time.Minute)))
-	return database.Matching(query, map[string]string{"plan": filter.Plan, "rule": filter.Rule}).Order("id")
+	return database.Matching(query, map[string]string{"plan": filter.Plan, "rule": filter.Rule})
 }
 
 func (s *Store) mostRejected(sums tallySums, filter usage.Filter, limit int) Subjects {

@@ -31,8 +31,8 @@ type comparison struct {
 	hitByDraft map[Subject]int64
 }
 
-func compare(ctx context.Context, r *recording, current, draft *simulation) (*Report, error) {
-	if err := cmp.Or(current.dropUnjudgedRules(ctx, r), draft.dropUnjudgedRules(ctx, r)); err != nil {
+func compare(ctx context.Context, r *recording, current, draft *simulation, present *presentUsage) (*Report, error) {
+	if err := cmp.Or(current.dropUnjudgedRules(ctx, r, present), draft.dropUnjudgedRules(ctx, r, present)); err != nil {
 		return nil, err
 	}
 	c := &comparison{
@@ -49,6 +49,7 @@ func compare(ctx context.Context, r *recording, current, draft *simulation) (*Re
 	for _, total := range []*Rejections{&c.report.Live, &c.report.Current, &c.report.Draft} {
 		total.setShare(c.report.Compared)
 	}
+	c.report.Current.NotJudged, c.report.Draft.NotJudged = current.notJudged, draft.notJudged
 	c.listRules()
 	c.listNewlyHit()
 	return c.report, nil

@@ -23,6 +23,8 @@ type demand struct {
 	refill time.Duration
 	period time.Duration
 	peaks  map[limiter.ID]*peak
+	// quotas has the counters of a calendar rule.
+	quotas map[limiter.ID]*recordedQuota
 }
 
 // peak follows one counter's sum over a sliding period.
@@ -39,7 +41,7 @@ func (s *simulation) measureDemand(ctx context.Context, r *recording) (map[strin
 	demands := map[string]*demand{}
 	for i := range s.spec.Rules {
 		spec := &s.spec.Rules[i]
-		demands[spec.Name] = &demand{spec: spec, refill: algorithm.Cycle(spec.Period).Longest(), peaks: map[limiter.ID]*peak{}}
+		demands[spec.Name] = &demand{spec: spec, refill: algorithm.Cycle(spec.Period).Longest(), peaks: map[limiter.ID]*peak{}, quotas: map[limiter.ID]*recordedQuota{}}
 	}
 	for i := range r.stretches {
 		for _, e := range r.stretches[i].events {
@@ -60,6 +62,9 @@ func (s *simulation) measureDemand(ctx context.Context, r *recording) (map[strin
 
 func (d *demand) add(e *event, claim *limiter.Claim, applied *plan.Applied) {
 	d.refill, d.period = max(d.refill, claim.Rule.Memory()), claim.Rule.Span()
+	if claim.Rule.Traits().Durable {
+		d.addToQuota(e, claim)
+	}
 	// A subject with a limit of its own has no bearing on the rule's.
 	if claim.Rule.Limit != int64(*d.spec.Limit) || claim.Cost == 0 {
 		return
@@ -86,8 +91,6 @@ func (d *demand) whyNotJudged(r *recording) string {
 		return "Its limit follows load reports, which are not recorded."
 	case 2*r.checksAfter(d.refill) >= r.checksAfter(0):
 		return ""
-	case traits.Durable:
-		return fmt.Sprintf("Its quota runs for a %s, and the recording is too short to know how much was used.", d.spec.Period)
 	}
 	return fmt.Sprintf("Its counters take %v to refill, and most of the recorded checks have less than that recorded before them.",
 		wire.Duration(d.refill.Round(time.Millisecond)))

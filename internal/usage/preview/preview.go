@@ -41,7 +41,7 @@ func (s *Store) Preview(ctx context.Context, tenantID, name string, request *Req
 		return nil, err
 	}
 	draft.callers = current.callers
-	return compare(ctx, r, current, draft)
+	return compare(ctx, r, current, draft, &presentUsage{counters: s.config.Counters, now: s.config.Now(), plan: current.plan, before: map[limiter.ID]int64{}})
 }
 
 func (s *Store) simulations(ctx context.Context, tenantID, name string, request *Request) (current, draft *simulation, err error) {

@@ -63,6 +63,8 @@ type Rejections struct {
 	Rejected int64 `json:"rejected" validate:"required" format:"int64"`
 	// From 0 to 1.
 	Share float64 `json:"share" validate:"required"`
+	// In a plan's total: the enforced rules that it leaves out, because they could not be judged.
+	NotJudged []string `json:"not_judged,omitzero"`
 } // @name PreviewRejections
 
 // RuleReport is the rule of one name, in either plan or both.

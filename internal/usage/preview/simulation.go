@@ -23,6 +23,7 @@ type simulation struct {
 	rules       map[string]*RuleResult
 	suggestions map[string]*Suggestion
 	leadIn      time.Duration
+	notJudged   []string
 }
 
 func newSimulation(spec plan.Spec, compile func(plan.Spec) (*plan.Plan, error)) (*simulation, error) {
@@ -39,8 +40,9 @@ func (s *simulation) callerOf(e *event) catalog.Caller {
 	return caller
 }
 
-// dropUnjudgedRules takes out of the plan the rules that the recording cannot judge, such as a monthly quota.
-func (s *simulation) dropUnjudgedRules(ctx context.Context, r *recording) error {
+// dropUnjudgedRules takes out of the plan the rules that the recording cannot judge, such as an hourly limit.
+// Today's plan must come first, since it tells present what the recorded checks were charged.
+func (s *simulation) dropUnjudgedRules(ctx context.Context, r *recording, present *presentUsage) error {
 	demands, err := s.measureDemand(ctx, r)
 	if err != nil {
 		return err
@@ -50,9 +52,15 @@ func (s *simulation) dropUnjudgedRules(ctx context.Context, r *recording) error 
 	for _, rule := range s.spec.Rules {
 		d := demands[rule.Name]
 		reason := d.whyNotJudged(r)
+		if reason != "" && d.isQuota() {
+			reason, d.refill = present.fill(ctx, s, d), 0
+		}
 		s.rules[rule.Name] = &RuleResult{Judged: reason == "", Reason: reason, Shadow: rule.Mode == "shadow"}
-		if reason == "" {
+		switch {
+		case reason == "":
 			judged.Rules, s.leadIn, s.suggestions[rule.Name] = append(judged.Rules, rule), max(s.leadIn, d.refill), d.suggestion(r)
+		case rule.Mode != "shadow":
+			s.notJudged = append(s.notJudged, rule.Name)
 		}
 	}
 	s.plan, err = plan.Compile(judged)

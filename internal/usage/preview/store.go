@@ -16,6 +16,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/dbloop"
+	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
@@ -49,6 +50,8 @@ var DefaultBounds = Bounds{
 type Config struct {
 	dbloop.Env
 	Catalog *catalog.Store
+	// Counters has the present usage of calendar rules.
+	Counters limiter.Store
 	// With a Retention of zero nothing is recorded, and what is there is deleted.
 	Retention time.Duration
 	Bounds    Bounds

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import type { Mutation, Schemas } from '../api';
-import { Button, TextField, useTitle } from '../ui';
+import { Button, type FieldError, TextField, useTitle } from '../ui';
 
 export interface AccountProps {
   server: Schemas['Server'];
@@ -25,7 +25,7 @@ export function Heading({ title, children }: { title: string; children: Componen
 interface InputProps {
   value: string;
   onChange: (value: string) => void;
-  error?: string;
+  error?: FieldError;
 }
 
 export function EmailField(props: InputProps & { readOnly?: boolean }) {

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { api, call, useMutation } from '../api';
-import { FormDialog, SecretDialog, Select, TextField, toast } from '../ui';
+import { api, call, current, saveChanges, type Schemas, useMutation } from '../api';
+import { FormDialog, reveal, Select, TextField, toast } from '../ui';
 import type { Channel } from './lists';
 
 export const channelTypes = { webhook: 'Webhook', slack: 'Slack', email: 'E-mail' };
@@ -31,6 +31,32 @@ function destinationOf(type: Channel['type'], typed: string) {
   };
 }
 
+export const addressOf = (channel: Channel) => channel.url ?? channel.to?.join(', ') ?? '';
+const bodyOf = (channel: Channel): Schemas['ChannelFields'] => ({
+  name: channel.name,
+  ...destinationOf(channel.type, addressOf(channel)),
+});
+
+async function saveChannel(opened: Channel, edited: Schemas['ChannelFields']) {
+  const path = { id: opened.id };
+  await saveChanges({
+    opened: bodyOf(opened),
+    edited,
+    read: () => current(api.GET('/v1/channels/{id}', { params: { path } }), bodyOf),
+    write: (body, header) => call(api.PATCH('/v1/channels/{id}', { params: { path, header }, body })),
+  });
+  toast('Channel saved');
+}
+
+async function createChannel(body: Schemas['ChannelFields']) {
+  const { secret } = await call(api.POST('/v1/channels', { body }));
+  if (!secret) return toast('Channel saved');
+  const note = (
+    <p class="muted">Your receiver verifies each request with this secret and any Standard Webhooks library.</p>
+  );
+  reveal({ title: 'Channel created', label: 'Signing secret', secret, note });
+}
+
 export function ChannelDialog({
   channel,
   onChange,
@@ -42,25 +68,14 @@ export function ChannelDialog({
 }) {
   const [name, setName] = useState(channel?.name ?? '');
   const [type, setType] = useState(channel?.type ?? 'webhook');
-  const [destination, setDestination] = useState(channel?.url ?? channel?.to?.join(', ') ?? '');
-  const [secret, setSecret] = useState<string>();
+  const [destination, setDestination] = useState(channel ? addressOf(channel) : '');
   const save = useMutation(async () => {
     const body = { name, ...destinationOf(type, destination) };
-    const saved: Channel & { secret?: string } = await (channel
-      ? call(api.PATCH('/v1/channels/{id}', { params: { path: { id: channel.id } }, body }))
-      : call(api.POST('/v1/channels', { body: { ...body, type } })));
+    await (channel ? saveChannel(channel, body) : createChannel({ ...body, type }));
     onChange();
-    if (saved.secret) return setSecret(saved.secret);
-    toast('Channel saved');
     onClose();
   });
-  if (secret) {
-    return (
-      <SecretDialog title="Channel created" label="Signing secret" secret={secret} onClose={onClose}>
-        <p class="muted">Your receiver verifies each request with this secret and any Standard Webhooks library.</p>
-      </SecretDialog>
-    );
-  }
+
   const keepsUrl = channel?.type === 'slack';
   return (
     <FormDialog

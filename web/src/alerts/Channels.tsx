@@ -3,9 +3,10 @@ import { api, ApiError, call, useMutation, useQuery } from '../api';
 import { useSession } from '../lib/session';
 import { NewButton } from '../shared/NewButton';
 import { Badge, Button, Card, Confirm, Empty, Loaded, Notice, toast } from '../ui';
-import { ChannelDialog, channelTypes } from './ChannelDialog';
+import { addressOf, ChannelDialog, channelTypes } from './ChannelDialog';
 import { Header } from './Header';
 import { type Alert, allAlerts, allChannels, type Channel, channelsOf } from './lists';
+import { Unheard } from './Unheard';
 
 type Action = 'edit' | 'delete';
 
@@ -26,8 +27,9 @@ function ChannelItem({ channel, alerts, open }: { channel: Channel; alerts: Aler
           <h2>{channel.name}</h2>
           <Badge>{channelTypes[channel.type]}</Badge>
           {users.length === 0 && <Badge tone="warning">Unused</Badge>}
+          {channel.failing && <Badge tone="danger">Failing</Badge>}
         </div>
-        <p class="muted mono">{channel.url ?? channel.to?.join(', ')}</p>
+        <p class="muted mono">{addressOf(channel)}</p>
         <p class="muted small">
           {users.length > 0 ? (
             `Used by ${users.join(', ')}`
@@ -48,6 +50,11 @@ function ChannelItem({ channel, alerts, open }: { channel: Channel; alerts: Aler
           </Button>
           <Button small variant="ghost" icon="trash" aria-label="Delete" onClick={() => open('delete')} />
         </div>
+      )}
+      {channel.failing && !delivered && !test.error && (
+        <Notice tone="danger">
+          <strong>Notices do not arrive.</strong> {channel.failing}
+        </Notice>
       )}
       {delivered && <Notice tone="success">The test notice was delivered.</Notice>}
       {test.error && (
@@ -76,22 +83,27 @@ function DeleteDialog({ channel, onChange, onClose }: { channel: Channel; onChan
 
 export function Channels() {
   const { canEdit } = useSession();
-  const query = useQuery(() => Promise.all([allChannels(), allAlerts()]), []);
+  const query = useQuery(() => Promise.all([allChannels(), allAlerts()]), [], { poll: 3000 });
   const [open, setOpen] = useState<{ action: Action; channel?: Channel }>();
   const callbacks = { onChange: query.refresh, onClose: () => setOpen(undefined) };
   const create = () => setOpen({ action: 'edit' });
+  const [known = [], all = []] = query.data ?? [];
+  const unheard = all.filter((alert) => known.length > 0 && channelsOf(alert, known).length === 0);
   return (
     <>
       <Header tab="/alerts/channels" actions={<NewButton noun="channel" onClick={create} />} />
+      {unheard.map((alert) => (
+        <Unheard key={alert.id} alert={alert} onChange={query.refresh} />
+      ))}
       <Card flush>
         <Loaded query={query}>
           {([channels, alerts]) =>
             channels.length > 0 ? (
               <ul class="alert-list" aria-label="Channels">
-                {/* A new URL makes a new item, without the last test's result. */}
+                {/* An edit makes a new item, without the last test's result. */}
                 {channels.map((channel) => (
                   <ChannelItem
-                    key={channel.id + channel.url}
+                    key={channel.etag}
                     channel={channel}
                     alerts={alerts}
                     open={(action) => setOpen({ action, channel })}

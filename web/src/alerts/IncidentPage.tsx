@@ -1,5 +1,6 @@
 import { api, call, type Schemas, usePagedQuery, useQuery } from '../api';
 import { formatDateTime, formatNumber, formatPercent, plural, shareOf } from '../lib/format';
+import { millisecondsIn } from '../lib/range';
 import { href } from '../lib/url';
 import { OwnerLink, PlanLink } from '../shared/links';
 import { Unavailable } from '../shared/Unavailable';
@@ -11,7 +12,6 @@ type Incident = Schemas['Incident'];
 
 const back = { href: '/alerts/incidents', label: 'Incidents' };
 const poll = 3000;
-const day = 86_400_000;
 
 const events: Record<Schemas['IncidentEvent']['type'], [Tone, string]> = {
   fired: ['danger', 'Fired'],
@@ -23,13 +23,13 @@ const events: Record<Schemas['IncidentEvent']['type'], [Tone, string]> = {
   reached: ['warning', 'Quota reached'],
 };
 
-/** The log's rejections up to the incident's end, from as far back as any alert's window reaches. */
-function logOf({ started_at, ended_at }: Incident, filters: Record<string, string | undefined> = {}) {
-  const from = new Date(Date.parse(started_at) - day).toISOString();
+/** The log's rejections up to the incident's end, from the start of the window that set it off. */
+function logOf({ started_at, ended_at, window = '' }: Incident, filters: Record<string, string | undefined> = {}) {
+  const from = new Date(Date.parse(started_at) - millisecondsIn(window)).toISOString();
   return href('/decisions', { result: 'rejected', ...filters, from, to: ended_at });
 }
 
-function HistoryEntry({ type, at, reading, notified }: Schemas['IncidentEvent']) {
+function HistoryEntry({ type, at, reading, notified, window }: Schemas['IncidentEvent'] & { window?: string }) {
   const [tone, title] = events[type];
   return (
     <li class={`tone-${tone}`}>
@@ -40,14 +40,14 @@ function HistoryEntry({ type, at, reading, notified }: Schemas['IncidentEvent'])
         </time>
       </div>
       <p class="muted">
-        {reading && reading.checks > 0 && `${readingText(reading)}. `}
+        {reading && reading.checks > 0 && `${readingText(reading)} in the ${window} before this. `}
         {notified > 0 ? `Notice queued for ${plural(notified, 'channel')}.` : 'Nobody was notified.'}
       </p>
     </li>
   );
 }
 
-function History({ incident: { id, alert_id, type } }: { incident: Incident }) {
+function History({ incident: { id, alert_id, type, window } }: { incident: Incident }) {
   const load = (cursor?: string) =>
     call(api.GET('/v1/incidents/{id}/events', { params: { path: { id }, query: { cursor } } }));
   const history = usePagedQuery(load, [id], { poll });
@@ -65,7 +65,7 @@ function History({ incident: { id, alert_id, type } }: { incident: Incident }) {
         {({ items }) => (
           <ol class="incident-history" aria-label="History">
             {items.map((event) => (
-              <HistoryEntry key={event.type + event.at} {...event} />
+              <HistoryEntry key={event.type + event.at} {...event} window={window} />
             ))}
           </ol>
         )}
@@ -121,18 +121,19 @@ function TopSubjects({ incident }: { incident: Incident }) {
 }
 
 function RateDetails({ incident, reading }: { incident: Incident; reading: Schemas['AlertReading'] }) {
+  const span = `the ${incident.window} before it fired`;
   return (
     <>
       <div class="stats">
         <Stat
           label="Rate at the start"
           value={formatPercent(reading.reject_rate)}
-          note={`The threshold is ${percentOf(incident.threshold)}%`}
+          note={`In ${span}. The threshold is ${percentOf(incident.threshold)}%`}
         />
         <Stat
           label="Rejected"
           value={formatNumber(reading.rejected)}
-          note={`of ${plural(reading.checks, 'check')} in ${incident.window}`}
+          note={`of ${plural(reading.checks, 'check')} in ${span}`}
         />
         <Stat
           label="Duration"
@@ -141,10 +142,14 @@ function RateDetails({ incident, reading }: { incident: Incident; reading: Schem
         />
       </div>
       <div class="columns">
-        <Card flush title="Top rules">
+        <Card flush title="Top rules" description={`In ${span}. Several rules can reject one check.`}>
           <TopRules incident={incident} />
         </Card>
-        <Card flush title="Top subjects">
+        <Card
+          flush
+          title="Top subjects"
+          description={`In the whole minutes or hours around ${span}, so counts can be higher.`}
+        >
           <TopSubjects incident={incident} />
         </Card>
       </div>
@@ -184,7 +189,7 @@ export function IncidentPage({ id }: { id: string }) {
         actions={
           reading && (
             <LinkButton icon="decisions" href={logOf(incident)}>
-              Rejected checks
+              Rejected checks, whole incident
             </LinkButton>
           )
         }

@@ -1,8 +1,9 @@
 import { useState } from 'preact/hooks';
-import { api, call, useMutation, useQuery } from '../api';
-import { toggled, touched } from '../lib/values';
+import { api, call, current, saveChanges, type Schemas, useMutation, useQuery } from '../api';
+import { toggled } from '../lib/values';
+import { idInPlaceOfSecret } from '../shared/links';
 import { PlanSelect } from '../shared/PlanSelect';
-import { Checkbox, FormDialog, Notice, SearchField, Segmented, Select, TextField, toast } from '../ui';
+import { Checkbox, type FieldError, FormDialog, Notice, SearchField, Segmented, Select, TextField, toast } from '../ui';
 import { bodyOf, defaultThresholds, type Draft, draftOf } from './draft';
 import { type Alert, type Channel, choices, patchAlert } from './lists';
 
@@ -16,11 +17,13 @@ const pointers = ['name', 'threshold', 'window', 'min_checks', 'hold', 'remind_e
 );
 
 /** Keys can be too many for one list, so a search narrows it. */
-function KeySelect({ value, onChange, error }: { value: string; onChange: (id: string) => void; error?: string }) {
+function KeySelect({ value, onChange, error }: { value: string; onChange: (id: string) => void; error?: FieldError }) {
   const [search, setSearch] = useState('');
   const load = async () => {
     const page = await call(
-      api.GET('/v1/keys', { params: { query: { search: search.trim() || undefined, limit: 50 } } }),
+      api.GET('/v1/keys', {
+        params: { query: { search: (await idInPlaceOfSecret(search.trim())) || undefined, limit: 50 } },
+      }),
     );
     if (!value || page.items.some(({ id }) => id === value)) return page;
     return {
@@ -77,6 +80,16 @@ function ChannelPicker({
   );
 }
 
+function saveAlert(opened: Alert, edited: Schemas['AlertFields']) {
+  const { id } = opened;
+  return saveChanges({
+    opened: bodyOf(draftOf(opened)),
+    edited,
+    read: () => current(api.GET('/v1/alerts/{id}', { params: { path: { id } } }), (alert) => bodyOf(draftOf(alert))),
+    write: (body, header) => patchAlert(id, body, header),
+  });
+}
+
 interface RuleDialogProps {
   /** Missing for a new one. */
   alert?: Alert;
@@ -90,9 +103,7 @@ export function RuleDialog({ alert, channels, onChange, onClose }: RuleDialogPro
   const change = (changes: Partial<Draft>) => setDraft({ ...draft, ...changes });
   const save = useMutation(async () => {
     const body = bodyOf(draft);
-    await (alert
-      ? patchAlert(alert.id, touched(body, bodyOf(draftOf(alert))))
-      : call(api.POST('/v1/alerts', { body })));
+    await (alert ? saveAlert(alert, body) : call(api.POST('/v1/alerts', { body })));
     toast('Alert saved');
     onChange();
     onClose();
@@ -128,11 +139,7 @@ export function RuleDialog({ alert, channels, onChange, onClose }: RuleDialogPro
           label="Threshold (%)"
           required
           inputMode="decimal"
-          hint={
-            watchesRate
-              ? 'Fires above this share of rejections.'
-              : 'Fires once a period for each calendar quota that is this full.'
-          }
+          hint={watchesRate ? 'Fires above this share of rejections.' : 'Fires when a calendar quota gets this full.'}
           {...bind('threshold')}
         />
         {watchesRate && (

@@ -9,6 +9,7 @@ import { Header } from './Header';
 import { type Alert, allAlerts, allChannels, type Channel, channelsOf, patchAlert, percentOf } from './lists';
 import { DeleteDialog, MuteDialog } from './RuleActions';
 import { RuleDialog } from './RuleDialog';
+import { Unheard } from './Unheard';
 
 type Action = 'edit' | 'mute' | 'delete';
 
@@ -67,20 +68,6 @@ function NoChannels() {
   );
 }
 
-function Unheard({ choose }: { choose: () => void }) {
-  const { canEdit } = useSession();
-  const action = canEdit && (
-    <Button small onClick={choose}>
-      Choose channels
-    </Button>
-  );
-  return (
-    <Notice tone="warning" action={action}>
-      <strong>No channel.</strong> This alert records incidents but tells nobody.
-    </Notice>
-  );
-}
-
 function RuleItem({
   alert,
   channels,
@@ -131,7 +118,7 @@ function RuleItem({
         </div>
       )}
       {unmute.error && <Notice tone="danger">{unmute.error.message}</Notice>}
-      {notified.length === 0 && channels.length > 0 && <Unheard choose={() => open('edit')} />}
+      {notified.length === 0 && channels.length > 0 && <Unheard alert={alert} onChange={onChange} />}
     </li>
   );
 }

@@ -11,7 +11,7 @@ export function draftOf(alert?: Alert) {
     type: alert?.type ?? 'reject_rate',
     threshold: alert ? `${percentOf(alert.threshold)}` : defaultThresholds.reject_rate,
     window: alert?.window ?? '5m',
-    min_checks: `${alert?.min_checks ?? 20}`,
+    min_checks: `${alert ? (alert.min_checks ?? 0) : 20}`,
     hold: alert?.hold ?? '',
     remind_every: alert?.remind_every ?? '',
     plan: alert?.plan ?? '',

@@ -1,4 +1,4 @@
-import { allPages, api, call, type Schemas } from '../api';
+import { allPages, api, call, type Condition, type Schemas } from '../api';
 
 export type Alert = Schemas['Alert'];
 export type Channel = Schemas['Channel'];
@@ -10,8 +10,8 @@ export const allChannels = () => allPages((cursor) => call(api.GET('/v1/channels
 export const channelsOf = (alert: Alert, channels: Channel[]) =>
   channels.filter(({ id }) => alert.channels?.includes(id) ?? true);
 
-export const patchAlert = (id: string, body: Schemas['AlertFields']) =>
-  call(api.PATCH('/v1/alerts/{id}', { params: { path: { id } }, body }));
+export const patchAlert = (id: string, body: Schemas['AlertFields'], header?: Condition) =>
+  call(api.PATCH('/v1/alerts/{id}', { params: { path: { id }, header }, body }));
 
 /** A share as a percentage, without the noise of binary fractions. */
 export const percentOf = (share: number) => Number((share * 100).toPrecision(12));

@@ -1,4 +1,5 @@
 import createClient from 'openapi-fetch';
+import { asSentence } from '../lib/format';
 import type { components, paths } from './schema';
 
 export type Schemas = components['schemas'];
@@ -10,8 +11,7 @@ export class ApiError extends Error {
     readonly status = 0,
     readonly pointer?: string,
   ) {
-    // Only a plain first word gets a capital: a field's name or an address stays as it is.
-    super(detail.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()));
+    super(asSentence(detail));
   }
 }
 
@@ -22,13 +22,24 @@ export function toApiError(cause: unknown): ApiError {
 /** The browser adds the sign-in cookie. */
 export const api = createClient<paths>();
 
-api.use({ onError: () => new ApiError('Headgate could not be reached. Check your connection.') });
+let pinnedTenant: string | undefined;
+/** All tabs share one cookie. From now on, this tab's requests are refused if it has become another team's. */
+export const pinTenant = (id: string) => (pinnedTenant ??= id);
+
+api.use({
+  onRequest: ({ request, schemaPath }) => {
+    if (pinnedTenant && schemaPath !== '/v1/me') request.headers.set('X-Headgate-Tenant', pinnedTenant);
+  },
+  onError: () => new ApiError('Headgate could not be reached. Check your connection.'),
+});
 
 /** Fires when a request other than for /v1/me is answered with 401. */
 export const refusals = new EventTarget();
 
+export type Answer<T> = Promise<{ data?: T; error?: unknown; response: Response }>;
+
 /** Resolves to the body of a successful answer, and throws an ApiError for any other. */
-export async function call<T>(request: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
+export async function call<T>(request: Answer<T>): Promise<T> {
   const { data, error, response } = await request;
   if (response.ok) return data as T;
   if (response.status === 401 && !response.url.endsWith('/v1/me')) refusals.dispatchEvent(new Event('refused'));

@@ -1,13 +1,16 @@
 import { useRef, useState } from 'preact/hooks';
 import { type ApiError, toApiError } from './client';
 
+/** Ends an action without an error, because its user has thought better of it. */
+export class Abandoned extends Error {}
+
 export interface Mutation<Args extends unknown[] = []> {
   /** Starts the action, unless it is under way. A failure ends up in `error`. */
   run: (...args: Args) => void;
   pending: boolean;
   error: ApiError | undefined;
-  /** The error's text, if its pointer is this one or lies below it. */
-  errorAt: (pointer: string) => string | undefined;
+  /** The error, if its pointer is this one or lies below it. */
+  errorAt: (pointer: string) => ApiError | undefined;
   reset: () => void;
 }
 
@@ -29,10 +32,10 @@ export function useMutation<Args extends unknown[] = []>(action: (...args: Args)
       setState({ pending: true });
       action(...args).then(
         () => finish(),
-        (cause: unknown) => finish(toApiError(cause)),
+        (cause: unknown) => finish(cause instanceof Abandoned ? undefined : toApiError(cause)),
       );
     },
-    errorAt: (pointer) => (`${error?.pointer}/`.startsWith(`${pointer}/`) ? error?.message : undefined),
+    errorAt: (pointer) => (`${error?.pointer}/`.startsWith(`${pointer}/`) ? error : undefined),
     reset: () => setState({ pending: running.current }),
   };
 }

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
-import { type ApiError, type Page, toApiError } from './client';
+import { ApiError, type Page, toApiError } from './client';
 
 export interface Query<T> {
   data: T | undefined;
@@ -16,7 +16,10 @@ export interface QueryOptions {
   keepPrevious?: boolean;
 }
 
-/** Loads again whenever `inputs`, compared as JSON, change. A failed refresh keeps the data. */
+const retryPause = 3000;
+const mayPass = (cause: unknown) => cause instanceof ApiError && (cause.status === 0 || cause.status >= 500);
+
+/** Loads again whenever `inputs`, compared as JSON, change. A failed refresh keeps the data, and an outage is waited out. */
 export function useQuery<T>(load: () => Promise<T>, inputs: unknown[], options: QueryOptions = {}): Query<T> {
   const { poll, keepPrevious } = options;
   const key = JSON.stringify(inputs);
@@ -29,11 +32,14 @@ export function useQuery<T>(load: () => Promise<T>, inputs: unknown[], options: 
   useEffect(() => {
     let wanted = true;
     let timer: number | undefined;
+    let pause = poll;
     const schedule = () => {
-      if (wanted && poll) timer = window.setTimeout(() => (document.hidden ? schedule() : refresh()), poll);
+      if (wanted && pause) timer = window.setTimeout(() => (document.hidden ? schedule() : refresh()), pause);
     };
-    const fail = (cause: unknown) =>
+    const fail = (cause: unknown) => {
+      if (mayPass(cause)) pause = Math.min(poll ?? retryPause, retryPause);
       setAnswer((last) => ({ key, data: last.key === key ? last.data : undefined, error: toApiError(cause) }));
+    };
     latestLoad
       .current()
       .then((data) => wanted && setAnswer({ key, data }))

@@ -426,6 +426,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/keys/find": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Find the key that has a secret
+         * @description A POST, so that the secret is in no URL.
+         */
+        post: operations["findKey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/keys/{id}": {
         parameters: {
             query?: never;
@@ -650,7 +670,11 @@ export interface paths {
         delete: operations["deleteOwner"];
         options?: never;
         head?: never;
-        patch?: never;
+        /**
+         * Change part of an owner's terms
+         * @description A JSON merge patch: a field left out stays, and null removes one. Keys move only if it names a plan.
+         */
+        patch: operations["patchOwner"];
         trace?: never;
     };
     "/v1/password": {
@@ -838,7 +862,7 @@ export interface paths {
         };
         /**
          * Read the key's own usage
-         * @description Charges nothing.
+         * @description Charges nothing. Give each attr as attr.NAME=value.
          */
         get: operations["getQuota"];
         put?: never;
@@ -1237,7 +1261,7 @@ export interface components {
             actor: string;
             /** Format: date-time */
             at: string;
-            /** @description Its main fields after the change. Never a secret. */
+            /** @description Its name, and its main fields after the change. Never a secret. */
             details: {
                 [key: string]: string;
             };
@@ -1307,6 +1331,10 @@ export interface components {
         Channel: {
             /** Format: date-time */
             created_at: string;
+            /** @description As in the ETag header. It also changes with an address that is not shown. */
+            etag: string;
+            /** @description Why its notices do not arrive. Left out once one does, or the address is changed. */
+            failing?: string;
             id: string;
             name: string;
             to?: string[];
@@ -1379,13 +1407,34 @@ export interface components {
              */
             user?: string;
         };
+        Counter: {
+            /** @description What the rule counts by. */
+            by?: string[];
+            /** @description The rule's name. */
+            name: string;
+            /**
+             * @description Present if all owners share this counter, so that its figures are not this owner's alone.
+             * @enum {string}
+             */
+            scope?: "tenant";
+            /** @description Whose counter it is, such as "user=42". Left out for a rule with one counter. */
+            subject?: string;
+        };
         CountersReset: {
-            /** @description The rules whose counters were reset. */
+            /** @description Their counters, in the same order. */
+            counters: components["schemas"]["Counter"][];
+            /** @description Nothing was reset. */
+            dry_run?: boolean;
+            /** @description The rules' names. */
             reset: string[];
         };
         CreatedChannel: {
             /** Format: date-time */
             created_at: string;
+            /** @description As in the ETag header. It also changes with an address that is not shown. */
+            etag: string;
+            /** @description Why its notices do not arrive. Left out once one does, or the address is changed. */
+            failing?: string;
             id: string;
             name: string;
             /** @description What a webhook's receiver verifies signatures with. */
@@ -1533,6 +1582,10 @@ export interface components {
         Forgotten: {
             email: string;
         };
+        FoundKey: {
+            /** @description Left out if no key of this tenant has the secret. */
+            key?: components["schemas"]["Key"];
+        };
         Health: {
             /** @description The stores that are not answering. */
             down?: ("database" | "redis")[];
@@ -1630,7 +1683,10 @@ export interface components {
             reports_load: boolean;
             /** Format: date-time */
             revoked_at?: string;
+            /** @description Empty in a dry run. */
             secret: string;
+            /** @description Read-only, and only in the answer to a save: what is valid but probably not what was meant. */
+            warnings?: components["schemas"]["Warning"][];
         };
         IssuedToken: {
             /** @enum {string} */
@@ -1670,6 +1726,8 @@ export interface components {
             reports_load: boolean;
             /** Format: date-time */
             revoked_at?: string;
+            /** @description Read-only, and only in the answer to a save: what is valid but probably not what was meant. */
+            warnings?: components["schemas"]["Warning"][];
         };
         KeyFields: {
             /** Format: date-time */
@@ -1841,6 +1899,8 @@ export interface components {
             ip?: string[];
             /** @description In a rule or a deny entry, GET also covers HEAD. */
             method?: string[];
+            /** @description The owner of the key. Two owners may each have a user 42. */
+            owner?: string[];
             prefix?: components["schemas"]["Prefix"];
             /** @description What the check must have: user, ip, method, endpoint, attr.NAME. */
             present?: string[];
@@ -1890,6 +1950,8 @@ export interface components {
              * @description Read-only.
              */
             updated_at?: string;
+            /** @description Read-only, and only in the answer to a save: what is valid but probably not what was meant. */
+            warnings?: components["schemas"]["Warning"][];
         };
         PasswordChange: {
             /** Format: password */
@@ -1919,6 +1981,8 @@ export interface components {
             /** Format: date-time */
             updated_at?: string;
             version?: number;
+            /** @description Read-only, and only in the answer to a save: what is valid but probably not what was meant. */
+            warnings?: components["schemas"]["Warning"][];
         };
         PlanSpec: {
             /** @description Checks that fit any of these pass uncharged. */
@@ -2001,6 +2065,8 @@ export interface components {
             draft_rejected: number;
         };
         PreviewRejections: {
+            /** @description In a plan's total: the enforced rules that it leaves out, because they could not be judged. */
+            not_judged?: string[];
             /** Format: int64 */
             rejected: number;
             /** @description From 0 to 1. */
@@ -2028,6 +2094,8 @@ export interface components {
             estimated?: boolean;
             /** @description A rule that is not judged rejects nothing in the replay. */
             judged: boolean;
+            /** @description In a plan's total: the enforced rules that it leaves out, because they could not be judged. */
+            not_judged?: string[];
             /** @description Why it is not judged, as a sentence. */
             reason?: string;
             /** Format: int64 */
@@ -2124,12 +2192,19 @@ export interface components {
         RejectedSubjects: {
             /** @description Every subject was counted exactly. */
             exact: boolean;
+            /**
+             * Format: date-time
+             * @description The time that the counts cover: the range asked for, widened to the whole minutes or hours that were read.
+             */
+            from: string;
             items: components["schemas"]["SubjectRejections"][];
             /**
              * @description How long subjects are kept at most. 0s when that is switched off.
              * @example 1d
              */
             retention: string;
+            /** Format: date-time */
+            to: string;
         };
         RejectionReasons: {
             /** Format: int64 */
@@ -2140,6 +2215,10 @@ export interface components {
             rate_limited: number;
             /** Format: int64 */
             store_unavailable: number;
+        };
+        RemovalTried: {
+            /** @description Read-only, and only in the answer to a save: what is valid but probably not what was meant. */
+            warnings?: components["schemas"]["Warning"][];
         };
         Renewal: {
             ticket: string;
@@ -2263,8 +2342,11 @@ export interface components {
             rule: string;
         };
         RuleStanding: {
+            /** @description What the rule counts by. */
+            by?: string[];
             /** Format: int64 */
             limit: number;
+            /** @description The rule's name. */
             name: string;
             /** Format: int64 */
             remaining: number;
@@ -2337,6 +2419,9 @@ export interface components {
         Simulation: {
             checks: components["schemas"]["TimedCheck"][];
             plan: components["schemas"]["Plan"];
+        };
+        SoughtSecret: {
+            secret: string;
         };
         Standing: {
             /** @description The counter store did not answer, so these are only this node's figures. */
@@ -2422,6 +2507,8 @@ export interface components {
             max_wait?: string;
             /** @example POST */
             method?: string;
+            /** @description The owner of the key that makes the check. Each has its own counters. */
+            owner?: string;
             /** @description Ask for a ticket, to correct the amounts later. */
             reserve?: boolean;
             /** @description Amounts for the rules that have a unit, such as {"tokens": 1200}. */
@@ -2605,6 +2692,14 @@ export interface components {
              */
             would_reject: number;
         };
+        Warning: {
+            detail: string;
+            /**
+             * @description The field, as a JSON Pointer into the request's body.
+             * @example /rules/0/match/endpoint/0
+             */
+            pointer: string;
+        };
     };
     responses: never;
     parameters: never;
@@ -2737,6 +2832,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description For If-Match */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2757,7 +2854,10 @@ export interface operations {
     deleteAlert: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Fail with 412 unless it has this ETag */
+                "If-Match"?: string;
+            };
             path: {
                 /** @description The alert's id */
                 id: string;
@@ -2787,7 +2887,10 @@ export interface operations {
     updateAlert: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Fail with 412 unless it has this ETag */
+                "If-Match"?: string;
+            };
             path: {
                 /** @description The alert's id */
                 id: string;
@@ -2804,6 +2907,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description For If-Match */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2940,6 +3045,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description For If-Match */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2960,7 +3067,10 @@ export interface operations {
     deleteChannel: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Fail with 412 unless it has this ETag */
+                "If-Match"?: string;
+            };
             path: {
                 /** @description The channel's id */
                 id: string;
@@ -2990,7 +3100,10 @@ export interface operations {
     updateChannel: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Fail with 412 unless it has this ETag */
+                "If-Match"?: string;
+            };
             path: {
                 /** @description The channel's id */
                 id: string;
@@ -3007,6 +3120,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description For If-Match */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3803,7 +3918,10 @@ export interface operations {
     };
     createKey: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Answer with the warnings, and change nothing */
+                dry_run?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -3815,6 +3933,15 @@ export interface operations {
             };
         };
         responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedKey"];
+                };
+            };
             /** @description Created */
             201: {
                 headers: {
@@ -3822,6 +3949,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["IssuedKey"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    findKey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The secret */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SoughtSecret"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FoundKey"];
                 };
             };
             /** @description A problem */
@@ -3850,6 +4011,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description For If-Match */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3870,7 +4033,10 @@ export interface operations {
     revokeKey: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Fail with 412 unless it has this ETag */
+                "If-Match"?: string;
+            };
             path: {
                 /** @description The key's id */
                 id: string;
@@ -3899,8 +4065,14 @@ export interface operations {
     };
     updateKey: {
         parameters: {
-            query?: never;
-            header?: never;
+            query?: {
+                /** @description Answer with the warnings, and change nothing */
+                dry_run?: boolean;
+            };
+            header?: {
+                /** @description Fail with 412 unless it has this ETag */
+                "If-Match"?: string;
+            };
             path: {
                 /** @description The key's id */
                 id: string;
@@ -3917,6 +4089,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description For If-Match */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3936,7 +4110,10 @@ export interface operations {
     };
     inspectCounters: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Also the rules whose match the check does not fit */
+                every_rule?: boolean;
+            };
             header?: never;
             path: {
                 /** @description The key's id */
@@ -3976,6 +4153,10 @@ export interface operations {
             query?: {
                 /** @description Reset these rules and no others */
                 rule?: string[];
+                /** @description Also the rules whose match the check does not fit */
+                every_rule?: boolean;
+                /** @description List the counters, and reset nothing */
+                dry_run?: boolean;
             };
             header?: never;
             path: {
@@ -4014,7 +4195,10 @@ export interface operations {
     rotateKey: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Fail with 412 unless it has this ETag */
+                "If-Match"?: string;
+            };
             path: {
                 /** @description The key's id */
                 id: string;
@@ -4031,6 +4215,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description For If-Match */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4214,7 +4400,10 @@ export interface operations {
     };
     removeMember: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Answer with the warnings, and change nothing */
+                dry_run?: boolean;
+            };
             header?: never;
             path: {
                 /** @description The member's id */
@@ -4224,6 +4413,15 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
+            /** @description With dry_run */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemovalTried"];
+                };
+            };
             /** @description No Content */
             204: {
                 headers: {
@@ -4330,6 +4528,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description For If-Match */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4349,8 +4549,14 @@ export interface operations {
     };
     putOwner: {
         parameters: {
-            query?: never;
-            header?: never;
+            query?: {
+                /** @description Answer with the warnings, and change nothing */
+                dry_run?: boolean;
+            };
+            header?: {
+                /** @description Fail with 412 unless it has this ETag */
+                "If-Match"?: string;
+            };
             path: {
                 /** @description The owner */
                 owner: string;
@@ -4367,6 +4573,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description For If-Match */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4396,7 +4604,10 @@ export interface operations {
     deleteOwner: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Fail with 412 unless it has this ETag */
+                "If-Match"?: string;
+            };
             path: {
                 /** @description The owner */
                 owner: string;
@@ -4411,6 +4622,62 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    patchOwner: {
+        parameters: {
+            query?: {
+                /** @description Answer with the warnings, and change nothing */
+                dry_run?: boolean;
+            };
+            header?: {
+                /** @description Fail with 412 unless it has this ETag */
+                "If-Match"?: string;
+                /** @description With *, fail with 412 if the owner has terms */
+                "If-None-Match"?: string;
+            };
+            path: {
+                /** @description The owner */
+                owner: string;
+            };
+            cookie?: never;
+        };
+        /** @description Fields of an Owner */
+        requestBody: {
+            content: {
+                "application/json": Record<string, never>;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    /** @description For If-Match */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Owner"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Owner"];
+                };
             };
             /** @description A problem */
             default: {
@@ -4596,7 +4863,10 @@ export interface operations {
     };
     putPlan: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Answer with the warnings, and change nothing */
+                dry_run?: boolean;
+            };
             header?: {
                 /** @description Fail with 412 unless the plan has this ETag */
                 "If-Match"?: string;
@@ -4841,6 +5111,8 @@ export interface operations {
                 method?: string;
                 /** @description For rules on an endpoint */
                 endpoint?: string;
+                /** @description Also the rules whose match the check does not fit */
+                every_rule?: boolean;
             };
             header?: {
                 /** @description A tenant's id; the key of any other is a 401 */

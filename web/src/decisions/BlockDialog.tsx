@@ -2,19 +2,20 @@ import { useState } from 'preact/hooks';
 import { type Schemas, useMutation } from '../api';
 import { FormDialog, toast } from '../ui';
 import { addToDenyList } from './plan';
-import { matchOf, suggestedFields, TraitPicker, traitsOf } from './traits';
+import { matchOf, Reach, suggestedFields, TraitPicker, traitsOf } from './traits';
 
 export function BlockDialog({
   plan,
-  check,
+  entry,
   onClose,
 }: {
   plan: string;
-  check: Schemas['LoggedCheck'];
+  entry: Schemas['LoggedDecision'];
   onClose: () => void;
 }) {
-  const traits = traitsOf(check);
-  const [fields, setFields] = useState(suggestedFields(traits));
+  const traits = traitsOf(entry);
+  // Another owner's user with the same id is someone else. An address is the same for all.
+  const [fields, setFields] = useState([...(entry.check.user ? ['owner'] : []), ...suggestedFields(traits)]);
   const block = useMutation(async () => {
     await addToDenyList(plan, matchOf(traits, fields));
     toast(`Added to the deny list of ${plan}`);
@@ -24,8 +25,7 @@ export function BlockDialog({
     <FormDialog danger title="Block" submit="Block" mutation={block} onClose={onClose}>
       <TraitPicker traits={traits} fields={fields} onChange={setFields} />
       <p class="muted">
-        They get a 403 with every key on the plan <strong>{plan}</strong>, whoever owns it, until you take them off its
-        deny list.
+        They get a 403 with <Reach plan={plan} fields={fields} />, until you take them off its deny list.
       </p>
     </FormDialog>
   );

@@ -6,10 +6,18 @@ import './decisions.css';
 
 type Counter = Schemas['RuleStanding'];
 
-/** The counters that this check would touch, kept fresh. */
-export function useStanding(id: string, check: Schemas['Check'], inputs: unknown[] = []) {
-  const load = () => call(api.POST('/v1/keys/{id}/counters/inspect', { params: { path: { id } }, body: check }));
-  return useQuery(load, [id, check, inputs], { poll: 3000, keepPrevious: true });
+/** The counters that a check with some key would touch. */
+export interface Whose {
+  keyId: string;
+  check: Schemas['Check'];
+  /** Also those of the rules whose match it does not fit. */
+  everyRule?: boolean;
+}
+
+export function useStanding(of: Whose, inputs: unknown[] = []) {
+  const params = { path: { id: of.keyId }, query: { every_rule: of.everyRule } };
+  const load = () => call(api.POST('/v1/keys/{id}/counters/inspect', { params, body: of.check }));
+  return useQuery(load, [of, inputs], { poll: 3000, keepPrevious: true });
 }
 
 /** Whose use a counter holds, such as "ip=192.0.2.1 · Shared by all owners". */

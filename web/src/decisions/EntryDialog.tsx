@@ -88,11 +88,12 @@ export function EntryDialog({ entry, onFilter, onClose }: EntryDialogProps) {
   const { canEdit } = useSession();
   const [open, setOpen] = useState<'reset' | 'override' | 'block'>();
   const { user, ip, method, endpoint, attrs } = entry.check;
-  const check = { user, ip, method, endpoint, attrs };
-  const query = useStanding(entry.key, check);
+  const whose = { keyId: entry.key, check: { user, ip, method, endpoint, attrs } };
+  const query = useStanding(whose);
   const standing = query.data;
-  const counted = Boolean(standing?.rules.length);
-  const matchable = traitsOf(entry.check).length > 0;
+  const rehomed = standing !== undefined && standing.owner !== entry.owner;
+  const counted = Boolean(standing?.rules.length) && !rehomed;
+  const matchable = traitsOf(entry).length > 0;
   const callbacks = { onChange: query.refresh, onClose: () => setOpen(undefined) };
   const skipped = standing?.skipped && `Skipped for want of a value: ${standing.skipped.join(', ')}`;
 
@@ -101,6 +102,12 @@ export function EntryDialog({ entry, onFilter, onClose }: EntryDialogProps) {
       <Dialog wide title="Decision" onClose={onClose}>
         <EntryFacts entry={entry} />
         <Caveats entry={entry} />
+        {rehomed && (
+          <Notice tone="warning">
+            The key now belongs to <OwnerLink owner={standing.owner} />, so these are not the counters behind this
+            decision.
+          </Notice>
+        )}
         <Card flush title="Counters now" description={skipped}>
           <Loaded query={query}>{(data) => <Counters standing={data} none="No rule counts this check." />}</Loaded>
         </Card>
@@ -126,11 +133,11 @@ export function EntryDialog({ entry, onFilter, onClose }: EntryDialogProps) {
         </div>
       </Dialog>
       {open === 'reset' && standing && (
-        <ResetDialog keyId={entry.key} check={check} rules={standing.rules} {...callbacks} />
+        <ResetDialog of={whose} rejecting={entry.rule} rules={standing.rules} {...callbacks} />
       )}
       {open === 'override' && standing && <OverrideDialog entry={entry} standing={standing} {...callbacks} />}
       {open === 'block' && (
-        <BlockDialog plan={standing?.plan ?? entry.plan} check={entry.check} onClose={callbacks.onClose} />
+        <BlockDialog plan={standing?.plan ?? entry.plan} entry={entry} onClose={callbacks.onClose} />
       )}
     </>
   );

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { formatTypedTime } from '../lib/format';
 import { rangeOptions } from '../lib/range';
-import { isKeyId, KeyName } from '../shared/links';
+import { idInPlaceOfSecret, isKeyId, KeyName } from '../shared/links';
 import { Button, FilterChip, Segmented, Select, TextField } from '../ui';
 
 export const noFilters = {
@@ -54,7 +54,7 @@ function AddFilter({ onChange }: Pick<FilterProps, 'onChange'>) {
   const [text, setText] = useState('');
   const add = (event: Event) => {
     event.preventDefault();
-    onChange({ [field]: text.trim() });
+    void idInPlaceOfSecret(text.trim()).then((value) => onChange({ [value === text.trim() ? field : 'key']: value }));
     setText('');
   };
   return (
@@ -64,7 +64,7 @@ function AddFilter({ onChange }: Pick<FilterProps, 'onChange'>) {
         label="Filter value"
         hideLabel
         required
-        placeholder={field === 'key' ? 'The key’s id' : 'Exact value'}
+        placeholder={field === 'key' ? 'The key’s id or secret' : 'Exact value'}
         value={text}
         onChange={setText}
       />

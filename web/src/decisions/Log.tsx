@@ -1,5 +1,6 @@
 import type { Schemas } from '../api';
 import { formatClock, formatDate, formatDateTime, formatNumber } from '../lib/format';
+import { useNow } from '../lib/now';
 import { OwnerLink } from '../shared/links';
 import { Button, Icon, Notice, Table } from '../ui';
 import { Result } from './Result';
@@ -24,9 +25,10 @@ export function SamplingNotice({ sampling }: { sampling: Schemas['DecisionSampli
 }
 
 export function When({ at }: Entry) {
+  const now = useNow();
   return (
     <time dateTime={at} title={formatDateTime(at)}>
-      {formatDate(at) === formatDate(Date.now()) ? formatClock(at) : formatDateTime(at)}
+      {formatDate(at) === formatDate(now) ? formatClock(at) : formatDateTime(at)}
     </time>
   );
 }

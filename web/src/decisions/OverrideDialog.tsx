@@ -2,10 +2,11 @@ import { useState } from 'preact/hooks';
 import { getPlan, type Schemas, useMutation, useQuery } from '../api';
 import { hourOptions, hoursFromNow, invalid, wholeNumber } from '../lib/typed';
 import { uses } from '../plans/model/algorithms';
+import { spansOwners } from '../plans/model/draft';
 import { ruleSentence } from '../plans/model/sentences';
 import { FormDialog, Loaded, Select, TextField, toast } from '../ui';
 import { addOverride } from './plan';
-import { matchOf, suggestedFields, TraitPicker, traitsOf } from './traits';
+import { matchOf, Reach, suggestedFields, TraitPicker, traitsOf } from './traits';
 
 interface OverrideDialogProps {
   entry: Schemas['LoggedDecision'];
@@ -23,8 +24,8 @@ export function OverrideDialog({ entry, standing, onChange, onClose }: OverrideD
   const [picked, setPicked] = useState<string[]>();
   const plan = useQuery(() => getPlan(standing.plan), [standing.plan]);
   const rule = plan.data?.rules?.find((rule) => rule.name === name);
-  const traits = traitsOf(entry.check, rule?.ipv6_prefix);
-  const fields = picked ?? suggestedFields(traits, rule?.by);
+  const traits = traitsOf(entry, rule?.ipv6_prefix);
+  const fields = picked ?? [...(rule && spansOwners(rule) ? [] : ['owner']), ...suggestedFields(traits, rule?.by)];
   const bursts = rule !== undefined && uses(rule, 'burst');
 
   const save = useMutation(async () => {
@@ -73,7 +74,7 @@ export function OverrideDialog({ entry, standing, onChange, onClose }: OverrideD
       <Select label="Expires after" options={hourOptions} value={hours} onChange={setHours} />
       <Loaded query={plan}>{() => <TraitPicker traits={traits} fields={fields} onChange={setPicked} />}</Loaded>
       <p class="muted">
-        It holds for every key on the plan <strong>{standing.plan}</strong>, whoever owns it.
+        It holds for <Reach plan={standing.plan} fields={fields} />, and outranks their deals.
       </p>
     </FormDialog>
   );

@@ -4,22 +4,35 @@ import { formatNumber } from '../lib/format';
 import { invalid } from '../lib/typed';
 import { toggled } from '../lib/values';
 import { Checkbox, FormDialog, toast } from '../ui';
-import { whoseText } from './Counters';
+import { type Whose, whoseText } from './Counters';
 
 interface ResetDialogProps {
-  keyId: string;
-  check: Schemas['Check'];
+  of: Whose;
   rules: Schemas['RuleStanding'][];
+  /** The rule that rejected the check. */
+  rejecting?: string;
   onChange: () => void;
   onClose: () => void;
 }
 
-export function ResetDialog({ keyId, check, rules, onChange, onClose }: ResetDialogProps) {
-  // Freeing one user must not hand their company, or all owners, a new month, so only a subject's counters start ticked.
-  const [chosen, setChosen] = useState(rules.filter((rule) => rule.subject).map((rule) => rule.name));
+/** Freeing one user must not free their company or their address, so only the narrowest subject's counters start ticked. */
+function ownCounters(rules: Schemas['RuleStanding'][], { user, ip }: Schemas['Check'], rejecting?: string) {
+  const own = ({ name, subject, by }: Schemas['RuleStanding']) =>
+    user ? by?.includes('user') : (ip && by?.includes('ip')) || (subject && name === rejecting);
+  return rules.filter(own).map(({ name }) => name);
+}
+
+export function ResetDialog({
+  of: { keyId, check, everyRule },
+  rules,
+  rejecting,
+  onChange,
+  onClose,
+}: ResetDialogProps) {
+  const [chosen, setChosen] = useState(ownCounters(rules, check, rejecting));
   const save = useMutation(async () => {
     if (chosen.length === 0) throw invalid('/rule', 'Tick at least one counter.');
-    const params = { path: { id: keyId }, query: { rule: chosen } };
+    const params = { path: { id: keyId }, query: { rule: chosen, every_rule: everyRule } };
     const { reset } = await call(api.POST('/v1/keys/{id}/counters/reset', { params, body: check }));
     toast(`Reset ${reset.join(', ')}`);
     onChange();

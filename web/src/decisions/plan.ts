@@ -1,20 +1,17 @@
-import { api, ApiError, call, getPlan, type Schemas } from '../api';
+import { ApiError, getPlan, type Schemas, toApiError } from '../api';
 import { same } from '../lib/values';
+import { draftOf } from '../plans/model/draft';
+import { savePlan } from '../plans/requests';
 
 type Plan = Schemas['Plan'];
 
-/** Applies a change to the plan as it is now, and fails rather than overwrite an edit made in between. */
-async function editPlan(name: string, change: (plan: Plan) => Plan) {
+/** Applies a change to the plan as it is now. If someone else saves in between, it applies it to their version. */
+async function editPlan(name: string, change: (plan: Plan) => Plan, tries = 3): Promise<unknown> {
   const plan = await getPlan(name);
-  const params = { path: { name }, header: { 'If-Match': `"${plan.version}"` } };
-  const saving = api.PUT('/v1/plans/{name}', { params, body: change(plan) });
-  if ((await saving).response.status === 412) {
-    throw new ApiError(
-      'Someone else saved this plan just now, so nothing was changed. Try again to add to their version.',
-      412,
-    );
-  }
-  await call(saving);
+  return savePlan(name, draftOf(change(plan)), plan.version).catch((cause: unknown) => {
+    if (toApiError(cause).status !== 412 || tries === 1) throw cause;
+    return editPlan(name, change, tries - 1);
+  });
 }
 
 export function addToDenyList(name: string, match: Schemas['Match']) {

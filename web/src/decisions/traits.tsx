@@ -1,6 +1,7 @@
 import type { Schemas } from '../api';
 import { invalid } from '../lib/typed';
 import { toggled } from '../lib/values';
+import { isKeyId, KeyName } from '../shared/links';
 import { Checkbox } from '../ui';
 
 /** One value of a check that a match can name. `field` is spelled as in a rule's `by`. */
@@ -18,8 +19,10 @@ const sharesItsNetwork = (ip: string) => /^(64:ff9b:|2001:0?:|::)/.test(ip);
 
 const networkOf = (ip: string, bits: number) => (ip.includes(':') && !sharesItsNetwork(ip) ? `${ip}/${bits}` : ip);
 
-export function traitsOf({ user, ip, method, endpoint, attrs }: Schemas['LoggedCheck'], ipv6Prefix = 64): Trait[] {
+export function traitsOf({ owner, check }: Schemas['LoggedDecision'], ipv6Prefix = 64): Trait[] {
+  const { user, ip, method, endpoint, attrs } = check;
   const all = [
+    { field: 'owner', label: 'Owner', value: owner },
     { field: 'user', label: 'User', value: user },
     { field: 'ip', label: 'Address', value: ip && networkOf(ip, ipv6Prefix) },
     { field: 'method', label: 'Method', value: method },
@@ -54,6 +57,15 @@ export function matchOf(traits: Trait[], fields: string[]): Schemas['Match'] {
   };
 }
 
+/** How far a match with these fields reaches. */
+export function Reach({ plan, fields }: { plan: string; fields: string[] }) {
+  return (
+    <>
+      {fields.includes('owner') ? 'this owner’s keys' : 'every owner’s keys'} on the plan <strong>{plan}</strong>
+    </>
+  );
+}
+
 export function TraitPicker({
   traits,
   fields,
@@ -71,7 +83,8 @@ export function TraitPicker({
           key={field}
           label={
             <>
-              {label} <code class="wrap-anywhere">{value}</code>
+              {label}{' '}
+              <code class="wrap-anywhere">{field === 'owner' && isKeyId(value) ? <KeyName id={value} /> : value}</code>
             </>
           }
           checked={fields.includes(field)}

@@ -1,11 +1,21 @@
 import { useState } from 'preact/hooks';
-import { api, call, type Mutation, type Schemas, useMutation } from '../api';
+import { api, call, current, type Mutation, saveChanges, type Schemas, useMutation } from '../api';
 import { curlCheck } from '../lib/curl';
-import { fromLocalInput, hourOptions, toLocalInput } from '../lib/typed';
-import { touched } from '../lib/values';
+import { hourOptions } from '../lib/typed';
 import { rememberName } from '../shared/links';
 import { PlanSelect } from '../shared/PlanSelect';
-import { Checkbox, CodeBlock, Confirm, FormDialog, SecretDialog, Select, TextField, toast } from '../ui';
+import {
+  afterWarnings,
+  Checkbox,
+  CodeBlock,
+  Confirm,
+  FormDialog,
+  reveal,
+  Select,
+  TextField,
+  TimeField,
+  toast,
+} from '../ui';
 
 type Key = Schemas['Key'];
 
@@ -21,7 +31,7 @@ function draftOf(key: Partial<Key>) {
     name: key.name ?? '',
     plan: key.plan ?? '',
     owner: key.owner === key.id ? '' : (key.owner ?? ''),
-    expires: toLocalInput(key.expires_at),
+    expires: key.expires_at,
     reportsLoad: key.reports_load ?? false,
   };
 }
@@ -33,31 +43,36 @@ function bodyOf({ name, plan, owner, expires, reportsLoad }: Draft): Schemas['Ke
     name,
     plan,
     owner: owner.trim() || null,
-    expires_at: fromLocalInput(expires) ?? null,
+    expires_at: expires ?? null,
     reports_load: reportsLoad,
   };
 }
 
 function KeyFields({ draft, setDraft, save }: { draft: Draft; setDraft: (draft: Draft) => void; save: Mutation }) {
-  const bind = (field: Exclude<keyof Draft, 'reportsLoad'>, pointer = `/${field}`) => ({
+  const bind = (field: 'name' | 'plan' | 'owner') => ({
     value: draft[field],
     onChange: (value: string) => setDraft({ ...draft, [field]: value }),
-    error: save.errorAt(pointer),
+    error: save.errorAt(`/${field}`),
   });
   return (
     <>
       <TextField label="Name" required placeholder="production" {...bind('name')} />
-      <PlanSelect none="Choose a plan" required {...bind('plan')} />
+      <PlanSelect
+        none={draft.owner.trim() ? 'The owner’s plan' : 'Choose a plan'}
+        required={!draft.owner.trim()}
+        {...bind('plan')}
+      />
       <TextField
         label="Owner"
         hint="Optional. One of your customers. Keys of one owner share their counters."
         {...bind('owner')}
       />
-      <TextField
+      <TimeField
         label="Expires"
-        type="datetime-local"
         hint="Optional. In your time zone."
-        {...bind('expires', '/expires_at')}
+        value={draft.expires}
+        onChange={(expires) => setDraft({ ...draft, expires })}
+        error={save.errorAt('/expires_at')}
       />
       <Checkbox
         label="May report load"
@@ -69,25 +84,25 @@ function KeyFields({ draft, setDraft, save }: { draft: Draft; setDraft: (draft: 
   );
 }
 
-function IssuedSecret({ title, secret, onClose }: { title: string; secret: string; onClose: () => void }) {
-  return (
-    <SecretDialog title={title} secret={secret} onClose={onClose}>
-      <div class="stack tight">
-        <h3>Try it</h3>
-        <CodeBlock label="A check with curl" text={curlCheck(secret)} />
-      </div>
-    </SecretDialog>
+function revealKey(title: string, secret: string) {
+  const note = (
+    <div class="stack tight">
+      <h3>Try it</h3>
+      <CodeBlock label="A check with curl" text={curlCheck(secret)} />
+    </div>
   );
+  reveal({ title, secret, note });
 }
 
 export function CreateKey({ plan, owner, onChange, onClose }: Callbacks & { plan?: string; owner?: string }) {
   const [draft, setDraft] = useState(draftOf({ plan, owner }));
-  const [secret, setSecret] = useState<string>();
   const save = useMutation(async () => {
-    setSecret((await call(api.POST('/v1/keys', { body: bodyOf(draft) }))).secret);
+    const send = (query: object) => call(api.POST('/v1/keys', { params: { query }, body: bodyOf(draft) }));
+    // Only an owner can give cause for a warning.
+    revealKey('Key created', (await (draft.owner.trim() ? afterWarnings(send, 'Create anyway') : send({}))).secret);
     onChange();
+    onClose();
   });
-  if (secret) return <IssuedSecret title="Key created" secret={secret} onClose={onClose} />;
   return (
     <FormDialog title="New key" submit="Create key" mutation={save} fields={pointers} onClose={onClose}>
       <KeyFields draft={draft} setDraft={setDraft} save={save} />
@@ -99,8 +114,15 @@ export function EditKey({ of, onChange, onClose }: Callbacks & { of: Key }) {
   const [opened] = useState(draftOf(of));
   const [draft, setDraft] = useState(opened);
   const save = useMutation(async () => {
-    const body = touched(bodyOf(draft), bodyOf(opened));
-    rememberName(await call(api.PATCH('/v1/keys/{id}', { params: { path: { id: of.id } }, body })));
+    const path = { id: of.id };
+    const saved = await saveChanges({
+      opened: bodyOf(opened),
+      edited: bodyOf(draft),
+      read: () => current(api.GET('/v1/keys/{id}', { params: { path } }), (key) => bodyOf(draftOf(key))),
+      write: (body, header) =>
+        afterWarnings((query) => call(api.PATCH('/v1/keys/{id}', { params: { path, header, query }, body }))),
+    });
+    rememberName(saved);
     toast('Key saved');
     onChange();
     onClose();
@@ -116,13 +138,12 @@ const graces = [{ value: '0', label: 'No time: it stops at once' }, ...hourOptio
 
 export function RotateKey({ of, onChange, onClose }: Callbacks & { of: Key }) {
   const [hours, setHours] = useState('1');
-  const [secret, setSecret] = useState<string>();
   const rotate = useMutation(async () => {
     const request = { params: { path: { id: of.id } }, body: { grace: `${hours}h` } };
-    setSecret((await call(api.POST('/v1/keys/{id}/rotate', request))).secret);
+    revealKey('Key rotated', (await call(api.POST('/v1/keys/{id}/rotate', request))).secret);
     onChange();
+    onClose();
   });
-  if (secret) return <IssuedSecret title="Key rotated" secret={secret} onClose={onClose} />;
   return (
     <FormDialog title="Rotate key" submit="Rotate key" mutation={rotate} onClose={onClose}>
       <p>

@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { allPlans, useQuery } from '../api';
 import { useSession } from '../lib/session';
 import { useUrlState } from '../lib/url';
+import { idInPlaceOfSecret } from '../shared/links';
 import { NewButton } from '../shared/NewButton';
 import { PlanSelect } from '../shared/PlanSelect';
 import { Button, Card, Empty, LinkButton, Loaded, PageHeader, Pager, SearchField, Segmented } from '../ui';
@@ -45,7 +46,7 @@ export function KeyList() {
   const empty =
     search || plan || revoked ? (
       <Empty title="No keys match" action={<Button onClick={() => setFilters(noFilters)}>Clear filters</Button>}>
-        Search finds part of a name, an owner or an id, or the start of a secret as the list shows it.
+        Search finds part of a name, an owner or an id, or a secret.
       </Empty>
     ) : (
       <NoKeys create={create} />
@@ -59,7 +60,11 @@ export function KeyList() {
       />
       <Card flush>
         <div class="toolbar">
-          <SearchField label="Search keys" value={search} onChange={(search) => setFilters({ search })} />
+          <SearchField
+            label="Search keys"
+            value={search}
+            onChange={(text) => void idInPlaceOfSecret(text).then((search) => setFilters({ search }))}
+          />
           <PlanSelect hideLabel none="All plans" value={plan} onChange={(plan) => setFilters({ plan })} />
           <Segmented label="Status" options={statuses} value={status} onChange={(status) => setFilters({ status })} />
         </div>

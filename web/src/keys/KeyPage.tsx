@@ -2,11 +2,10 @@ import { useState } from 'preact/hooks';
 import { api, call, useQuery } from '../api';
 import { formatDateTime } from '../lib/format';
 import { useSession } from '../lib/session';
-import { href } from '../lib/url';
 import { OwnerLink, ownerPath, PlanLink } from '../shared/links';
-import { Traffic } from '../shared/Traffic';
+import { DecisionsButton, Traffic } from '../shared/Traffic';
 import { Unavailable } from '../shared/Unavailable';
-import { Button, Card, Facts, LinkButton, Notice, PageHeader, Time } from '../ui';
+import { Button, Card, Facts, Notice, PageHeader, Time } from '../ui';
 import { EditKey, RevokeKey, RotateKey } from './KeyDialogs';
 import { hasExpired, KeyStatus, LastUse, withLastUse } from './KeyTable';
 
@@ -28,9 +27,7 @@ export function KeyPage({ id }: { id: string }) {
   const OpenDialog = open && dialogs[open];
   const actions = (
     <>
-      <LinkButton icon="decisions" href={href('/decisions', { key: id })}>
-        Decisions
-      </LinkButton>
+      <DecisionsButton of={{ key: id }} />
       {canEdit && !key.revoked_at && (
         <>
           <Button icon="edit" onClick={() => setOpen('edit')}>

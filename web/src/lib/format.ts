@@ -15,6 +15,9 @@ export const formatPercent = (share: number) => (share > 0 && share < 0.001 ? '<
 export const shareOf = (part: number, total: number) => (total > 0 ? part / total : 0);
 export const plural = (count: number, noun: string) => `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
 
+/** Only a plain first word gets a capital: a field's name or an address stays as it is. */
+export const asSentence = (text: string) => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+
 export const formatDateTime = (at: Moment) => dateTime.format(new Date(at));
 export const formatDate = (at: Moment) => date.format(new Date(at));
 export const formatClock = (at: Moment) => clock.format(new Date(at));

@@ -24,9 +24,11 @@ const signedInNote = 'headgate.signed-in';
 
 export const maybeSignedIn = () => localStorage.getItem(signedInNote) !== null;
 
+export const noteSignIn = () => localStorage.setItem(signedInNote, 'true');
+
 /** Loads a page afresh, so that nothing of the previous member stays in memory. */
 export function enter(url = '/') {
-  localStorage.setItem(signedInNote, 'true');
+  noteSignIn();
   location.assign(url);
 }
 

@@ -3,10 +3,18 @@ import { ApiError } from '../api';
 /** An error that a form shows at the field with this pointer, as it does the server's. */
 export const invalid = (pointer: string, detail: string) => new ApiError(detail, 400, pointer);
 
-/** Reads a number as people type it: 1000, 1,000 or 1 000. "1,5" stays text, since it may mean 1.5. */
+/** What to ask about a number such as 1.000, which is a thousand in many countries. */
+export function doubtAbout(typed: string): string | undefined {
+  const text = typed.trim();
+  if (!/^[1-9]\d{0,2}\.\d{3}$/.test(text)) return undefined;
+  return `Is ${text} meant as ${text.replace('.', '')} or as ${Number(text)}? Write it that way.`;
+}
+
+/** Reads a number as people type it: 1000, 1,000 or 1 000. "1,5" and "1.000" stay text, since each has two meanings. */
 export function amountOf(typed: string): number | string | undefined {
   const text = typed.trim();
   if (text === '') return undefined;
+  if (doubtAbout(text)) return text;
   const plain = /^[1-9]\d{0,2}([,_\s]\d{3})+$/.test(text) ? text.replace(/\D/g, '') : text;
   return /^-?(\d+\.?\d*|\.\d+)(e\+?\d{1,2})?$/i.test(plain) ? Number(plain) : text;
 }
@@ -15,18 +23,8 @@ export function amountOf(typed: string): number | string | undefined {
 export function wholeNumber(typed: string, pointer: string): number | undefined {
   const amount = amountOf(typed);
   if (amount === undefined || (typeof amount === 'number' && Number.isInteger(amount) && amount >= 0)) return amount;
-  throw invalid(pointer, 'Enter a whole number, such as 1,000.');
+  throw invalid(pointer, doubtAbout(typed) ?? 'Enter a whole number, such as 1,000.');
 }
-
-/** A time as the value of a datetime-local input. */
-export function toLocalInput(at: string | undefined): string {
-  const time = new Date(at ?? NaN);
-  if (Number.isNaN(time.getTime())) return '';
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-}
-
-export const fromLocalInput = (typed: string) =>
-  typed ? new Date(typed).toISOString().replace('.000', '') : undefined;
 
 const hour = 3_600_000;
 

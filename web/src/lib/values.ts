@@ -7,15 +7,8 @@ export function same(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, at) => same(item, b[at]));
   if (!isRecord(a) || !isRecord(b)) return false;
-  const names = Object.keys(a);
-  return names.length === Object.keys(b).length && names.every((name) => same(a[name], b[name]));
+  return Object.keys({ ...a, ...b }).every((name) => same(a[name], b[name]));
 }
 
 export const toggled = (items: string[], item: string, on: boolean) =>
   on ? [...items, item] : items.filter((other) => other !== item);
-
-/** The fields of a body whose inputs were touched, so that an edit spares what someone else changed meanwhile. */
-export function touched<Body extends object>(body: Body, before: Body): Partial<Body> {
-  const differs = ([name, value]: [string, unknown]) => !same(value, before[name as keyof Body]);
-  return Object.fromEntries(Object.entries(body).filter(differs)) as Partial<Body>;
-}

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import type { Query } from '../api';
-import { formatNumber, shareOf } from '../lib/format';
-import { Card, Loaded, Meter, type Tone } from '../ui';
+import { formatDateTime, formatNumber, shareOf } from '../lib/format';
+import { Button, Card, Loaded, Loading, Meter, type Tone } from '../ui';
+import { type Scope, useScope } from './scope';
 
 export interface Ranked {
   id: string;
@@ -18,16 +19,50 @@ interface RankingProps {
   unit: string;
   tone: Tone;
   empty: string;
-  query: Query<Ranked[]>;
+  query: Query<Covered & { entries: Ranked[] }>;
+}
+
+/** The time that some figures are of. Older ones are kept only by the minute, the hour or the day. */
+interface Covered {
+  from: string;
+  to: string;
+}
+
+/** A rolling range is a little fuzzy at its start anyway. A zoom is not. */
+function exceeds({ from, to }: Covered, scope: Scope) {
+  return Date.parse(from) < Date.parse(scope.from) || Math.min(Date.parse(to), Date.now()) > Date.parse(scope.to);
+}
+
+function TooCoarse({ from, to }: Covered) {
+  const [, update] = useScope();
+  return (
+    <div class="ranking-empty stack tight">
+      <p>
+        These figures are kept only for {formatDateTime(from)} to {formatDateTime(to)} as a whole.
+      </p>
+      <div>
+        <Button small onClick={() => update({ from, to })}>
+          Widen to that span
+        </Button>
+      </div>
+    </div>
+  );
 }
 
 /** A short list, the highest first, with a bar for each entry. */
 export function Ranking({ title, unit, tone, empty, query }: RankingProps) {
+  const [scope] = useScope();
   return (
     <Card title={title} actions={<span class="muted small">{unit}</span>} flush>
       <Loaded query={query}>
-        {(entries) =>
-          entries[0] ? (
+        {({ entries, ...covered }) =>
+          entries[0] && exceeds(covered, scope) ? (
+            query.loading ? (
+              <Loading />
+            ) : (
+              <TooCoarse {...covered} />
+            )
+          ) : entries[0] ? (
             <ol class="ranking" aria-label={title}>
               {entries.map((entry) => (
                 <Entry key={entry.id} entry={entry} tone={tone} share={shareOf(entry.count, entries[0]!.count)} />

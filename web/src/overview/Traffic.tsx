@@ -1,9 +1,8 @@
 import { api, call, type Schemas } from '../api';
 import { formatNumber, formatPercent, plural, shareOf } from '../lib/format';
-import { href } from '../lib/url';
 import { Button, Card, Empty, LinkButton, Loaded, Notice, Stat } from '../ui';
 import { UsageChart } from '../ui/TimeChart';
-import { filtersOf, isFiltered, noFilters, useFigures, useScope } from './scope';
+import { decisionsOf, isFiltered, noFilters, useFigures, useScope } from './scope';
 
 type Usage = Schemas['Usage'];
 
@@ -25,17 +24,14 @@ export function Traffic() {
 
 function Outage({ usage: { degraded, rejected_by } }: { usage: Usage }) {
   const [scope] = useScope();
-  const { range, from, to } = scope;
   const refused = rejected_by.store_unavailable;
   return (
     <Notice tone="warning">
       The counter store could not be reached for {plural(degraded, 'check')} in this range.{' '}
       {refused > 0 && (
         <>
-          <a href={href('/decisions', { ...filtersOf(scope), range, from, to, reason: 'store_unavailable' })}>
-            {formatNumber(refused)} got a 503
-          </a>
-          , as their plan asks.
+          <a href={decisionsOf(scope, { reason: 'store_unavailable' })}>{formatNumber(refused)} got a 503</a>, as their
+          plan asks.
         </>
       )}
     </Notice>
@@ -68,6 +64,13 @@ function Totals({ usage }: { usage: Usage }) {
   );
 }
 
+/** A dragged span, widened to what the chart and the rankings can all tell apart. */
+function wholeSteps({ series, from: start, to: end }: Usage, from: Date, to: Date) {
+  const step = Math.max((Date.parse(end) - Date.parse(start)) / series.length, 60_000);
+  const at = (steps: number) => new Date(steps * step).toISOString();
+  return { from: at(Math.floor(from.getTime() / step)), to: at(Math.ceil(to.getTime() / step)) };
+}
+
 function Chart({ usage }: { usage: Usage }) {
   const [scope, update] = useScope();
   return (
@@ -75,16 +78,12 @@ function Chart({ usage }: { usage: Usage }) {
       title="Traffic"
       description={`Checks per ${usage.step}. Drag across the chart to zoom in.`}
       actions={
-        <LinkButton small href={href('/decisions', filtersOf(scope))}>
+        <LinkButton small href={decisionsOf(scope)}>
           View decisions
         </LinkButton>
       }
     >
-      <UsageChart
-        usage={usage}
-        height={220}
-        onSelect={(from, to) => update({ from: from.toISOString(), to: to.toISOString() })}
-      />
+      <UsageChart usage={usage} height={220} onSelect={(from, to) => update(wholeSteps(usage, from, to))} />
     </Card>
   );
 }

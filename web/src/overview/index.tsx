@@ -1,7 +1,7 @@
 import { api, call, useQuery } from '../api';
 import { rangeOptions } from '../lib/range';
 import { useSession } from '../lib/session';
-import { href } from '../lib/url';
+import { Download } from '../shared/Download';
 import { Card, Empty, LinkButton, Loaded, PageHeader, Segmented } from '../ui';
 import { Filters } from './Filters';
 import { FiringAlerts } from './FiringAlerts';
@@ -42,9 +42,10 @@ function RangeActions() {
         value={scope.from ? '' : scope.range}
         onChange={(range) => update({ range, from: '', to: '' })}
       />
-      <LinkButton icon="download" href={href('/v1/usage/export', queryOf(scope))} download="usage.csv">
-        CSV
-      </LinkButton>
+      <Download
+        name="usage.csv"
+        request={() => api.GET('/v1/usage/export', { params: { query: queryOf(scope) }, parseAs: 'blob' })}
+      />
     </>
   );
 }

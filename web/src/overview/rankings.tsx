@@ -4,7 +4,7 @@ import { formatPercent, shareOf } from '../lib/format';
 import { href } from '../lib/url';
 import { KeyName } from '../shared/links';
 import { type Ranked, Ranking } from './Ranking';
-import { useFigures, useScope } from './scope';
+import { decisionsOf, type Scope, useFigures, useScope } from './scope';
 
 const limit = 5;
 
@@ -18,14 +18,17 @@ export function BusiestKeys() {
   const [scope] = useScope();
   const narrowed = useNarrowing();
   const keys = useFigures(scope, async (query) => {
-    const { items } = await call(api.GET('/v1/usage/breakdown', { params: { query: { ...query, by: 'key', limit } } }));
-    return items.map(({ name, checks, rejected }) => ({
+    const { items, from, to } = await call(
+      api.GET('/v1/usage/breakdown', { params: { query: { ...query, by: 'key', limit } } }),
+    );
+    const entries = items.map(({ name, checks, rejected }) => ({
       id: name,
       href: scope.key ? `/keys/${name}` : narrowed({ key: name }),
       name: <KeyName id={name} />,
       note: `${formatPercent(shareOf(rejected, checks))} rejected`,
       count: checks,
     }));
+    return { entries, from, to };
   });
   return <Ranking title="Busiest keys" unit="Checks" tone="accent" empty="No key was used." query={keys} />;
 }
@@ -35,8 +38,8 @@ export function RejectingRules() {
   const narrowed = useNarrowing();
   const rules = useFigures(scope, async (query) => {
     const params = { query: { ...query, by: 'rule', sort: 'rejected', limit } } as const;
-    const { items } = await call(api.GET('/v1/usage/breakdown', { params }));
-    return items
+    const { items, from, to } = await call(api.GET('/v1/usage/breakdown', { params }));
+    const entries = items
       .filter(({ rejected }) => rejected > 0)
       .map(({ name, plan, checks, rejected }) => ({
         id: `${plan} ${name}`,
@@ -45,6 +48,7 @@ export function RejectingRules() {
         note: `${plan} · ${formatPercent(shareOf(rejected, checks))} of its checks`,
         count: rejected,
       }));
+    return { entries, from, to };
   });
   return (
     <Ranking
@@ -57,11 +61,11 @@ export function RejectingRules() {
   );
 }
 
-function rankSubject(rejections: Schemas['SubjectRejections']): Ranked {
+function rankSubject(rejections: Schemas['SubjectRejections'], scope: Scope): Ranked {
   const { subject, plan, rule, key, owner, user, ip, rejected } = rejections;
   return {
     id: `${key} ${plan} ${rule} ${subject}`,
-    href: href('/decisions', { result: 'rejected', plan, rule, key, user, ip }),
+    href: decisionsOf(scope, { result: 'rejected', plan, rule, key, user, ip }),
     name: subject || (owner === key ? <KeyName id={key} /> : owner),
     note: `${plan} · ${rejections.denied ? 'deny list' : rule}`,
     count: rejected,
@@ -72,8 +76,8 @@ function rankSubject(rejections: Schemas['SubjectRejections']): Ranked {
 export function RejectedSubjects() {
   const [scope] = useScope();
   const subjects = useFigures(scope, async (query) => {
-    const { items } = await call(api.GET('/v1/usage/subjects', { params: { query: { ...query, limit } } }));
-    return items.map(rankSubject);
+    const { items, from, to } = await call(api.GET('/v1/usage/subjects', { params: { query: { ...query, limit } } }));
+    return { entries: items.map((item) => rankSubject(item, scope)), from, to };
   });
   return (
     <Ranking

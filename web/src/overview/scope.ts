@@ -1,6 +1,6 @@
 import { type Query, useQuery } from '../api';
 import { rangeStart } from '../lib/range';
-import { useUrlState } from '../lib/url';
+import { href, useUrlState } from '../lib/url';
 
 const defaults = { range: '1h', from: '', to: '', plan: '', rule: '', key: '', owner: '' };
 
@@ -16,6 +16,12 @@ export function filtersOf({ plan, rule, key, owner }: Scope) {
 }
 
 export const isFiltered = (scope: Scope) => Object.values(filtersOf(scope)).some(Boolean);
+
+/** The decisions behind the overview's figures. */
+export function decisionsOf(scope: Scope, filters: Record<string, string | undefined> = {}) {
+  const { range, from, to } = scope;
+  return href('/decisions', { ...filtersOf(scope), range, from, to, ...filters });
+}
 
 export function queryOf(scope: Scope) {
   return { ...filtersOf(scope), from: scope.from || rangeStart(scope.range), to: scope.to || undefined };

@@ -1,21 +1,13 @@
 import { useState } from 'preact/hooks';
-import { allPages, api, call, type Schemas, useQuery } from '../api';
+import { api, call, useQuery } from '../api';
 import { CreateKey } from '../keys/KeyDialogs';
 import { hasExpired, KeyTable, useKeys } from '../keys/KeyTable';
 import { useSession } from '../lib/session';
-import { href } from '../lib/url';
-import { Traffic } from '../shared/Traffic';
-import { Button, Card, Empty, LinkButton, Loaded, PageHeader, Pager } from '../ui';
+import { DecisionsButton, Traffic } from '../shared/Traffic';
+import { Button, Card, Empty, Loaded, PageHeader, Pager } from '../ui';
+import { loadTerms } from './directory';
 import { Quota } from './Quota';
 import { Terms } from './Terms';
-
-/** Most owners have no terms. A search says so with an empty list, where asking by name would fail. */
-async function loadTerms(owner: string): Promise<Schemas['Owner'] | null> {
-  const similar = await allPages((cursor) =>
-    call(api.GET('/v1/owners', { params: { query: { search: owner, cursor, limit: 1000 } } })),
-  );
-  return similar.find((terms) => terms.owner === owner) ?? null;
-}
 
 /** Keys of one owner on one plan have the same counters, so any one of them can read those. */
 async function loadKeyForEachPlan(owner: string) {
@@ -26,7 +18,7 @@ async function loadKeyForEachPlan(owner: string) {
 export function OwnerPage({ owner }: { owner: string }) {
   const { canEdit } = useSession();
   const [creating, setCreating] = useState(false);
-  const terms = useQuery(() => loadTerms(owner), [owner]);
+  const terms = useQuery(() => loadTerms(owner), [owner], { poll: 10_000 });
   const keys = useKeys({ owner });
   const readers = useQuery(() => loadKeyForEachPlan(owner), [owner]);
   const plans = readers.data?.map((key) => key.plan) ?? [];
@@ -42,11 +34,7 @@ export function OwnerPage({ owner }: { owner: string }) {
       <PageHeader
         title={owner}
         back={{ href: '/owners', label: 'Owners' }}
-        actions={
-          <LinkButton icon="decisions" href={href('/decisions', { owner })}>
-            Decisions
-          </LinkButton>
-        }
+        actions={<DecisionsButton of={{ owner }} />}
       />
       <Loaded query={readers}>
         {(found) => found.map((key) => <Quota key={key.id} through={key} terms={terms.data} />)}

@@ -13,7 +13,7 @@ import { Button, Card, Loaded } from '../ui';
  * share get a card of their own, since they can reject this owner's checks but are not this owner's use.
  */
 export function Quota({ through, terms }: { through: Schemas['Key']; terms?: Schemas['Owner'] | null }) {
-  const standing = useStanding(through.id, {}, [through.plan, terms]);
+  const standing = useStanding({ keyId: through.id, check: {}, everyRule: true }, [through.plan, terms]);
   const counters = standing.data?.rules ?? [];
   const shared = counters.filter(spansOwners);
   return (
@@ -75,8 +75,7 @@ function CountersCard({ title, description, keyId, standing, counters }: Counter
       </Loaded>
       {resetting && (
         <ResetDialog
-          keyId={keyId}
-          check={{}}
+          of={{ keyId, check: {}, everyRule: true }}
           rules={counters}
           onChange={standing.refresh}
           onClose={() => setResetting(false)}

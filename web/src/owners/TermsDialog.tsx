@@ -1,11 +1,23 @@
 import { useState } from 'preact/hooks';
-import { api, call, getPlan, type Mutation, type Schemas, useMutation, useQuery } from '../api';
-import { fromLocalInput, invalid, toLocalInput, wholeNumber } from '../lib/typed';
+import {
+  api,
+  call,
+  type Condition,
+  current,
+  getPlan,
+  type Mutation,
+  saveChanges,
+  type Schemas,
+  useMutation,
+  useQuery,
+} from '../api';
+import { invalid, wholeNumber } from '../lib/typed';
 import { uses } from '../plans/model/algorithms';
 import { spansOwners } from '../plans/model/draft';
 import { ruleSentence } from '../plans/model/sentences';
 import { PlanSelect } from '../shared/PlanSelect';
-import { FormDialog, Loaded, Select, TextField, toast } from '../ui';
+import { afterWarnings, FormDialog, Loaded, Select, TextField, TimeField, toast } from '../ui';
+import { loadTerms } from './directory';
 import './owners.css';
 
 type Allowance = Schemas['Allowance'];
@@ -20,7 +32,7 @@ function dealOf(allowance?: Allowance) {
   return {
     limit: `${allowance?.limit ?? ''}`,
     burst: `${allowance?.burst ?? ''}`,
-    expires_at: toLocalInput(allowance?.expires_at),
+    expires_at: allowance?.expires_at,
   };
 }
 
@@ -29,7 +41,7 @@ type Deal = ReturnType<typeof dealOf>;
 function allowanceOf(rule: string, deal: Deal): Allowance | undefined {
   const limit = wholeNumber(deal.limit, `/limits/${rule}/limit`);
   const burst = wholeNumber(deal.burst, `/limits/${rule}/burst`);
-  if (limit !== undefined) return { limit, burst, expires_at: fromLocalInput(deal.expires_at) };
+  if (limit !== undefined) return { limit, burst, expires_at: deal.expires_at };
   if (burst === undefined && !deal.expires_at) return undefined;
   throw invalid(`/limits/${rule}/limit`, 'Enter a limit, or empty this rule’s other fields too.');
 }
@@ -59,7 +71,7 @@ function ruleNote(rule: Rule | undefined): string {
 }
 
 function DealFields({ name, rule, deal, save, onChange }: DealFieldsProps) {
-  const bind = (field: keyof Deal) => ({
+  const bind = (field: 'limit' | 'burst') => ({
     value: deal[field],
     onChange: (value: string) => onChange({ ...deal, [field]: value }),
     error: save.errorAt(`/limits/${name}/${field}`),
@@ -76,7 +88,12 @@ function DealFields({ name, rule, deal, save, onChange }: DealFieldsProps) {
         ) : (
           <span />
         )}
-        <TextField label="Until" type="datetime-local" {...bind('expires_at')} />
+        <TimeField
+          label="Until"
+          value={deal.expires_at}
+          onChange={(expires_at) => onChange({ ...deal, expires_at })}
+          error={save.errorAt(`/limits/${name}/expires_at`)}
+        />
       </div>
     </fieldset>
   );
@@ -89,6 +106,27 @@ async function rulesOf(plans: string[]) {
   return new Map(ordered.map((rule) => [rule.name, rule]));
 }
 
+const bodyOf = ({ plan, anchor_day, limits = {} }: Schemas['Owner']) => ({ plan, anchor_day, limits });
+type Body = ReturnType<typeof bodyOf>;
+
+function saveTerms(owner: string, opened: Body, edited: Body) {
+  const path = { owner };
+  return saveChanges({
+    opened,
+    edited,
+    read: async (): Promise<[Body, Condition]> =>
+      (await loadTerms(owner))
+        ? current(api.GET('/v1/owners/{owner}', { params: { path } }), bodyOf)
+        : [bodyOf({}), { 'If-None-Match': '*' }],
+    write: (patch, header) =>
+      afterWarnings((query) =>
+        call(
+          api.PATCH('/v1/owners/{owner}', { params: { path, header, query }, body: patch as Record<string, never> }),
+        ),
+      ),
+  });
+}
+
 interface TermsDialogProps {
   owner: string;
   terms: Schemas['Owner'];
@@ -97,7 +135,8 @@ interface TermsDialogProps {
   onClose: () => void;
 }
 
-export function TermsDialog({ owner, terms, plans, onChange, onClose }: TermsDialogProps) {
+export function TermsDialog({ owner, terms: stored, plans, onChange, onClose }: TermsDialogProps) {
+  const [terms] = useState(bodyOf(stored));
   const [plan, setPlan] = useState(terms.plan ?? '');
   const [day, setDay] = useState(`${terms.anchor_day ?? ''}`);
   const [edited, setEdited] = useState(new Map<string, Deal>());
@@ -108,13 +147,13 @@ export function TermsDialog({ owner, terms, plans, onChange, onClose }: TermsDia
       anchor_day: Number(day) || undefined,
       limits: withDeals(terms.limits, edited),
     };
-    await call(api.PUT('/v1/owners/{owner}', { params: { path: { owner } }, body }));
+    await saveTerms(owner, terms, body);
     toast('Terms saved');
     onChange();
     onClose();
   });
   const offered = [...(rules.data?.values() ?? [])].filter((rule) => !spansOwners(rule)).map((rule) => rule.name);
-  const names = [...new Set([...offered, ...Object.keys(terms.limits ?? {}), ...edited.keys()])];
+  const names = [...new Set([...offered, ...Object.keys(terms.limits), ...edited.keys()])];
   const fields = names.flatMap((name) => Object.keys(dealOf()).map((field) => `/limits/${name}/${field}`));
 
   return (
@@ -122,7 +161,7 @@ export function TermsDialog({ owner, terms, plans, onChange, onClose }: TermsDia
       <div class="form-grid">
         <PlanSelect
           none="Each key’s own"
-          hint="Saving moves all this owner’s keys to it."
+          hint="Choosing another moves all this owner’s keys to it."
           value={plan}
           onChange={setPlan}
         />
@@ -149,7 +188,7 @@ export function TermsDialog({ owner, terms, plans, onChange, onClose }: TermsDia
               key={name}
               name={name}
               rule={known.get(name)}
-              deal={edited.get(name) ?? dealOf(terms.limits?.[name])}
+              deal={edited.get(name) ?? dealOf(terms.limits[name])}
               save={save}
               onChange={(deal) => setEdited(new Map(edited).set(name, deal))}
             />

@@ -1,4 +1,4 @@
-import { api, call, type Schemas } from '../api';
+import { allPages, api, call, type Schemas } from '../api';
 import { rangeStart } from '../lib/range';
 import { isKeyId } from '../shared/links';
 
@@ -48,4 +48,12 @@ export async function findOwners(search: string): Promise<Directory> {
     partial: Boolean(terms.next_cursor ?? keys.next_cursor) || (!search && !usageIsWhole),
     usageIsWhole,
   };
+}
+
+/** Most owners have no terms. A search says so with an empty list, where asking by name would fail. */
+export async function loadTerms(owner: string): Promise<Schemas['Owner'] | null> {
+  const similar = await allPages((cursor) =>
+    call(api.GET('/v1/owners', { params: { query: { search: owner, cursor, limit: 1000 } } })),
+  );
+  return similar.find((terms) => terms.owner === owner) ?? null;
 }

@@ -1,9 +1,11 @@
 import { useMemo } from 'preact/hooks';
 import { useQuery } from '../api';
+import { loadModule } from '../lib/modules';
 import { Loaded } from '../ui';
 import type { Draft } from './model/draft';
 
-export const useTextTools = () => useQuery(() => import('./model/text'), []);
+const textTools = () => import('./model/text');
+export const useTextTools = () => useQuery(() => loadModule(textTools), []);
 
 interface DifferenceProps {
   name: string;

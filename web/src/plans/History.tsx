@@ -102,7 +102,10 @@ function VersionDetail({ editor, shown, newest, onOutdated }: VersionDetailProps
         >
           <p>
             It is saved as a new version, and is live within a second.
-            {editor.dirty && ' Your unsaved changes stay in the editor, on top of it.'}
+            {editor.dirty &&
+              (editor.unread
+                ? ' The text in the editor has a mistake, so your unsaved changes are dropped.'
+                : ' Your unsaved changes stay in the editor, on top of it.')}
           </p>
           <VersionDifference name={name} from={newest} to={version} />
         </Confirm>

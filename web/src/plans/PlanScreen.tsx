@@ -7,6 +7,7 @@ import { Badge, Button, Card, Confirm, Empty, LinkButton, Notice, PageHeader, Ta
 import { Conflict } from './Conflict';
 import { PlanForm } from './form/PlanForm';
 import { History } from './History';
+import { type Flaw, flawedIndex } from './model/pointer';
 import { Playground } from './Playground';
 import { Preview } from './Preview';
 import { loadPlan, type Saved } from './requests';
@@ -32,7 +33,7 @@ function PlanEditor({ name, loaded }: { name: string; loaded: Saved }) {
   const editor = useEditor(name, loaded);
   const { base, flaw, saving, rival } = editor;
   const view = useView(editor);
-  const failure = flaw?.detail ?? saving.error?.message;
+  const failure = flaw ? flawSentence(flaw, editor, view) : saving.error?.message;
   const tabs = Object.entries(views).map(([id, label]) => ({ href: viewHref(name, id), label }));
   return (
     <>
@@ -65,6 +66,14 @@ function PlanEditor({ name, loaded }: { name: string; loaded: Saved }) {
       {rival && <Conflict editor={editor} rival={rival} />}
     </>
   );
+}
+
+/** The text has the API's names for fields, and so has the server's message. The form has labels, and says it there. */
+function flawSentence({ pointer, detail }: Flaw, { draft }: Editor, view: View): string {
+  const rule = draft.rules[flawedIndex({ pointer, detail }, '/rules') ?? -1];
+  return rule && view === 'rules'
+    ? `The rule ${rule.name ?? 'without a name'} has a mistake, which is marked below.`
+    : detail;
 }
 
 /** The view in the URL. A flaw brings up one in which it can be mended. */

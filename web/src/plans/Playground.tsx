@@ -8,6 +8,7 @@ import { simulate } from './requests';
 import { type Editor, flawInPlan } from './useEditor';
 
 const firstTrial: Trial = {
+  owner: '',
   user: '42',
   ip: '203.0.113.7',
   method: 'GET',
@@ -47,7 +48,7 @@ export function Playground({ editor }: { editor: Editor }) {
       label={label}
       placeholder={placeholder}
       value={trial[name]}
-      error={send.errorAt(pointerOf(name))?.replace(/^checks\[0\]: /i, '')}
+      error={send.errorAt(pointerOf(name))}
       onChange={(value) => setTrial({ ...trial, [name]: value })}
     />
   );
@@ -62,6 +63,7 @@ export function Playground({ editor }: { editor: Editor }) {
             {field('endpoint', 'Endpoint')}
             {field('attrs', 'Attributes', 'tier=gold')}
             {field('units', 'Units', 'tokens=1200')}
+            {field('owner', 'Owner', 'acme')}
           </div>
           <div class="plan-trial thirds">
             {field('cost', 'Cost', '1')}

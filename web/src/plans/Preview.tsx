@@ -97,21 +97,31 @@ function spanSentence({ span, compared }: Replay): string {
     .join(' ');
 }
 
+function Total({ label, total, compared }: { label: string; total: Replay['current']; compared: number }) {
+  const { rejected, share, not_judged } = total;
+  const among = `${formatNumber(rejected)} of ${plural(compared, 'check')}`;
+  if (!not_judged) return <Stat label={label} value={formatPercent(share)} note={among} />;
+  const names = not_judged.join(', ');
+  if (rejected === 0)
+    return <Stat label={label} value="Not judged" note={`${names} cannot be judged; no other rule rejects`} />;
+  return <Stat label={label} value={formatPercent(share)} note={`${among}; not judged: ${names}`} />;
+}
+
 function Totals({ replay: { current, draft, compared, newly_hit_count } }: { replay: Replay }) {
   const change = draft.rejected - current.rejected;
-  const among = ({ rejected }: typeof current) => `${formatNumber(rejected)} of ${plural(compared, 'check')}`;
+  const partial = Boolean(current.not_judged ?? draft.not_judged);
   return (
     <div class="stats">
-      <Stat label="Rejected by today’s plan" value={formatPercent(current.share)} note={among(current)} />
-      <Stat label="Rejected by the draft" value={formatPercent(draft.share)} note={among(draft)} />
+      <Total label="Rejected by today’s plan" total={current} compared={compared} />
+      <Total label="Rejected by the draft" total={draft} compared={compared} />
       <Stat
         label="Difference"
-        value={change.toLocaleString('en', { signDisplay: 'exceptZero' })}
-        note="rejected checks"
+        value={partial && change === 0 ? 'Not judged' : change.toLocaleString('en', { signDisplay: 'exceptZero' })}
+        note={partial ? 'The judged rules alone' + (change === 0 ? ' make none' : '') : 'rejected checks'}
       />
       <Stat
         label="Newly hit"
-        value={formatNumber(newly_hit_count)}
+        value={draft.not_judged && newly_hit_count === 0 ? 'Not judged' : formatNumber(newly_hit_count)}
         note={`${newly_hit_count === 1 ? 'subject' : 'subjects'} never rejected today`}
       />
     </div>
@@ -158,7 +168,7 @@ const subjectColumns: Column<Schemas['PreviewSubject']>[] = [
   { header: 'Rejected', kind: 'number', cell: ({ rejected }) => formatNumber(rejected) },
 ];
 
-function NewlyHit({ replay: { newly_hit: subjects, newly_hit_count: count } }: { replay: Replay }) {
+function NewlyHit({ replay: { newly_hit: subjects, newly_hit_count: count, draft } }: { replay: Replay }) {
   const part =
     count > subjects.length ? ` These are the ${subjects.length} hit hardest, of ${formatNumber(count)}.` : '';
   return (
@@ -171,7 +181,10 @@ function NewlyHit({ replay: { newly_hit: subjects, newly_hit_count: count } }: {
           columns={subjectColumns}
         />
       ) : (
-        <Empty icon="check" title="Nobody would be newly hit" />
+        <Empty
+          icon="check"
+          title={draft.not_judged ? 'The rules that could be judged hit nobody new' : 'Nobody would be newly hit'}
+        />
       )}
     </Card>
   );

@@ -50,7 +50,7 @@ function RuleResult({ side, rule, result, absent }: RuleResultProps) {
       <span>{result ? rule && ruleSentence(rule) : absent}</span>
       {result?.judged === false && (
         <span class="muted small">
-          <Badge tone="warning">Cannot be judged</Badge> {result.reason}
+          <Badge tone="warning">Not judged</Badge> {result.reason}
         </span>
       )}
       {result?.judged && (

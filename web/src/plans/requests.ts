@@ -1,4 +1,5 @@
 import { api, call, getPlan, type Schemas } from '../api';
+import { afterWarnings } from '../ui';
 import { type Draft, draftOf } from './model/draft';
 
 /** One version of a plan, as the server has it. */
@@ -29,7 +30,9 @@ export const listVersions = (name: string, limit: number, cursor?: string) =>
 /** Replaces that version or, without one, creates the plan. Fails with 412 if someone else got there first. */
 export function savePlan(name: string, draft: Draft, version?: number) {
   const header = version === undefined ? { 'If-None-Match': '*' } : ifMatch(version);
-  return call(api.PUT('/v1/plans/{name}', { params: { path: { name }, header }, body: asPlan(draft) })).then(savedOf);
+  const send = (query: object) =>
+    call(api.PUT('/v1/plans/{name}', { params: { path: { name }, header, query }, body: asPlan(draft) }));
+  return afterWarnings(send).then(savedOf);
 }
 
 export function rollBack(name: string, version: number, newest: number) {

@@ -1,3 +1,4 @@
+import { drafts } from '../lib/drafts';
 import type { Draft } from './model/draft';
 import type { Format, TextError } from './model/text';
 import type { Saved } from './requests';
@@ -10,9 +11,5 @@ export interface Work {
   unread?: { text: string; format: Format; error?: TextError };
 }
 
-/** Unsaved work by plan. It outlives its editor, so a visit to another screen loses nothing. */
-export const unsaved = new Map<string, Work>();
-
-addEventListener('beforeunload', (event) => {
-  if (unsaved.size > 0) event.preventDefault();
-});
+/** Unsaved work by plan. */
+export const unsaved = drafts as Map<string, Work>;

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { type ApiError, toApiError, useMutation } from '../api';
+import { ApiError, toApiError, useMutation } from '../api';
 import { same } from '../lib/values';
 import { toast } from '../ui';
 import { type Draft } from './model/draft';
@@ -26,10 +26,10 @@ export function useEditor(name: string, loaded: Saved) {
       setWork((now) => ({ ...now, base: saved, draft: now.draft === sent ? saved.draft : now.draft }));
       toast(saved.version === version ? 'Nothing has changed.' : `Saved as version ${saved.version}.`);
     } catch (cause) {
-      const error = toApiError(cause);
-      if (error.status === 412 || error.status === 404) setRival(await loadRival(name));
-      else if (error.pointer) setFlaw({ pointer: error.pointer, detail: error.message });
-      else throw error;
+      if (!(cause instanceof ApiError)) throw cause;
+      if (cause.status === 412 || cause.status === 404) setRival(await loadRival(name));
+      else if (cause.pointer) setFlaw({ pointer: cause.pointer, detail: cause.message });
+      else throw cause;
     }
   });
 
@@ -56,10 +56,10 @@ export function useEditor(name: string, loaded: Saved) {
       change({ base, draft });
       saving.run(draft, base.version);
     },
-    /** Moves to a newer version, with the unsaved changes on top of it. */
+    /** Moves to a newer version, with the unsaved changes on top of it. Text that cannot be read cannot be merged, and goes. */
     rebase: (base: Saved) => {
-      const { draft } = merge({ base: work.base.draft, mine: work.draft, theirs: base.draft });
-      change({ base, draft, unread: work.unread });
+      const mine = work.unread ? work.base.draft : work.draft;
+      change({ base, draft: merge({ base: work.base.draft, mine, theirs: base.draft }).draft });
     },
   };
 }

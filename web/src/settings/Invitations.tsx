@@ -9,7 +9,7 @@ import {
   FormDialog,
   Loaded,
   Pager,
-  SecretDialog,
+  reveal,
   Select,
   Table,
   TextField,
@@ -76,21 +76,19 @@ function InviteDialog({ onInvited, onClose }: { onInvited: () => void; onClose: 
   const [email, setEmail] = useState('');
   const [role, setRole] = useState<Role>('editor');
   const [lifetime, setLifetime] = useState('7d');
-  const [issued, setIssued] = useState<Schemas['IssuedInvitation']>();
   const invite = useMutation(async () => {
     const body = { email: email.trim() || undefined, role, expires_in: lifetime };
-    setIssued(await call(api.POST('/v1/invitations', { body })));
+    const issued = await call(api.POST('/v1/invitations', { body }));
+    reveal({
+      title: 'Send this link',
+      label: 'Invitation link',
+      // The address that this browser uses is right even where the server has not been told its own.
+      secret: `${location.origin}/join#${issued.secret}`,
+      note: <p class="muted">It works once, until {formatDateTime(issued.expires_at)}.</p>,
+    });
     onInvited();
+    onClose();
   });
-  if (issued) {
-    // The address that this browser uses is right even where the server has not been told its own.
-    const link = `${location.origin}/join#${issued.secret}`;
-    return (
-      <SecretDialog title="Send this link" label="Invitation link" secret={link} onClose={onClose}>
-        <p class="muted">It works once, until {formatDateTime(issued.expires_at)}.</p>
-      </SecretDialog>
-    );
-  }
   return (
     <FormDialog title="Invite a member" submit="Create link" mutation={invite} fields={['/email']} onClose={onClose}>
       <TextField

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { api, call, type Schemas, usePagedQuery } from '../api';
 import { formatDate } from '../lib/format';
 import { leave, useSession } from '../lib/session';
-import { Badge, Card, type Column, Confirm, Loaded, Pager, Select, Table, toast } from '../ui';
+import { afterWarnings, Badge, Card, type Column, Confirm, Loaded, Pager, Select, Table, toast } from '../ui';
 import { ConfirmButton } from './ConfirmButton';
 import { Invitations } from './Invitations';
 import { type Role, roleOptions, roles } from './roles';
@@ -85,7 +85,11 @@ function Remove({ member, onChange }: MemberProps) {
   const isMe = member.id === me.member_id;
   if (!isMe && !isOwner) return null;
   const remove = async () => {
-    await call(api.DELETE('/v1/members/{id}', { params: { path: { id: member.id } } }));
+    const path = { id: member.id };
+    await afterWarnings(
+      (query) => call(api.DELETE('/v1/members/{id}', { params: { path, query } })),
+      isMe ? 'Leave anyway' : 'Remove anyway',
+    );
     if (isMe) leave();
     else onChange();
   };

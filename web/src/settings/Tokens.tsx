@@ -9,7 +9,7 @@ import {
   FormDialog,
   Loaded,
   Pager,
-  SecretDialog,
+  reveal,
   Select,
   Table,
   TextField,
@@ -81,12 +81,12 @@ export function Tokens() {
 function TokenDialog({ onCreated, onClose }: { onCreated: () => void; onClose: () => void }) {
   const [name, setName] = useState('');
   const [access, setAccess] = useState<Token['access']>('read');
-  const [secret, setSecret] = useState<string>();
   const create = useMutation(async () => {
-    setSecret((await call(api.POST('/v1/tokens', { body: { name, access } }))).secret);
+    const { secret } = await call(api.POST('/v1/tokens', { body: { name, access } }));
+    reveal({ title: 'Your new token', secret });
     onCreated();
+    onClose();
   });
-  if (secret) return <SecretDialog title="Your new token" secret={secret} onClose={onClose} />;
   return (
     <FormDialog title="New token" submit="Create token" mutation={create} fields={['/name']} onClose={onClose}>
       <TextField

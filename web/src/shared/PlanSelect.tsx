@@ -1,5 +1,5 @@
 import { allPlans, useQuery } from '../api';
-import { Select } from '../ui';
+import { type FieldError, Select } from '../ui';
 
 interface PlanSelectProps {
   value: string;
@@ -9,7 +9,7 @@ interface PlanSelectProps {
   required?: boolean;
   hideLabel?: boolean;
   hint?: string;
-  error?: string;
+  error?: FieldError;
 }
 
 export function PlanSelect({ none, error, ...select }: PlanSelectProps) {

@@ -1,13 +1,27 @@
 import { api, call, useQuery } from '../api';
 import { formatNumber, formatPercent, plural, shareOf } from '../lib/format';
 import { rangeOptions, rangeStart } from '../lib/range';
-import { useUrlState } from '../lib/url';
-import { Card, Empty, Loaded, Segmented } from '../ui';
+import { href, useUrlState } from '../lib/url';
+import { Card, Empty, LinkButton, Loaded, Segmented } from '../ui';
 import { UsageChart } from '../ui/TimeChart';
 
+type Whose = { key: string } | { owner: string };
+
+const useRange = () => useUrlState({ range: '1h' });
+
+/** Leads to the decisions behind the chart below. */
+export function DecisionsButton({ of }: { of: Whose }) {
+  const [{ range }] = useRange();
+  return (
+    <LinkButton icon="decisions" href={href('/decisions', { ...of, range })}>
+      Decisions
+    </LinkButton>
+  );
+}
+
 /** The checks of one key or one owner over time. */
-export function Traffic({ of }: { of: { key: string } | { owner: string } }) {
-  const [{ range }, setRange] = useUrlState({ range: '1h' });
+export function Traffic({ of }: { of: Whose }) {
+  const [{ range }, setRange] = useRange();
   const load = () => call(api.GET('/v1/usage', { params: { query: { ...of, from: rangeStart(range) } } }));
   const usage = useQuery(load, [of, range], { poll: 5000 });
   const { checks = 0, rejected = 0 } = usage.data ?? {};

@@ -1,8 +1,9 @@
-import { lazy, LocationProvider, Route, Router, useLocation } from 'preact-iso';
-import { Toaster } from '../ui';
+import { LocationProvider, useLocation } from 'preact-iso';
+import { Overlays, Toaster } from '../ui';
+import { section } from './section';
 import { SignedIn } from './SignedIn';
 
-const Account = lazy(() => import('../account'));
+const Account = section(() => import('../account'));
 const accountPaths = ['/login', '/signup', '/forgot', '/reset', '/join'];
 
 // Links to the API, its reference and plain files are left to the browser.
@@ -12,6 +13,7 @@ export function App() {
   return (
     <LocationProvider scope={uiPaths}>
       <Entrance />
+      <Overlays />
       <Toaster />
     </LocationProvider>
   );
@@ -19,12 +21,5 @@ export function App() {
 
 function Entrance() {
   const { path } = useLocation();
-  if (!accountPaths.includes(path)) return <SignedIn />;
-  return (
-    <Router>
-      {accountPaths.map((accountPath) => (
-        <Route key={accountPath} path={accountPath} component={Account} />
-      ))}
-    </Router>
-  );
+  return accountPaths.includes(path) ? <Account /> : <SignedIn />;
 }

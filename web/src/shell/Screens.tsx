@@ -1,31 +1,29 @@
-import { useErrorBoundary } from 'preact/hooks';
-import { lazy, Route, Router } from 'preact-iso';
-import { ErrorState, NotFound } from '../ui';
+import { Route, Router } from 'preact-iso';
+import { NotFound } from '../ui';
+import { section } from './section';
 
-const Overview = lazy(() => import('../overview'));
+const Overview = section(() => import('../overview'));
 
 const sections = Object.entries({
-  start: lazy(() => import('../start')),
-  plans: lazy(() => import('../plans')),
-  keys: lazy(() => import('../keys')),
-  owners: lazy(() => import('../owners')),
-  decisions: lazy(() => import('../decisions')),
-  alerts: lazy(() => import('../alerts')),
-  settings: lazy(() => import('../settings')),
+  start: section(() => import('../start')),
+  plans: section(() => import('../plans')),
+  keys: section(() => import('../keys')),
+  owners: section(() => import('../owners')),
+  decisions: section(() => import('../decisions')),
+  alerts: section(() => import('../alerts')),
+  settings: section(() => import('../settings')),
 });
 
 // With and without the slash and star, so that a section's own Router gets the rest of the path.
 const routes = [
   <Route path="/" component={Overview} />,
-  ...sections.flatMap(([name, section]) => [
-    <Route path={`/${name}`} component={section} />,
-    <Route path={`/${name}/*`} component={section} />,
+  ...sections.flatMap(([name, Section]) => [
+    <Route path={`/${name}`} component={Section} />,
+    <Route path={`/${name}/*`} component={Section} />,
   ]),
   <Route default component={NotFound} />,
 ];
 
 export function Screens() {
-  const [error] = useErrorBoundary() as [Error | undefined, unknown];
-  if (error) return <ErrorState error={error} retry={() => location.reload()} />;
   return <Router>{routes}</Router>;
 }

@@ -1,16 +1,19 @@
-import { useEffect } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { useLocation } from 'preact-iso';
-import { api, call, refusals, useQuery } from '../api';
+import { api, call, pinTenant, refusals, type Schemas, useQuery } from '../api';
+import { drafts } from '../lib/drafts';
 import { leave, maybeSignedIn, SessionContext } from '../lib/session';
 import { href } from '../lib/url';
 import { ErrorState } from '../ui';
+import { OtherTeam, SignInAgain } from './Interruptions';
 import { Screens } from './Screens';
 import { Sidebar } from './Sidebar';
 
 const loginUrl = () => href('/login', { next: (location.pathname + location.search).replace(/^\/$/, '') });
 
 export function SignedIn() {
-  return maybeSignedIn() ? <Workspace /> : <ToLogin />;
+  // Asked once: logging out in another tab must not take this one's drafts away.
+  return useRef(maybeSignedIn()).current ? <Workspace /> : <ToLogin />;
 }
 
 function ToLogin() {
@@ -19,13 +22,23 @@ function ToLogin() {
   return null;
 }
 
+/** Who is signed in, for as long as that is a member of the team with which this tab began. */
+function useFirstTeam(signedIn: Schemas['Identity'] | undefined) {
+  const me = useRef(signedIn);
+  if (signedIn && pinTenant(signedIn.tenant.id) === signedIn.tenant.id) me.current = signedIn;
+  return me.current;
+}
+
 function Workspace() {
   const identity = useQuery(() => call(api.GET('/v1/me')), [], { poll: 30_000 });
-  const { data: me, error, refresh } = identity;
+  const { data: signedIn, error, refresh } = identity;
+  const me = useFirstTeam(signedIn);
   const ended = error?.status === 401;
+  const hasWork = ended && (drafts.size > 0 || document.querySelector('dialog[open]') !== null);
   useEffect(() => {
-    if (ended) leave(loginUrl());
-  }, [ended]);
+    if (ended && !(me && hasWork)) leave(loginUrl());
+  }, [ended, me, hasWork]);
+
   // A 401 may be about an API key as well, so only /v1/me can say that the sign-in has ended.
   useEffect(() => {
     refusals.addEventListener('refused', refresh);
@@ -41,6 +54,10 @@ function Workspace() {
           <Screens />
         </main>
       </div>
+      {hasWork && <SignInAgain email={me.name} onDone={refresh} onClose={() => leave(loginUrl())} />}
+      {!ended && signedIn && signedIn.tenant.id !== me.tenant.id && (
+        <OtherTeam mine={me} now={signedIn} retry={refresh} />
+      )}
     </SessionContext.Provider>
   );
 }

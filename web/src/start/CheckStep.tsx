@@ -1,5 +1,5 @@
 import { api, call, type Schemas, useMutation, useQuery } from '../api';
-import { curlCheck, sampleCheck } from '../lib/curl';
+import { curlBurst, curlCheck, sampleCheck } from '../lib/curl';
 import { formatNumber } from '../lib/format';
 import { rangeStart } from '../lib/range';
 import { Button, CodeBlock, Form, LinkButton, Loaded, Notice } from '../ui';
@@ -17,6 +17,14 @@ export function CheckStep({ issued }: { issued: Schemas['IssuedKey'] }) {
         Run this in a terminal. It holds your key’s secret, which is <strong>shown only once</strong>, so keep a copy.
       </p>
       <CodeBlock label="Command" text={curlCheck(issued.secret)} />
+      {issued.plan === 'trial' ? (
+        <p>Run it six times within a minute, and the sixth is rejected.</p>
+      ) : (
+        <>
+          <p>To see rejections, send 200 at once:</p>
+          <CodeBlock label="A burst of checks" text={curlBurst(issued.secret, 200)} />
+        </>
+      )}
       <Loaded query={usage}>
         {(data) => (data.checks > 0 ? <Arrived usage={data} plan={issued.plan} /> : <Waiting secret={issued.secret} />)}
       </Loaded>

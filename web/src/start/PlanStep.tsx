@@ -6,12 +6,16 @@ interface PlanStepProps {
   onDone: (plan: string) => void;
 }
 
+/** A first run should end in a rejection, and real limits are too high to reach by hand. */
+const trialFirst = (starters: Schemas['StarterPlan'][]) =>
+  [...starters].sort((a, b) => Number(b.name === 'trial') - Number(a.name === 'trial'));
+
 export function PlanStep({ onDone }: PlanStepProps) {
   const choices = useQuery(() => Promise.all([call(api.GET('/v1/starter-plans')), allPlans()]), []);
   return (
     <Loaded query={choices}>
       {([starters, plans]) => (
-        <Starters starters={starters.items} saved={plans.map(({ name }) => name)} onDone={onDone} />
+        <Starters starters={trialFirst(starters.items)} saved={plans.map(({ name }) => name)} onDone={onDone} />
       )}
     </Loaded>
   );

@@ -24,9 +24,9 @@ export function Button({ variant, small, icon, pending, children, ...rest }: But
   );
 }
 
-export function LinkButton(props: Look & { href: string; download?: string }) {
+export function LinkButton(props: Look & { href: string }) {
   return (
-    <a class={classOf(props)} href={props.href} download={props.download}>
+    <a class={classOf(props)} href={props.href}>
       {props.icon && <Icon name={props.icon} />}
       {props.children}
     </a>

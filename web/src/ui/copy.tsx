@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import { Button } from './Button';
 import { Dialog } from './Dialog';
 import { Notice } from './layout';
+import { present } from './overlay';
 
 export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }) {
   const [outcome, setOutcome] = useState<string>();
@@ -32,33 +33,25 @@ export function CodeBlock({ text, label }: { text: string; label: string }) {
   );
 }
 
-export function Secret({ secret, label = 'Secret' }: { secret: string; label?: string }) {
-  return (
-    <>
-      <Notice tone="warning">Copy this now. It is shown only once.</Notice>
-      <CodeBlock text={secret} label={label} />
-    </>
-  );
-}
-
-interface SecretDialogProps {
+interface Revealed {
   title: string;
   secret: string;
   label?: string;
-  onClose: () => void;
-  children?: ComponentChildren;
+  note?: ComponentChildren;
 }
 
-export function SecretDialog({ title, secret, label, onClose, children }: SecretDialogProps) {
-  return (
-    <Dialog title={title} wide onClose={onClose}>
-      <Secret secret={secret} label={label} />
-      {children}
+/** Shows a secret, even if the form that asked for it has been closed meanwhile. */
+export function reveal({ title, secret, label = 'Secret', note }: Revealed) {
+  void present((close) => (
+    <Dialog title={title} wide onClose={() => close()}>
+      <Notice tone="warning">Copy this now. It is shown only once.</Notice>
+      <CodeBlock text={secret} label={label} />
+      {note}
       <div class="dialog-actions">
-        <Button variant="primary" onClick={onClose}>
+        <Button variant="primary" onClick={() => close()}>
           Done
         </Button>
       </div>
     </Dialog>
-  );
+  ));
 }

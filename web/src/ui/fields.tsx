@@ -1,13 +1,32 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useId, useRef, useState } from 'preact/hooks';
+import { asSentence } from '../lib/format';
 import { Icon } from './Icon';
 
-interface Labelled {
+/** What is wrong with a field: a sentence, or the server's error. */
+export type FieldError = string | { message: string; pointer?: string };
+
+/** The server names a field as the API does, after the places that lead up to it. Beside the field, its label will do. */
+export function inWordsOf(label: string, error: FieldError): string {
+  if (typeof error === 'string') return error;
+  const text = error.message.replace(/^((rule "[^"]*"|[a-z_]+(\[\d+\]|\.[^:]+)?): )+/i, '');
+  const [subject = ''] = text.split(' ');
+  const name =
+    subject
+      .toLowerCase()
+      .replace(/\[\d+\]$/, '')
+      .split('.')
+      .at(-1) ?? '';
+  const isOurs = error.pointer?.split('/').includes(name);
+  return isOurs && label ? label + text.slice(subject.length) : asSentence(text);
+}
+
+export interface Labelled {
   label: string;
   /** The label is only read out, as in a toolbar. */
   hideLabel?: boolean;
   hint?: ComponentChildren;
-  error?: string;
+  error?: FieldError;
 }
 
 interface ControlProps {
@@ -20,7 +39,7 @@ interface ControlProps {
 export function Field(props: Labelled & { children: (control: ControlProps) => ComponentChildren }) {
   const { label, hideLabel, hint, error, children } = props;
   const id = useId();
-  const note = error || hint;
+  const note = error ? inWordsOf(label, error) : hint;
   return (
     <div class="field">
       <label for={id} class={hideLabel ? 'visually-hidden' : undefined}>
@@ -97,7 +116,7 @@ export function Checkbox({ label, hint, onChange, ...rest }: CheckboxProps) {
 const typingPause = 250;
 
 /** Reports its text once typing pauses. */
-export function SearchField({ label, value, onChange }: Bound<string>) {
+export function SearchField({ label, value, onChange }: Omit<Bound<string>, 'error'>) {
   const [draft, setDraft] = useState<string>();
   const timer = useRef<number>();
   useEffect(() => () => clearTimeout(timer.current), []);

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { formatDateTime, formatRelative } from '../lib/format';
+import { useNow } from '../lib/now';
 import { Icon } from './Icon';
 
 export type Tone = 'neutral' | 'accent' | 'success' | 'warning' | 'danger';
@@ -124,10 +125,11 @@ export function Facts({ facts }: { facts: Record<string, ComponentChildren> }) {
 }
 
 export function Time({ at, fallback = 'Never' }: { at: string | null | undefined; fallback?: string }) {
+  const now = useNow();
   if (!at) return <span class="muted">{fallback}</span>;
   return (
     <time dateTime={at} title={formatDateTime(at)}>
-      {formatRelative(at)}
+      {formatRelative(at, now)}
     </time>
   );
 }

@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { useMutation } from '../../api';
 import { Checkbox, FormDialog, TextField } from '../../ui';
-import { type Match, unlessEmpty } from '../model/draft';
+import { type Match, unlessEmpty, withMethodsApart } from '../model/draft';
 import { type Bound, EditButton, fieldsOf, OwnError } from './inputs';
 import { Values } from './Values';
 
@@ -17,6 +17,7 @@ const conditions = [
     hint: '* is one segment or the end of one, a final /** is any rest, and {id} also sets attr.id.',
   },
   { name: 'user', label: 'User', placeholder: 'Type an id and press Enter, or paste a list' },
+  { name: 'owner', label: 'Owner', placeholder: 'acme', hint: 'The owner of the key that makes the check.' },
   { name: 'ip', label: 'IP address', placeholder: '203.0.113.7 or 10.0.0.0/8' },
   { name: 'present', label: 'Has', ...dimensions },
   { name: 'absent', label: 'Lacks', ...dimensions },
@@ -29,7 +30,7 @@ function optional<T extends object>({ at, value, onChange }: Bound<T | undefined
 
 /** A condition without values stays in the draft, and is refused: dropping it would widen the match. */
 export function MatchFields({ at, value = {}, onChange }: Bound<Match | undefined, Match>) {
-  const field = fieldsOf({ at, value, onChange });
+  const field = fieldsOf({ at, value, onChange: (next: Match) => onChange(withMethodsApart(next)) });
   const prefix = fieldsOf(optional(field('prefix')));
   const [attrs, attrPrefixes] = [optional(field('attrs')), optional(prefix('attrs'))];
   const fixed = [

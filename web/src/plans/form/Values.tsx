@@ -9,6 +9,13 @@ type ValuesProps = Bound<string[] | undefined, string[]> & Described & { suggest
 
 const firstShown = 20;
 
+/** A pasted JSON list loses its brackets and quotes, and a null in it is no value. */
+function itemsIn(text: string): string[] {
+  const list = /^\s*\[(.*)\]\s*$/s.exec(text)?.[1];
+  const items = (list && /[",]/.test(list) ? list : text).split(/[,\n]/).map((item) => item.trim());
+  return items.filter((item) => item !== '' && item !== 'null').map((item) => item.replace(/^"(.+)"$/, '$1'));
+}
+
 /** A list of values. Enter, a comma or leaving the field adds what was typed, and a pasted list adds all its items. */
 export function Values({ at, value = [], onChange, label, hint, placeholder, suggestions = [], focused }: ValuesProps) {
   const { canEdit } = useSession();
@@ -20,10 +27,7 @@ export function Values({ at, value = [], onChange, label, hint, placeholder, sug
   }, [focused]);
 
   const add = (text: string) => {
-    const added = text
-      .split(/[,\n]/)
-      .map((item) => item.trim())
-      .filter(Boolean);
+    const added = itemsIn(text);
     setTyped('');
     if (added.length > 0) onChange([...new Set([...value, ...added])]);
   };

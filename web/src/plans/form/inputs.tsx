@@ -1,10 +1,10 @@
 import { type ComponentChildren, createContext } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
 import { useSession } from '../../lib/session';
-import { amountOf, fromLocalInput, toLocalInput } from '../../lib/typed';
-import { Button, Icon, type Option, Select, TextField } from '../../ui';
+import { amountOf, doubtAbout } from '../../lib/typed';
+import { Button, type FieldError, Icon, inWordsOf, type Option, Select, TextField, TimeField } from '../../ui';
 import { type Amount, patched } from '../model/draft';
-import { type Flaw, isWithin, pointerTo, shortDetail } from '../model/pointer';
+import { type Flaw, isWithin, pointerTo } from '../model/pointer';
 
 export const FlawContext = createContext<Flaw | undefined>(undefined);
 
@@ -30,9 +30,9 @@ export interface Described {
   placeholder?: string;
 }
 
-export function useErrorAt(at: string): string | undefined {
+export function useErrorAt(at: string): FieldError | undefined {
   const flaw = useContext(FlawContext);
-  return isWithin(flaw, at) ? shortDetail(flaw) : undefined;
+  return isWithin(flaw, at) ? { message: flaw.detail, pointer: flaw.pointer } : undefined;
 }
 
 /** The error of a part as a whole, which none of its fields shows. */
@@ -40,22 +40,23 @@ export function OwnError({ at }: { at: string }) {
   const flaw = useContext(FlawContext);
   return flaw?.pointer === at ? (
     <p class="field-error" role="alert" tabIndex={-1} data-flawed>
-      {shortDetail(flaw)}
+      {inWordsOf('', { message: flaw.detail })}
     </p>
   ) : null;
 }
 
-type TextProps = Bound<string | undefined> & Described & { list?: string; inputMode?: 'decimal' };
+type TextProps = Bound<string | undefined> & Described & { list?: string; inputMode?: 'decimal'; doubt?: string };
 
-export function TextInput({ at, value, onChange, ...rest }: TextProps) {
+export function TextInput({ at, value, onChange, doubt, ...rest }: TextProps) {
   const { canEdit } = useSession();
+  const error = useErrorAt(at);
   return (
     <TextField
       {...rest}
       readOnly={!canEdit}
       spellcheck={false}
       autocapitalize="off"
-      error={useErrorAt(at)}
+      error={doubt ?? error}
       value={value ?? ''}
       onChange={(text) => onChange(text || undefined)}
     />
@@ -72,6 +73,7 @@ export function AmountInput({ value, onChange, ...rest }: Bound<Amount | undefin
     <TextInput
       {...rest}
       inputMode="decimal"
+      doubt={typeof value === 'string' ? doubtAbout(value) : undefined}
       value={amountOf(typed) === value ? typed : value?.toString()}
       onChange={type}
     />
@@ -97,20 +99,8 @@ export function ChoiceInput({ at, value, onChange, options, fallback, ...rest }:
   );
 }
 
-/** RFC 3339 in the draft, and the browser's time zone on the screen. */
-export function TimeInput({ at, value, onChange, ...rest }: Bound<string | undefined> & Described) {
-  const { canEdit } = useSession();
-  return (
-    <TextField
-      {...rest}
-      type="datetime-local"
-      max="9999-12-31T23:59"
-      readOnly={!canEdit}
-      error={useErrorAt(at)}
-      value={toLocalInput(value)}
-      onChange={(text) => onChange(fromLocalInput(text))}
-    />
-  );
+export function TimeInput({ at, ...rest }: Bound<string | undefined> & Described) {
+  return <TimeField {...rest} readOnly={!useSession().canEdit} error={useErrorAt(at)} />;
 }
 
 type ButtonProps = Parameters<typeof Button>[0];

@@ -2,6 +2,7 @@
 export type Amount = number | string;
 
 export interface Match {
+  owner?: string[];
   user?: string[];
   ip?: string[];
   method?: string[];
@@ -95,6 +96,22 @@ export function moved<T>(items: T[], from: number, to: number): T[] {
   const result = [...items];
   result.splice(to, 0, ...result.splice(from, 1));
   return result;
+}
+
+const methodAndPath = /^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+(\/.*)$/i;
+
+/**
+ * Splits an endpoint typed as "POST /orders". A match has one list of methods for all its paths, so the split is
+ * made only if it changes the meaning of no other path. Otherwise the save warns of it.
+ */
+export function withMethodsApart(match: Match): Match {
+  const parts = (match.endpoint ?? []).map((endpoint) => methodAndPath.exec(endpoint));
+  const typed = parts.flatMap((part) => (part ? [part[1]!.toUpperCase()] : []));
+  const methods = new Set([...typed, ...(match.method ?? []).map((method) => method.toUpperCase())]);
+  const paths = [...new Set(match.endpoint?.map((endpoint, at) => parts[at]?.[2] ?? endpoint))];
+  const othersHaveMethods = typed.length === parts.length || Boolean(match.method?.length);
+  if (typed.length === 0 || !othersHaveMethods || (methods.size > 1 && paths.length > 1)) return match;
+  return { ...match, method: [...methods], endpoint: paths };
 }
 
 export function freeName(wanted: string, rules: Rule[]): string {

@@ -68,7 +68,8 @@ function mergeRecords(path: Step[], { base, mine, theirs }: Versions<Record<stri
 }
 
 function mergeLists(path: Step[], lists: Versions, settle: Settle): unknown[] | undefined {
-  const [base, mine, theirs] = [keyed(lists.base), keyed(lists.mine), keyed(lists.theirs)];
+  const base = keyed(lists.base);
+  const [mine, theirs] = [withRenamesFollowed(base, keyed(lists.mine)), withRenamesFollowed(base, keyed(lists.theirs))];
   const order = isReordered(base, mine) ? interleaved(mine, theirs) : interleaved(theirs, mine);
   const items = order.map((key) => {
     const versions = { base: base.get(key), mine: mine.get(key), theirs: theirs.get(key) };
@@ -97,6 +98,17 @@ function keyed(list: unknown): Keyed {
     items.set(`${twins}:${identity}`, item);
   }
   return items;
+}
+
+/** A rule that was renamed and is otherwise the same keeps its key, so that the other side's changes to it still apply. */
+function withRenamesFollowed(base: Keyed, edited: Keyed): Keyed {
+  const gone = new Map([...base].filter(([key, item]) => item.name !== undefined && !edited.has(key)));
+  const follow = ([key, item]: [string, Item]): [string, Item] => {
+    const [former] = (!base.has(key) && [...gone].find(([, old]) => same({ ...old, name: item.name }, item))) || [key];
+    gone.delete(former);
+    return [former, item];
+  };
+  return new Map([...edited].map(follow));
 }
 
 function withSortedFields(_: string, value: unknown): unknown {

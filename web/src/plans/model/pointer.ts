@@ -25,9 +25,3 @@ export function flawedIndex(flaw: Flaw | undefined, pointer: string): number | u
   const [step] = stepsOf(flaw.pointer.slice(pointer.length));
   return step === undefined ? undefined : Number(step);
 }
-
-/** The detail without the places that lead up to it, which go without saying beside the field. */
-export function shortDetail({ detail }: Flaw): string {
-  const text = detail.replace(/^((rule "[^"]*"|[a-z_]+(\[\d+\]|\.[^:]+)?): )+/i, '');
-  return /^[a-z]+ /.test(text) ? text.charAt(0).toUpperCase() + text.slice(1) : text;
-}

@@ -41,9 +41,10 @@ function listText(values: string[]): string {
 
 /** Such as "POST /orders, user 42". Empty for a match that fits everything. */
 export function matchText(match: Match = {}): string {
-  const { method = [], endpoint = [], user, ip, attrs, prefix, present, absent } = match;
+  const { method = [], endpoint = [], owner, user, ip, attrs, prefix, present, absent } = match;
   return [
     `${listText(method).toUpperCase().replaceAll(' OR ', ' or ')} ${listText(endpoint)}`.trim(),
+    owner && `owner ${listText(owner)}`,
     user && `user ${listText(user)}`,
     ip && `from ${listText(ip)}`,
     ...Object.entries(attrs ?? {}).map(([name, values]) => `${name} ${listText(values)}`),

@@ -1,5 +1,5 @@
 import type { Schemas } from '../../api';
-import { amountOf } from '../../lib/typed';
+import { amountOf, doubtAbout } from '../../lib/typed';
 import { isRecord } from '../../lib/values';
 import { type Adaptive, type Draft, draftOf, type Match, type Override, type Prefix, type Rule } from './draft';
 import { pointerTo, stepsOf } from './pointer';
@@ -17,12 +17,18 @@ export class ShapeError extends Error {
 type Reader = (value: unknown, pointer: string) => unknown;
 
 function text(value: unknown, pointer: string): string {
-  if (value === null || value === '') throw new ShapeError(pointer, 'has no value');
+  if (value === null)
+    throw new ShapeError(pointer, 'has null, which is no value; leave it out, or put the word in quotes');
+  if (value === '') throw new ShapeError(pointer, 'has no value');
   if (typeof value === 'object') throw new ShapeError(pointer, 'must be a single value');
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
-const amount: Reader = (value, pointer) => amountOf(text(value, pointer));
+const amount: Reader = (value, pointer) => {
+  const doubt = doubtAbout(text(value, pointer));
+  if (doubt) throw new ShapeError(pointer, `is ambiguous. ${doubt}`);
+  return amountOf(text(value, pointer));
+};
 
 const flag: Reader = (value, pointer) => {
   const word = text(value, pointer).toLowerCase();
@@ -62,7 +68,8 @@ function fields<Ours, Theirs>(readers: Record<(keyof Ours | keyof Theirs) & stri
     const record = recordAt(value, pointer);
     const unknown = Object.keys(record).find((name) => !Object.hasOwn(readers, name));
     if (unknown !== undefined) throw new ShapeError(pointerTo(pointer, unknown), 'is not a known field');
-    const given = Object.entries<Reader>(readers).filter(([name]) => record[name] !== undefined);
+    // As in the API, a field that is null is left out.
+    const given = Object.entries<Reader>(readers).filter(([name]) => (record[name] ?? undefined) !== undefined);
     return Object.fromEntries(given.map(([name, read]) => [name, read(record[name], pointerTo(pointer, name))]));
   };
 }
@@ -70,6 +77,7 @@ function fields<Ours, Theirs>(readers: Record<(keyof Ours | keyof Theirs) & stri
 const texts = listOf(text);
 
 const match = fields<Match, Schemas['Match']>({
+  owner: texts,
   user: texts,
   ip: texts,
   method: texts,
@@ -120,6 +128,7 @@ const plan = fields<Draft, Schemas['Plan']>({
   version: ignored,
   updated_at: ignored,
   author: ignored,
+  warnings: ignored,
   on_store_failure: text,
   allow: listOf(match),
   deny: listOf(match),

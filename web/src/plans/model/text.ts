@@ -41,6 +41,12 @@ function inOrder(draft: Draft): Draft {
 function parse(text: string) {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { schema: 'failsafe', merge: true, prettyErrors: false, lineCounter });
+  visit(document, {
+    Scalar(place, node) {
+      if (place !== 'key' && node.type === 'PLAIN' && /^(null|Null|NULL|~)$/.test(String(node.value)))
+        node.value = null;
+    },
+  });
   const lineAt = (offset: number) => lineCounter.linePos(offset).line;
   const lineOf = (pointer: string): number => {
     const node = document.getIn(stepsOf(pointer), true);

@@ -1,12 +1,12 @@
 import type { Schemas } from '../../api';
 import { formatDuration, formatNumber } from '../../lib/format';
-import { amountOf, invalid } from '../../lib/typed';
+import { amountOf, invalid, wholeNumber } from '../../lib/typed';
 import { type Rule } from './draft';
 import { neededText } from './sentences';
 
 /** The playground's fields, as typed. */
 export type Trial = Record<
-  'user' | 'ip' | 'method' | 'endpoint' | 'attrs' | 'units' | 'cost' | 'repeat' | 'gap',
+  'owner' | 'user' | 'ip' | 'method' | 'endpoint' | 'attrs' | 'units' | 'cost' | 'repeat' | 'gap',
   string
 >;
 
@@ -31,13 +31,16 @@ function pairs(trial: Trial, field: 'attrs' | 'units'): [string, string][] {
 
 export function timeline(trial: Trial, start: number): object[] {
   const check = {
+    owner: trial.owner.trim(),
     user: trial.user.trim(),
     ip: trial.ip.trim(),
     method: trial.method.trim(),
     endpoint: trial.endpoint.trim(),
-    cost: amountOf(trial.cost),
+    cost: wholeNumber(trial.cost, '/checks/0/cost'),
     attrs: Object.fromEntries(pairs(trial, 'attrs')),
-    units: Object.fromEntries(pairs(trial, 'units').map(([name, amount]) => [name, amountOf(amount)])),
+    units: Object.fromEntries(
+      pairs(trial, 'units').map(([name, amount]) => [name, wholeNumber(amount, '/checks/0/units')]),
+    ),
   };
   const gap = numberWithin(trial, 'gap', 0, longestGap);
   const length = numberWithin(trial, 'repeat', 1, mostChecks);

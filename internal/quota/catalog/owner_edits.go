@@ -1,0 +1,132 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// OwnerChange is an owner before and after a save.
+type OwnerChange struct {
+	// Before is nil for an owner that had no terms.
+	Before *Owner
+	After  Owner
+}
+
+// PutOwner replaces an owner's terms.
+func (s *Store) PutOwner(ctx context.Context, asked wire.Edit, body *Owner) (OwnerChange, error) {
+	return s.saveOwner(ctx, asked, body.Plan, func(*Owner) (*Owner, error) { return body, nil })
+}
+
+// PatchOwner applies a JSON merge patch to an owner's terms, or to none. It moves keys only if it names a plan.
+func (s *Store) PatchOwner(ctx context.Context, asked wire.Edit, patch []byte) (OwnerChange, error) {
+	// Merging would drop a misspelt field whose value is null, and nobody would be told.
+	var named Owner
+	if err := plan.DecodeTerms(patch, &named); err != nil {
+		return OwnerChange{}, err
+	}
+	return s.saveOwner(ctx, asked, named.Plan, func(before *Owner) (*Owner, error) {
+		text, err := wire.Encode(cmp.Or(before, &Owner{}))
+		if err != nil {
+			return nil, err
+		}
+		if text, err = jsonpatch.MergePatch(text, patch); err != nil {
+			return nil, fault.At("", "a merge patch must be a JSON object")
+		}
+		after := &Owner{}
+		return after, plan.DecodeTerms(text, after)
+	})
+}
+
+// saveOwner moves a large owner's keys to moveTo only after its terms are saved, so a failure can leave some behind.
+// Saving again moves the rest.
+func (s *Store) saveOwner(ctx context.Context, asked wire.Edit, moveTo string, next func(before *Owner) (*Owner, error)) (change OwnerChange, err error) {
+	if asked.ID, err = wire.Label("owner", asked.ID); err != nil {
+		return change, err
+	}
+	var row *ownerRow
+	var large bool
+	err = s.editOrTry(ctx, asked, func(e edit) (err error) {
+		if change.Before, err = e.admittedOwner(asked); err != nil {
+			return err
+		}
+		body, err := next(change.Before)
+		if err != nil {
+			return err
+		}
+		if row, err = e.newOwnerRow(asked.ID, body); err != nil {
+			return err
+		}
+		if err := s.storeOwner(e, row, change.Before == nil); err != nil {
+			return err
+		}
+		large, err = e.changedOwner(row.Name, moveTo)
+		return err
+	})
+	if err == nil && large && moveTo != "" && !asked.DryRun {
+		err = s.moveLargeOwner(context.WithoutCancel(ctx), row)
+	}
+	if err == nil {
+		change.After, err = row.decode()
+	}
+	return change, err
+}
+
+// admittedOwner is nil if the owner has no terms. It fails unless the edit's precondition holds.
+func (e edit) admittedOwner(asked wire.Edit) (*Owner, error) {
+	var row ownerRow
+	if err := e.owner(asked.ID).Find(&row).Error; err != nil || row.Name == "" {
+		return nil, cmp.Or(err, asked.Admit("owner", ""))
+	}
+	owner, err := row.decode()
+	return &owner, cmp.Or(err, asked.Admit("owner", owner.ETag()))
+}
+
+func (e edit) newOwnerRow(name string, body *Owner) (*ownerRow, error) {
+	if body.Owner != "" && string(body.Owner) != name {
+		return nil, fault.At("/owner", "owner is %q, but the path names %q", wire.Excerpt(string(body.Owner)), name)
+	}
+	if err := body.Validate(); err != nil {
+		return nil, err
+	}
+	if body.Plan != "" {
+		if err := e.requirePlan(body.Plan); err != nil {
+			return nil, err
+		}
+	}
+	terms, err := wire.Encode(body.Terms)
+	return &ownerRow{TenantID: e.tenantID, Name: name, Plan: body.Plan, Terms: string(terms), UpdatedAt: e.now}, err
+}
+
+func (s *Store) storeOwner(e edit, row *ownerRow, isNew bool) error {
+	if err := s.requireRoomForTerms(e, row); err != nil {
+		return err
+	}
+	if !isNew {
+		return e.owner(row.Name).Select("*").Updates(row).Error
+	}
+	if err := e.tx.Create(row).Error; err != nil {
+		return err
+	}
+	return s.requireRoomForOwner(e)
+}
+
+// DeleteOwner removes an owner's terms. Its keys stay on their plans, and its counters stay.
+func (s *Store) DeleteOwner(ctx context.Context, asked wire.Edit) error {
+	return s.edit(ctx, asked.TenantID, func(e edit) error {
+		if _, err := e.admittedOwner(asked); err != nil {
+			return err
+		}
+		if err := database.Found(e.owner(asked.ID).Delete(nil), "owner", asked.ID); err != nil {
+			return err
+		}
+		_, err := e.changedOwner(asked.ID, "")
+		return err
+	})
+}

@@ -1,0 +1,57 @@
+package quota
+
+import (
+	"context"
+	"slices"
+
+	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+// CountersReset says what was reset or, in a dry run, would be.
+type CountersReset struct {
+	// The rules' names.
+	Reset []string `json:"reset" validate:"required"`
+	// Their counters, in the same order.
+	Counters []Counter `json:"counters" validate:"required"`
+	// Nothing was reset.
+	DryRun bool `json:"dry_run,omitzero"`
+} // @name CountersReset
+
+// Reset forgets counters that a check would touch. If only is not empty, it names the rules to reset.
+func (s *Service) Reset(ctx context.Context, caller catalog.Caller, check *Check, only []string) (*CountersReset, error) {
+	a, err := s.countersOf(caller, check)
+	if err != nil {
+		return nil, err
+	}
+	reset, claims, err := a.toReset(only)
+	if err != nil || reset.DryRun {
+		return reset, err
+	}
+	if err := s.counters.Reset(ctx, caller.Counters, claims); err != nil {
+		return nil, err
+	}
+	return reset, s.announceReset(ctx, &caller.Holder, claims)
+}
+
+// toReset spares a counter that is wider than what was asked about, unless its rule is named: freeing one
+// user must not hand the whole owner a new month, nor freeing one owner the whole tenant.
+func (a *attempt) toReset(only []string) (reset *CountersReset, claims []limiter.Claim, err error) {
+	reset = &CountersReset{DryRun: a.request.dryRun}
+	somebody := a.request.User != "" || a.request.IP.IsValid() || len(a.request.Attrs) > 0
+	for i, applied := range a.selection.Applied {
+		claim := a.selection.Claims[i]
+		wider := applied.Subject() == "" && (somebody || claim.Scope == limiter.TenantScope)
+		if slices.Contains(only, applied.Name) || len(only) == 0 && !wider {
+			reset.Reset, reset.Counters, claims = append(reset.Reset, applied.Name), append(reset.Counters, a.counter(i)), append(claims, claim)
+		}
+	}
+	for _, name := range only {
+		if !slices.Contains(reset.Reset, name) {
+			return nil, nil, fault.New(fault.Invalid, "rule %q does not apply to this check, so nothing was reset", wire.Excerpt(name))
+		}
+	}
+	return reset, claims, nil
+}

@@ -1,1 +1,0 @@
-import{it as e,o as t,st as n}from"./index-DSIS7A0V.js";function r({noun:r,onClick:i}){return t().canEdit?n(e,{variant:`primary`,icon:`plus`,onClick:i,children:[`New `,r]}):null}export{r as t};

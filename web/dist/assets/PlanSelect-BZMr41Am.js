@@ -1,1 +1,0 @@
-import{J as e,Q as t,st as n,y as r}from"./index-DSIS7A0V.js";function i({none:i,error:a,...o}){let s=e(t,[]),c=new Set([...(s.data??[]).map(e=>e.name),o.value].filter(Boolean)),l=[{value:``,label:i},...c];return n(r,{label:`Plan`,options:l,error:a??s.error?.message,...o})}export{i as t};

@@ -1,1 +1,0 @@
-var e=36e5,t=24*e,n={"5m":3e5,"1h":e,"6h":6*e,"24h":t,"7d":7*t,"30d":30*t},r=Object.keys(n),i=t=>new Date(Date.now()-(n[t]??e)).toISOString();export{i as n,r as t};

@@ -1,0 +1,1 @@
+var e={ms:1,s:1e3,m:6e4,h:36e5,d:864e5},t=[`5m`,`1h`,`6h`,`24h`,`7d`,`30d`];function n(t){return[...t.matchAll(/(\d+)(ms|[smhd])/g)].reduce((t,[,n,r=``])=>t+Number(n)*(e[r]??0),0)}var r=e=>new Date(Date.now()-(t.includes(e)?n(e):36e5)).toISOString();export{t as n,r,n as t};
