@@ -17,6 +17,7 @@ var statusOfReason = map[quota.Reason]int{
 	quota.RateLimited:      http.StatusTooManyRequests,
 	quota.CostExceedsLimit: http.StatusTooManyRequests,
 	quota.Denied:           http.StatusForbidden,
+	quota.Disabled:         http.StatusForbidden,
 	quota.StoreUnavailable: http.StatusServiceUnavailable,
 }
 

@@ -2,11 +2,13 @@ package quota
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
@@ -53,7 +55,7 @@ type request struct {
 	idempotencyKey  string
 }
 
-func (c *Check) parse(r *request, owner string) (err error) {
+func (c *Check) parse(r *request, key *catalog.Account) (err error) {
 	r.dryRun, r.reserve, r.idempotencyKey = c.DryRun.Value, c.Reserve.Value, string(c.IdempotencyKey)
 	r.Cost, r.EveryRule = int64(c.Cost.Or(1)), c.EveryRule
 	r.MaxWait = wire.Optional[time.Duration]{Value: time.Duration(c.MaxWait.Value), Set: c.MaxWait.Set}
@@ -63,10 +65,10 @@ func (c *Check) parse(r *request, owner string) (err error) {
 	if r.Units, err = c.validUnits(); err != nil {
 		return err
 	}
-	return cmp.Or(validateSize("idempotency_key", r.idempotencyKey), c.parseSubject(&r.Subject, owner))
+	return cmp.Or(validateSize("idempotency_key", r.idempotencyKey), c.parseSubject(&r.Subject, key))
 }
 
-func (c *Check) parseSubject(subject *plan.Subject, owner string) error {
+func (c *Check) parseSubject(subject *plan.Subject, key *catalog.Account) error {
 	if len(c.Endpoint) > plan.MaxEndpointSize {
 		return fault.At("/endpoint", "endpoint must be at most 8 KiB")
 	}
@@ -78,7 +80,13 @@ func (c *Check) parseSubject(subject *plan.Subject, owner string) error {
 		return err
 	}
 	*subject = plan.Subject{
-		Owner: owner, User: string(c.User), Method: plan.ParseMethod(c.Method), Endpoint: plan.ParseEndpoint(c.Endpoint), Attrs: c.Attrs.Value,
+		Owner: key.Owner, User: string(c.User), Method: plan.ParseMethod(c.Method), Endpoint: plan.ParseEndpoint(c.Endpoint), Attrs: c.Attrs.Value,
+	}
+	if len(key.Attrs) > 0 {
+		subject.Attrs = make(map[string]wire.Text, len(c.Attrs.Value)+len(key.Attrs))
+		maps.Copy(subject.Attrs, c.Attrs.Value)
+		maps.Copy(subject.Attrs, key.Attrs)
+		subject.KeyAttrs = key.Attrs
 	}
 	subject.ShortenLongValues()
 	if strings.TrimSpace(c.IP) == "" {

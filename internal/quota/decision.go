@@ -7,6 +7,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 // Reason says why a check was rejected.
@@ -18,10 +19,11 @@ const (
 	CostExceedsLimit Reason = "cost_exceeds_limit"
 	Denied           Reason = "denied"
 	StoreUnavailable Reason = "store_unavailable"
+	Disabled         Reason = "disabled"
 )
 
 // Reasons lists them all.
-var Reasons = []Reason{RateLimited, CostExceedsLimit, Denied, StoreUnavailable}
+var Reasons = []Reason{RateLimited, CostExceedsLimit, Denied, StoreUnavailable, Disabled}
 
 // adaptiveRetry is how soon a lowered limit can next rise.
 const adaptiveRetry = time.Second
@@ -58,6 +60,8 @@ type Decision struct {
 	Degraded bool `json:"degraded,omitzero"`
 	// This is the answer to an earlier check with the same idempotency_key.
 	Replayed bool `json:"replayed,omitzero"`
+	// The key's meta over its owner's.
+	Meta wire.Raw `json:"meta,omitzero" swaggertype:"object"`
 
 	// policy is the limit of Rule.
 	policy *algorithm.Rule
@@ -79,7 +83,7 @@ func Milliseconds(d time.Duration) int64 { return int64((d + time.Millisecond - 
 func (a *attempt) decide() *Decision {
 	result, verdicts := &a.work.Result, a.verdicts()
 	d := &Decision{
-		Allowed: !a.denied && (result.Allowed || !a.needsStore()), Plan: a.caller.PlanName, Owner: a.caller.Owner,
+		Meta: a.caller.Meta, Allowed: a.refusal == "" && (result.Allowed || !a.needsStore()), Plan: a.caller.PlanName, Owner: a.caller.Owner,
 		Skipped: a.selection.Skipped, Degraded: result.Degraded, Rules: make([]RuleDecision, len(verdicts)),
 	}
 	for i, verdict := range verdicts {
@@ -90,8 +94,8 @@ func (a *attempt) decide() *Decision {
 		}
 	}
 	switch {
-	case a.denied:
-		d.Reason = Denied
+	case a.refusal != "":
+		d.Reason = a.refusal
 	case a.storeUnavailable():
 		d.Reason, d.Degraded = StoreUnavailable, true
 	case d.Allowed:

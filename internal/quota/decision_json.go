@@ -20,7 +20,8 @@ func (d *Decision) AppendJSON(to []byte) []byte {
 		j = wire.AppendText(append(j, `,"message":`...), d.Message)
 	}
 	j = j.rules(d.Rules).skipped(d.Skipped).name(`,"ticket":`, d.Ticket).span(`,"slot_ttl_ms":`, d.SlotTTLMs)
-	return append(j.mark(`,"degraded":true`, d.Degraded).mark(`,"replayed":true`, d.Replayed), '}')
+	j = j.mark(`,"degraded":true`, d.Degraded).mark(`,"replayed":true`, d.Replayed).mark(`,"meta":`, len(d.Meta) > 0)
+	return append(append(j, d.Meta...), '}')
 }
 
 type jsonText []byte

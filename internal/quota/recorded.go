@@ -26,11 +26,11 @@ func (b *Sandbox) CheckRecorded(ctx context.Context, caller catalog.Caller, at t
 	b.now, recorded.Owner = at, caller.Owner
 	a := &attempt{
 		caller: caller, at: at, request: request{Request: *recorded, reserve: reserve},
-		denied: caller.Plan.Denies(&recorded.Subject), exempt: caller.Plan.Exempts(&recorded.Subject),
+		refusal: refusalOf(&caller, &recorded.Subject), exempt: caller.Plan.Exempts(&recorded.Subject),
 		selection: Demands(caller, at, recorded),
 	}
 	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Claims}
-	if !a.denied {
+	if a.refusal == "" {
 		if err := a.askForTicket(); err != nil {
 			return nil, err
 		}

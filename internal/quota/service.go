@@ -4,6 +4,8 @@ package quota
 import (
 	"context"
 	"errors"
+	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
@@ -34,7 +36,8 @@ type attempt struct {
 	request request
 	at      time.Time
 	exempt  bool
-	denied  bool
+	// refusal is set for a check that no rule gets to see.
+	refusal Reason
 	// tracksUnsettled is only set for a reservation.
 	tracksUnsettled bool
 	selection       plan.Selection
@@ -95,10 +98,10 @@ func (s *Service) Batch(ctx context.Context, caller catalog.Caller, checks []Che
 
 func (s *Service) prepare(caller catalog.Caller, check *Check, now time.Time) (*attempt, error) {
 	a := &attempt{caller: caller, at: now}
-	if err := check.parse(&a.request, caller.Owner); err != nil {
+	if err := check.parse(&a.request, caller.Account); err != nil {
 		return nil, err
 	}
-	if a.denied = caller.Plan.Denies(&a.request.Subject); a.denied {
+	if a.refusal = refusalOf(&caller, &a.request.Subject); a.refusal != "" {
 		return a, nil
 	}
 	if a.exempt = caller.Plan.Exempts(&a.request.Subject); !a.exempt {
@@ -113,6 +116,17 @@ func (s *Service) prepare(caller catalog.Caller, check *Check, now time.Time) (*
 		return nil, err
 	}
 	return a, a.askForReplay()
+}
+
+func refusalOf(caller *catalog.Caller, subject *plan.Subject) Reason {
+	inside := func(network netip.Prefix) bool { return network.Contains(subject.IP) }
+	switch {
+	case caller.Disabled:
+		return Disabled
+	case caller.AllowedIPs != nil && !slices.ContainsFunc(caller.AllowedIPs, inside), caller.Plan.Denies(subject):
+		return Denied
+	}
+	return ""
 }
 
 func (a *attempt) context() plan.Context {

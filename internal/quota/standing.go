@@ -90,7 +90,7 @@ func ResetTime(rule *algorithm.Rule, verdict limiter.Verdict, now time.Time) tim
 
 func (s *Service) countersOf(caller catalog.Caller, check *Check) (*attempt, error) {
 	a := &attempt{caller: caller, at: s.now()}
-	if err := check.parse(&a.request, caller.Owner); err != nil {
+	if err := check.parse(&a.request, caller.Account); err != nil {
 		return nil, err
 	}
 	a.selection = caller.Plan.Counters(&a.request.Request, a.context())

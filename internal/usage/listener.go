@@ -77,7 +77,7 @@ func (t *tally) count(d *quota.Decision, toBlame, shadowRefused bool) {
 			t[wouldReject]++
 		}
 	case !toBlame:
-	case d.Reason == quota.Denied:
+	case d.Reason == quota.Denied, d.Reason == quota.Disabled:
 		t[denied]++
 	case d.Reason == quota.StoreUnavailable:
 		t[storeUnavailable]++

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"crypto/sha256"
+	"net/netip"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/fault"
@@ -32,6 +33,10 @@ type Caller struct {
 	Load plan.Load
 	// Terms is nil if the owner has none.
 	Terms *plan.Terms
+	// Disabled says that the key is not enabled, or its owner is suspended.
+	Disabled bool
+	// Meta is the key's over the owner's, as compact JSON. It is empty if neither has any.
+	Meta wire.Raw
 }
 
 // Account is the part of a Caller that does not change with the plan's rules or the owner's terms.
@@ -40,6 +45,10 @@ type Account struct {
 	// Counters names the owner's counters.
 	Counters    limiter.Owner
 	ReportsLoad bool
+	// Attrs are added to each check, in place of the caller's own of the same names.
+	Attrs map[string]wire.Text
+	// AllowedIPs is nil for a key that works from any address.
+	AllowedIPs []netip.Prefix
 }
 
 var (

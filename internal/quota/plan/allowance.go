@@ -17,6 +17,10 @@ type Terms struct {
 	AnchorDay *wire.Count `json:"anchor_day,omitzero" swaggertype:"integer"`
 	// The owner's own limits, by rule name. A matching override still beats them.
 	Limits map[string]Allowance `json:"limits,omitempty"`
+	// While it is set, checks with the owner's keys get a 403 with the reason disabled.
+	Suspended bool `json:"suspended,omitzero"`
+	// Up to 4 KiB of JSON, returned in decisions.
+	Meta wire.Raw `json:"meta,omitzero" swaggertype:"object"`
 } // @name Terms
 
 // Validate reports the first thing wrong with the terms.

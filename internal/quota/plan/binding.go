@@ -125,7 +125,7 @@ func (b *binding) counted(f field) string {
 
 func (b *binding) attr(name string) string {
 	for _, p := range b.patterns {
-		if index, ok := p.capture(name); ok {
+		if index, ok := p.capture(name); ok && b.KeyAttrs[name] == "" {
 			return b.memo.segment(b.path(), index)
 		}
 	}

@@ -26,6 +26,8 @@ type Subject struct {
 	Method   string
 	Endpoint Endpoint
 	Attrs    map[string]wire.Text
+	// KeyAttrs are those of Attrs that the key sets. Not even a capture from the path takes their place.
+	KeyAttrs map[string]wire.Text
 	// foldedLong has the folded form of each value that was shortened, by its short form.
 	foldedLong map[string]string
 }
