@@ -10,8 +10,8 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/headgate-quota/headgate/internal/database"
-	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/secret"
 )
 
@@ -60,8 +60,9 @@ func markNew(tx *gorm.DB, tenantID string, crossings []*crossing) (fresh []*cros
 }
 
 // Reset implements quota.ResetListener. Without their marks, counters can set an alert off again.
-func (w *quotaWatcher) Reset(ctx context.Context, holder *catalog.Holder, claims []limiter.Claim) error {
+func (w *quotaWatcher) Reset(ctx context.Context, holder *catalog.Holder, reset *plan.Selection) error {
 	var counters []string
+	claims := reset.Claims
 	for i := range claims {
 		if claims[i].Rule.Traits().Durable {
 			counters = append(counters, hex.EncodeToString(claims[i].Counter[:]))

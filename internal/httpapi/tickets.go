@@ -34,17 +34,19 @@ func (a *api) settle(c *gin.Context, caller catalog.Caller) error {
 }
 
 type renewed struct {
-	// The first of the ticket's slots ends after this time, unless it is renewed again.
+	// The first of the ticket's slots ends after this time, unless it is renewed again. It is 0 without slots.
 	SlotTTLMs int64 `json:"slot_ttl_ms" validate:"required" format:"int64"`
 } // @name Renewed
 
-// @Summary		Keep a ticket's slots
+// @Summary		Keep a ticket's slots, or grow its reservation
+// @Description	The amounts are new totals. If they do not fit, the reservation stays as it was.
 // @ID			renew
 // @Tags		checks
 // @Security	APIKey
 // @Param		X-Headgate-Tenant	header	string	false	"A tenant's id; the key of any other is a 401"
-// @Param		renewal	body		quota.Renewal	true	"The ticket"
+// @Param		renewal	body		quota.Renewal	true	"The ticket, and any new amounts"
 // @Success		200		{object}	renewed
+// @Failure		403,429	{object}	quota.Decision	"The new amounts were refused"
 // @Failure		default	{object}	Problem
 // @Router		/v1/renew [post]
 func (a *api) renew(c *gin.Context, caller catalog.Caller) error {
@@ -52,6 +54,9 @@ func (a *api) renew(c *gin.Context, caller catalog.Caller) error {
 	if err := checkBody.read(c, &renewal); err != nil {
 		return err
 	}
-	ttl, err := a.Quota.Renew(c.Request.Context(), caller, renewal)
+	ttl, rejection, err := a.Quota.Renew(c.Request.Context(), caller, renewal)
+	if rejection != nil {
+		return a.writeDecision(c, statusOfReason[rejection.Reason], rejection)
+	}
 	return answer(c, http.StatusOK, renewed{quota.Milliseconds(ttl)}, err)
 }

@@ -37,6 +37,8 @@ type Claim struct {
 	// Cost 0 is decided as cost 1 and charges nothing.
 	Cost int64 `json:"cost"`
 	Role Role  `json:"role,omitzero"`
+	// Wallet is set if the rule has Credits.
+	Wallet ID `json:"wallet,omitzero"`
 }
 
 // Role is the part that a claim plays in its check.
@@ -51,6 +53,8 @@ const (
 	// Fill always passes, and fills its counter no further than its capacity. It is for a check that a
 	// rule counts but does not limit.
 	Fill
+	// Force always passes, and is charged in full. It is for usage that has happened already.
+	Force
 )
 
 // Never stands for the need and the delay of a claim that is too large ever to pass.
@@ -59,9 +63,9 @@ const Never = -1
 // Need is how much room the counter must have for the claim to pass: 0 if it passes anyway, or Never.
 func (c *Claim) Need() int64 {
 	switch need := max(c.Cost, 1); {
-	case c.Role == Fill:
+	case c.Role == Fill, c.Role == Force:
 		return 0
-	case need <= c.Rule.MaxCost():
+	case need <= c.Rule.MaxCost() && need <= algorithm.MaxAmount:
 		return need
 	}
 	return Never
@@ -73,6 +77,14 @@ func (c *Claim) MaxUsage() int64 {
 		return c.Rule.Capacity()
 	}
 	return algorithm.MaxUsed
+}
+
+// Remaining is all that the counter has room for.
+func (c *Claim) Remaining(verdict *Verdict) int64 {
+	if verdict.Detail != nil && c.Rule.Billed {
+		return verdict.Detail.Funds().Room(&c.Rule)
+	}
+	return c.Rule.Remaining(verdict.Used)
 }
 
 // FailurePolicy says how a check is decided while Redis does not answer.
@@ -134,6 +146,15 @@ type Verdict struct {
 	Reset time.Duration
 	// Delay is the time until the claim fits: a wait if it was allowed, else the time to retry after.
 	Delay time.Duration
+	// Detail is set for a rule that HasDetail, unless the check is Degraded.
+	Detail *algorithm.Detail
+}
+
+// AddDetail also finds out if a cost is more than the next cycle and the owner's credits could meet.
+func (v *Verdict) AddDetail(claim *Claim, detail *algorithm.Detail) {
+	if v.Detail = detail; claim.Rule.Credits && !v.Allowed && max(claim.Cost, 1) > claim.Rule.Capacity()+detail.Funds().Balance {
+		v.Never, v.Delay = true, 0
+	}
 }
 
 // NewVerdict interprets a counter's figures. Its times are in microseconds.

@@ -2,8 +2,10 @@ package limiter
 
 import (
 	"context"
+	"slices"
 
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
 // Every failure of a Store is one of these two, perhaps wrapped with its cause.
@@ -25,7 +27,9 @@ type Store interface {
 	// Renew starts the TTL of a ticket's slots again. It reports false, and does nothing, if any of
 	// them has ended.
 	Renew(ctx context.Context, owner Owner, ticket Ticket, slots []Claim) (bool, error)
-	// Reset forgets the claims' counters.
+	// Amend replaces a ticket's memo. It reports false, and does nothing, unless the ticket is live and has the old one.
+	Amend(ctx context.Context, owner Owner, id ID, old, memo []byte) (bool, error)
+	// Reset forgets the claims' counters. A ledger starts again from zero, but keeps what it was charged.
 	Reset(ctx context.Context, owner Owner, claims []Claim) error
 	// Healthy reports whether the store answered when last asked. It does not block.
 	Healthy() bool
@@ -54,9 +58,22 @@ type Correction struct {
 // Refunds are the corrections that give back all that a check of these claims was charged.
 func Refunds(claims []Claim, ticket *Ticket) (corrections []Correction) {
 	for i, charge := range ticket.Charges {
-		if claim := claims[i]; charge.Amount > 0 {
-			claim.Cost = -charge.Amount
-			corrections = append(corrections, Correction{claim, charge.Mark})
+		corrections = append(corrections, GiveBack(claims[i], charge.Amount, charge)...)
+	}
+	return corrections
+}
+
+// GiveBack refunds an amount out of a claim's charges, starting with the part that was taken last.
+func GiveBack(claim Claim, amount int64, charges ...algorithm.Charge) (corrections []Correction) {
+	for _, charge := range slices.Backward(charges) {
+		parts := charge.Parts
+		if parts == nil {
+			parts = []algorithm.Charge{charge}
+		}
+		for _, part := range slices.Backward(parts) {
+			if claim.Cost = -min(amount, part.Amount); claim.Cost < 0 {
+				amount, corrections = amount+claim.Cost, append(corrections, Correction{claim, part.Mark})
+			}
 		}
 	}
 	return corrections

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter/redisconn"
 	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 	"github.com/headgate-quota/headgate/internal/quota/checkpoint"
@@ -49,7 +50,7 @@ func (n *Node) openCheckpoints(context.Context) error {
 	if n.redis == nil {
 		return nil
 	}
-	keeper := checkpoint.Open(n.services.DB, n.redis, n.fallback, n.services.Now, n.config.Logger)
+	keeper := checkpoint.Open(dbloop.Env{DB: n.services.DB, Logger: n.config.Logger, Now: n.services.Now}, n.redis, n.fallback, func() {})
 	n.listeners = append(n.listeners, keeper)
 	n.onClose(keeper.Close)
 	return nil

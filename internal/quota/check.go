@@ -38,6 +38,8 @@ type Check struct {
 	IdempotencyKey wire.Identifier `json:"idempotency_key" swaggertype:"string"`
 	// EveryRule is for reading and resetting counters. See plan.Request.
 	EveryRule bool `json:"-"`
+	// record is set by Service.Record.
+	record bool
 } // @name Check
 
 // Amounts are what a check is charged.
@@ -51,13 +53,13 @@ type Amounts struct {
 // request is a validated Check.
 type request struct {
 	plan.Request
-	dryRun, reserve bool
-	idempotencyKey  string
+	dryRun, reserve, record bool
+	idempotencyKey          string
 }
 
 func (c *Check) parse(r *request, key *catalog.Account) (err error) {
 	r.dryRun, r.reserve, r.idempotencyKey = c.DryRun.Value, c.Reserve.Value, string(c.IdempotencyKey)
-	r.Cost, r.EveryRule = int64(c.Cost.Or(1)), c.EveryRule
+	r.Cost, r.EveryRule, r.record = int64(c.Cost.Or(1)), c.EveryRule, c.record
 	r.MaxWait = wire.Optional[time.Duration]{Value: time.Duration(c.MaxWait.Value), Set: c.MaxWait.Set}
 	if r.MaxWait.Value < 0 {
 		return fault.At("/max_wait", "max_wait must not be negative")

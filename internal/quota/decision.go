@@ -60,6 +60,8 @@ type Decision struct {
 	Degraded bool `json:"degraded,omitzero"`
 	// This is the answer to an earlier check with the same idempotency_key.
 	Replayed bool `json:"replayed,omitzero"`
+	// This check drew on a rule's overage.
+	Overage bool `json:"overage,omitzero"`
 	// The key's meta over its owner's.
 	Meta wire.Raw `json:"meta,omitzero" swaggertype:"object"`
 
@@ -75,6 +77,7 @@ type RuleDecision struct {
 	Remaining int64  `json:"remaining" validate:"required" format:"int64"`
 	ResetMs   int64  `json:"reset_ms" validate:"required" format:"int64"`
 	Shadow    bool   `json:"shadow,omitzero"`
+	Beyond
 } // @name RuleDecision
 
 // Milliseconds rounds up, as every _ms field does.
@@ -87,11 +90,12 @@ func (a *attempt) decide() *Decision {
 		Skipped: a.selection.Skipped, Degraded: result.Degraded, Rules: make([]RuleDecision, len(verdicts)),
 	}
 	for i, verdict := range verdicts {
-		rule, applied := &a.selection.Claims[i].Rule, &a.selection.Applied[i]
+		claim, applied := &a.selection.Claims[i], &a.selection.Applied[i]
 		d.Rules[i] = RuleDecision{
 			Name: applied.Name, Allowed: verdict.Allowed, Shadow: applied.Shadow,
-			Limit: rule.Capacity(), Remaining: rule.Remaining(verdict.Used), ResetMs: Milliseconds(verdict.Reset),
+			Limit: limitOf(claim), Remaining: claim.Remaining(&verdict), ResetMs: Milliseconds(verdict.Reset), Beyond: beyondOf(claim, &verdict),
 		}
+		d.Overage = d.Overage || d.Allowed && drewOverage(claim, &verdict, a.request.dryRun)
 	}
 	switch {
 	case a.refusal != "":

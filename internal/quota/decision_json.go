@@ -20,7 +20,7 @@ func (d *Decision) AppendJSON(to []byte) []byte {
 		j = wire.AppendText(append(j, `,"message":`...), d.Message)
 	}
 	j = j.rules(d.Rules).skipped(d.Skipped).name(`,"ticket":`, d.Ticket).span(`,"slot_ttl_ms":`, d.SlotTTLMs)
-	j = j.mark(`,"degraded":true`, d.Degraded).mark(`,"replayed":true`, d.Replayed).mark(`,"meta":`, len(d.Meta) > 0)
+	j = j.mark(`,"degraded":true`, d.Degraded).mark(`,"replayed":true`, d.Replayed).mark(`,"overage":true`, d.Overage).mark(`,"meta":`, len(d.Meta) > 0)
 	return append(append(j, d.Meta...), '}')
 }
 
@@ -31,7 +31,7 @@ func (j jsonText) rules(rules []RuleDecision) jsonText {
 	for i := range rules {
 		r := &rules[i]
 		j = j.mark(",", i > 0).name(`{"name":`, r.Name).flag(`,"allowed":`, r.Allowed).figures(r.Limit, r.Remaining, r.ResetMs)
-		j = append(j.mark(`,"shadow":true`, r.Shadow), '}')
+		j = append(j.mark(`,"shadow":true`, r.Shadow).optional(`,"credits":`, r.Credits).optional(`,"overage":`, r.Overage), '}')
 	}
 	return append(j, ']')
 }
@@ -63,6 +63,13 @@ func (j jsonText) span(before string, value int64) jsonText {
 		return j
 	}
 	return j.number(before, value)
+}
+
+func (j jsonText) optional(before string, value *int64) jsonText {
+	if value == nil {
+		return j
+	}
+	return j.number(before, *value)
 }
 
 func (j jsonText) name(before, value string) jsonText {

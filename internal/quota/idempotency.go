@@ -11,7 +11,11 @@ import (
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-const idempotencyLife = time.Minute
+const (
+	idempotencyLife = time.Minute
+	// recordIdempotencyLife allows for a job that reports usage, and is run again hours later.
+	recordIdempotencyLife = 24 * time.Hour
+)
 
 // replayMemo is stored with an allowed check: all that its answer needs beside the verdicts.
 type replayMemo struct {
@@ -34,6 +38,9 @@ func (a *attempt) askForReplay() error {
 	a.fingerprint = a.caller.Counters.ID(r.User, r.IP.String(), r.Method, fmt.Sprintf("%#v", r.Endpoint), string(amounts))
 	memo, err := json.Marshal(replayMemo{a.fingerprint, a.caller.PlanName, trimmed(a.selection), a.ticket})
 	a.work.Idempotency = &limiter.Idempotency{ID: a.caller.Counters.ID("idempotency key", r.idempotencyKey), TTL: idempotencyLife, Memo: memo}
+	if r.record {
+		a.work.Idempotency.ID, a.work.Idempotency.TTL = a.caller.Counters.ID("record", r.idempotencyKey), recordIdempotencyLife
+	}
 	return err
 }
 
@@ -41,7 +48,7 @@ func (a *attempt) askForReplay() error {
 func trimmed(selection plan.Selection) plan.Selection {
 	kept := plan.Selection{Skipped: selection.Skipped}
 	for i, claim := range selection.Claims {
-		claim.Counter, claim.Rule.Calendar.Zone = limiter.ID{}, ""
+		claim.Counter, claim.Wallet, claim.Rule.Calendar.Zone = limiter.ID{}, limiter.ID{}, ""
 		kept.Claims = append(kept.Claims, claim)
 		kept.Applied = append(kept.Applied, plan.Applied{Name: selection.Applied[i].Name, Shadow: selection.Applied[i].Shadow})
 	}
@@ -61,7 +68,8 @@ func (a *attempt) replay() (*Decision, error) {
 		return nil, err
 	}
 	if memo.Fingerprint != a.fingerprint {
-		return nil, fault.New(fault.Conflict, "idempotency_key %q was used for a different check in the last 60 s", wire.Excerpt(a.request.idempotencyKey))
+		return nil, fault.New(fault.Conflict, "idempotency_key %q was used for a different check in the last %s", wire.Excerpt(a.request.idempotencyKey),
+			map[bool]string{false: "60 s", true: "24 h"}[a.request.record])
 	}
 	a.selection, a.ticket = memo.Selection, memo.Ticket
 	d := a.decide()

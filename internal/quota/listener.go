@@ -19,7 +19,7 @@ type Listener interface {
 
 // ResetListener is a Listener that keeps a copy of counters. It may block, and its failure is the reset's.
 type ResetListener interface {
-	Reset(ctx context.Context, holder *catalog.Holder, claims []limiter.Claim) error
+	Reset(ctx context.Context, holder *catalog.Holder, reset *plan.Selection) error
 }
 
 // Outcome is one decided check.
@@ -41,6 +41,18 @@ func (o *Outcome) Charged(i int) int64 {
 		return 0
 	}
 	return o.Claims[i].Cost
+}
+
+// ReadingsOf is how many flushes in a row must read the i-th counter after this check. It is more than one when Redis
+// hears of a change later: the unused part of a lease, or the charge for a check that was allowed during an outage.
+func (o *Outcome) ReadingsOf(i int) int {
+	switch {
+	case o.Decision.Degraded:
+		return 5
+	case o.Claims[i].Rule.Leased:
+		return 2
+	}
+	return 1
 }
 
 // Adjustment is how settling changed a reservation. Its amounts are differences: refunds are negative.
@@ -77,21 +89,22 @@ func (s *Service) announce(a *attempt, decision *Decision) {
 	}
 }
 
-func (s *Service) announceSettled(record *liveTicket, settlement *Settlement, units map[string]int64) {
+// announceSettled is also for a reservation that has grown. changeOf takes the place of a claim in the ticket.
+func (s *Service) announceSettled(record *liveTicket, cost wire.Optional[wire.Count], units map[string]int64, changeOf func(int) int64) {
 	reservation := record.Reservation
 	if reservation == nil {
 		return
 	}
 	adjustment := &Adjustment{
 		Holder: reservation.Holder, At: reservation.At, Units: map[string]int64{},
-		Cost: int64(settlement.Cost.Or(wire.Count(reservation.Cost))) - reservation.Cost,
+		Cost: int64(cost.Or(wire.Count(reservation.Cost))) - reservation.Cost,
 	}
 	for name, amount := range units {
 		adjustment.Units[name] = amount - reservation.Units[name]
 	}
 	for i := range record.Claims {
 		claim := &record.Claims[i]
-		if difference := record.correct(claim, settlement, units).Claim.Cost; difference != 0 && !takesSlot(claim.Claim) {
+		if difference := changeOf(i); difference != 0 && !takesSlot(claim.Claim) {
 			adjustment.Rules = append(adjustment.Rules, RuleAdjustment{Name: claim.Name, Unit: claim.Unit, Subject: claim.Subject, Difference: difference})
 			adjustment.Claims = append(adjustment.Claims, claim.Claim)
 		}
@@ -101,10 +114,10 @@ func (s *Service) announceSettled(record *liveTicket, settlement *Settlement, un
 	}
 }
 
-func (s *Service) announceReset(ctx context.Context, holder *catalog.Holder, claims []limiter.Claim) error {
+func (s *Service) announceReset(ctx context.Context, holder *catalog.Holder, reset *plan.Selection) error {
 	for _, listener := range s.listeners {
 		if keeper, ok := listener.(ResetListener); ok {
-			if err := keeper.Reset(ctx, holder, claims); err != nil {
+			if err := keeper.Reset(ctx, holder, reset); err != nil {
 				return err
 			}
 		}

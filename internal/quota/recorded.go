@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
-	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -56,6 +55,6 @@ func (b *Sandbox) Settle(ctx context.Context, caller catalog.Caller, at time.Tim
 
 // Fill gives a counter some usage to start from, whatever its limit.
 func (b *Sandbox) Fill(ctx context.Context, owner limiter.Owner, at time.Time, claim limiter.Claim, used int64) {
-	b.now, claim.Cost, claim.Role, claim.Rule.Limit = at, used, limiter.Fill, algorithm.MaxUsed
+	b.now, claim.Cost, claim.Role = at, used, limiter.Force
 	b.service.counters.Decide(ctx, &limiter.Check{Owner: owner, Claims: []limiter.Claim{claim}})
 }

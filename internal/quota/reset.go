@@ -7,6 +7,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -26,26 +27,27 @@ func (s *Service) Reset(ctx context.Context, caller catalog.Caller, check *Check
 	if err != nil {
 		return nil, err
 	}
-	reset, claims, err := a.toReset(only)
+	reset, chosen, err := a.toReset(only)
 	if err != nil || reset.DryRun {
 		return reset, err
 	}
-	if err := s.counters.Reset(ctx, caller.Counters, claims); err != nil {
+	if err := s.counters.Reset(ctx, caller.Counters, chosen.Claims); err != nil {
 		return nil, err
 	}
-	return reset, s.announceReset(ctx, &caller.Holder, claims)
+	return reset, s.announceReset(ctx, &caller.Holder, chosen)
 }
 
 // toReset spares a counter that is wider than what was asked about, unless its rule is named: freeing one
 // user must not hand the whole owner a new month, nor freeing one owner the whole tenant.
-func (a *attempt) toReset(only []string) (reset *CountersReset, claims []limiter.Claim, err error) {
-	reset = &CountersReset{DryRun: a.request.dryRun}
+func (a *attempt) toReset(only []string) (reset *CountersReset, chosen *plan.Selection, err error) {
+	reset, chosen = &CountersReset{DryRun: a.request.dryRun}, &plan.Selection{}
 	somebody := a.request.User != "" || a.request.IP.IsValid() || len(a.request.Attrs) > 0
 	for i, applied := range a.selection.Applied {
 		claim := a.selection.Claims[i]
 		wider := applied.Subject() == "" && (somebody || claim.Scope == limiter.TenantScope)
 		if slices.Contains(only, applied.Name) || len(only) == 0 && !wider {
-			reset.Reset, reset.Counters, claims = append(reset.Reset, applied.Name), append(reset.Counters, a.counter(i)), append(claims, claim)
+			reset.Reset, reset.Counters = append(reset.Reset, applied.Name), append(reset.Counters, a.counter(i))
+			chosen.Claims, chosen.Applied = append(chosen.Claims, claim), append(chosen.Applied, applied)
 		}
 	}
 	for _, name := range only {
@@ -53,5 +55,5 @@ func (a *attempt) toReset(only []string) (reset *CountersReset, claims []limiter
 			return nil, nil, fault.New(fault.Invalid, "rule %q does not apply to this check, so nothing was reset", wire.Excerpt(name))
 		}
 	}
-	return reset, claims, nil
+	return reset, chosen, nil
 }

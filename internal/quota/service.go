@@ -50,19 +50,24 @@ type attempt struct {
 
 // Check decides one check. A rejection is a Decision, not an error.
 func (s *Service) Check(ctx context.Context, caller catalog.Caller, check *Check) (*Decision, error) {
+	a, err := s.attempt(ctx, caller, check)
+	if err != nil {
+		return nil, err
+	}
+	return s.conclude(a)
+}
+
+func (s *Service) attempt(ctx context.Context, caller catalog.Caller, check *Check) (*attempt, error) {
 	now := s.now()
 	use, err := s.admit(caller.TenantID, 1, now)
 	if err != nil {
 		return nil, err
 	}
 	a, err := s.prepare(caller, check, now)
-	if err != nil {
-		return nil, err
-	}
-	if a.needsStore() {
+	if err == nil && a.needsStore() {
 		s.decide(ctx, use, &a.work)
 	}
-	return s.conclude(a)
+	return a, err
 }
 
 // Answer is one check's place in a batch: its decision, or what was wrong with it.
@@ -106,6 +111,9 @@ func (s *Service) prepare(caller catalog.Caller, check *Check, now time.Time) (*
 	}
 	if a.exempt = caller.Plan.Exempts(&a.request.Subject); !a.exempt {
 		a.selection = caller.Plan.Select(&a.request.Request, a.context())
+	}
+	if a.request.record {
+		force(&a.selection)
 	}
 	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Claims, DryRun: a.request.dryRun, OnFailure: caller.Plan.OnStoreFailure()}
 	if a.request.dryRun {

@@ -3,18 +3,15 @@ package quota
 import (
 	"context"
 	"encoding/json"
-	"time"
+	"maps"
 
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
-
-// Renewal starts the TTL of a ticket's slots again.
-type Renewal struct {
-	Ticket string `json:"ticket" validate:"required"`
-} // @name Renewal
 
 // Settlement ends a ticket. For a reservation it gives the real amounts; one left out stands.
 type Settlement struct {
@@ -26,8 +23,11 @@ type Settlement struct {
 type liveTicket struct {
 	ticketMemo
 	charges []algorithm.Charge
+	stored  []byte // the memo as the store has it
 	bytes   int
 }
+
+var errNotReserved = fault.At("", `cost and units need a ticket from a check with "reserve": true; this one only holds a slot`)
 
 // Settle frees a ticket's slots and corrects its reservation. It reports false if the ticket had
 // ended already, in which case nothing changes.
@@ -41,7 +41,7 @@ func (s *Service) Settle(ctx context.Context, caller catalog.Caller, settlement 
 		return false, err
 	}
 	if !t.reserved && (settlement.Cost.Set || len(units) > 0) {
-		return false, fault.At("", `cost and units need a ticket from a check with "reserve": true; this one only holds a slot`)
+		return false, errNotReserved
 	}
 	record, err := s.lookUp(ctx, caller.Counters, t.id)
 	switch {
@@ -52,16 +52,21 @@ func (s *Service) Settle(ctx context.Context, caller catalog.Caller, settlement 
 	case record == nil:
 		return false, nil
 	}
-	work := limiter.Settlement{Owner: caller.Counters, Ticket: t.id, Corrections: record.unsettledRefunds()}
+	work, actual := limiter.Settlement{Owner: caller.Counters, Ticket: t.id, Corrections: record.unsettledRefunds()}, make([]int64, len(record.Claims))
 	for i := range record.Claims {
-		// A Cluster keeps the tenant's part of a ticket apart, and ends it only if it has a correction.
-		if correction := record.correct(&record.Claims[i], settlement, units); correction.Claim.Cost != 0 || correction.Claim.Scope == limiter.TenantScope {
-			work.Corrections = append(work.Corrections, correction)
+		if actual[i], err = record.amountOf(&record.Claims[i], settlement.Cost, units); err != nil {
+			return false, err
 		}
+		work.Corrections = append(work.Corrections, record.corrections(&record.Claims[i], actual[i])...)
 	}
 	finish := func() {
 		s.noteSettled(caller.TenantID, record)
-		s.announceSettled(record, settlement, units)
+		s.announceSettled(record, settlement.Cost, units, func(i int) (difference int64) {
+			for _, correction := range record.corrections(&record.Claims[i], actual[i]) {
+				difference += correction.Claim.Cost
+			}
+			return difference
+		})
 	}
 	if record.Reservation != nil {
 		work.Late = finish // usage must follow the counters even if the reply is lost
@@ -78,71 +83,64 @@ func (s *Service) lookUp(ctx context.Context, owner limiter.Owner, id limiter.ID
 	if stored == nil {
 		return nil, err
 	}
-	record := &liveTicket{charges: stored.Charges, bytes: recordBytes(stored.Memo, len(stored.Charges))}
+	record := &liveTicket{charges: stored.Charges, stored: stored.Memo, bytes: recordBytes(stored.Memo, len(stored.Charges))}
 	return record, json.Unmarshal(stored.Memo, &record.ticketMemo)
 }
 
-func (t *liveTicket) chargeOf(claim *ticketClaim) algorithm.Charge {
-	if claim.Charge == unclaimed {
-		return algorithm.Charge{}
+// chargesOf lists what a claim has taken, in order. It reports false for a shadow claim that did not pass.
+func (t *liveTicket) chargesOf(claim *ticketClaim) (charges []algorithm.Charge, total int64, passed bool) {
+	if claim.Charge != unclaimed {
+		charges = append(charges, t.charges[claim.Charge])
 	}
-	return t.charges[claim.Charge]
+	charges = append(charges, claim.More...)
+	for _, charge := range charges {
+		total += charge.Amount
+	}
+	return charges, total, total != limiter.NotCharged
 }
 
-// correct works out the difference for one claim. A counter that was nearly full may have taken less
-// than the claim's cost, and then gets back no more than it took.
-func (t *liveTicket) correct(claim *ticketClaim, settlement *Settlement, units map[string]int64) limiter.Correction {
-	charge := t.chargeOf(claim)
-	actual, given := int64(settlement.Cost.Value), settlement.Cost.Set
+// amountOf is what a claim comes to with new amounts, at the price of its check. An amount that is left out stands.
+func (t *liveTicket) amountOf(claim *ticketClaim, cost wire.Optional[wire.Count], units map[string]int64) (int64, error) {
 	switch {
 	case claim.Rule.Traits().TakesTicket:
-		actual, given = 0, true
-	case claim.Unit != "":
-		actual, given = units[claim.Unit]
-	}
-	correction := limiter.Correction{Claim: claim.Claim, Mark: charge.Mark}
-	switch {
-	case !given || charge.Amount == limiter.NotCharged:
-		correction.Claim.Cost = 0
-	case actual < charge.Amount:
-		correction.Claim.Cost = actual - charge.Amount
-	default:
-		correction.Claim.Cost = max(actual-claim.Cost, 0)
-	}
-	return correction
-}
-
-// Renew starts the TTL of a ticket's slots again, and returns the shortest.
-func (s *Service) Renew(ctx context.Context, caller catalog.Caller, renewal Renewal) (time.Duration, error) {
-	t, err := parseTicket(caller.Counters, renewal.Ticket)
-	if err != nil {
-		return 0, err
-	}
-	record, err := s.lookUp(ctx, caller.Counters, t.id)
-	if err != nil {
-		return 0, err
-	}
-	slots, shortest := record.slots()
-	renewed := false
-	if len(slots) > 0 {
-		renewed, err = s.counters.Renew(ctx, caller.Counters, limiter.Ticket{ID: t.id, SpansOwners: record.spansOwners()}, slots)
-	}
-	if err == nil && !renewed {
-		return 0, fault.New(fault.NotFound, "the ticket holds no slot: it was settled, its slots have ended, or it never had one")
-	}
-	return shortest, err
-}
-
-// slots takes a nil record too.
-func (t *liveTicket) slots() (slots []limiter.Claim, shortest time.Duration) {
-	if t == nil {
-		return nil, 0
-	}
-	shortest = algorithm.MaxPeriod
-	for i := range t.Claims {
-		if claim := &t.Claims[i]; takesSlot(claim.Claim) && t.chargeOf(claim).Amount > 0 {
-			slots, shortest = append(slots, claim.Claim), min(shortest, claim.Rule.TTL)
+		return 0, nil
+	case claim.Price != nil && t.Reservation != nil:
+		amount := claim.Price.Of(t.Reservation.with(cost, units))
+		if amount == plan.Overflow {
+			return 0, fault.At("", "cost_exceeds_limit: at the price of rule %q, these amounts come to more than 10^12", claim.Name)
 		}
+		return amount, nil
+	case claim.Unit == "":
+		return int64(cost.Or(wire.Count(claim.Cost))), nil
 	}
-	return slots, shortest
+	if amount, given := units[claim.Unit]; given {
+		return amount, nil
+	}
+	return claim.Cost, nil
+}
+
+// with returns a reservation's amounts after some have been given anew.
+func (r *reservation) with(cost wire.Optional[wire.Count], units map[string]int64) (int64, map[string]int64) {
+	merged := map[string]int64{}
+	maps.Copy(merged, r.Units)
+	maps.Copy(merged, units)
+	return int64(cost.Or(wire.Count(r.Cost))), merged
+}
+
+// corrections take a claim to its actual amount. A counter that was nearly full may have taken less than the claim's
+// cost, and then gets back no more than it took.
+func (t *liveTicket) corrections(claim *ticketClaim, actual int64) []limiter.Correction {
+	charges, total, passed := t.chargesOf(claim)
+	if actual < total {
+		return limiter.GiveBack(claim.Claim, total-actual, charges...)
+	}
+	extra := limiter.Correction{Claim: claim.Claim}
+	if extra.Claim.Cost = 0; passed {
+		extra.Claim.Cost = max(actual-claim.Cost, 0)
+	}
+	// A Cluster keeps the tenant's part of a ticket apart, and ends it only if it has a correction.
+	if extra.Claim.Cost == 0 && claim.Scope != limiter.TenantScope {
+		return nil
+	}
+	return []limiter.Correction{extra}
 }

@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -26,6 +27,8 @@ const (
 type Simulation struct {
 	Plan   *catalog.Plan `json:"plan" validate:"required"`
 	Checks []TimedCheck  `json:"checks" validate:"required"`
+	// Up to 100, there from the start.
+	Grants []SimulatedGrant `json:"grants"`
 } // @name Simulation
 
 // TimedCheck is a check at a given moment.
@@ -34,12 +37,15 @@ type TimedCheck struct {
 	At wire.Optional[time.Time] `json:"at" swaggertype:"string" format:"date-time"`
 	// The owner of the key that makes the check. Each has its own counters.
 	Owner wire.Identifier `json:"owner" swaggertype:"string"`
+	// Charge it whatever the limits say, as /v1/record does.
+	Record wire.Optional[bool] `json:"record" swaggertype:"boolean"`
 	Check
 } // @name TimedCheck
 
 // Sandbox runs checks through a plan on fresh counters and a given clock, and stores nothing.
 type Sandbox struct {
 	service *Service
+	store   *memstore.Store
 	now     time.Time
 }
 
@@ -47,13 +53,15 @@ type Sandbox struct {
 func NewSandbox() *Sandbox {
 	box := &Sandbox{}
 	clock := func() time.Time { return box.now }
-	box.service = NewService(memstore.New(memstore.Config{Now: clock}), nil, clock)
+	box.store = memstore.New(memstore.Config{Now: clock})
+	box.service = NewService(box.store, nil, clock)
 	return box
 }
 
 // Timeline is a simulation that is ready to run.
 type Timeline struct {
 	checks []TimedCheck
+	grants []SimulatedGrant
 	caller catalog.Caller
 	start  time.Time
 }
@@ -61,7 +69,7 @@ type Timeline struct {
 // NewTimeline validates a simulation's plan.
 func (s *Service) NewTimeline(simulation *Simulation) (*Timeline, error) {
 	caller, err := simulation.caller()
-	return &Timeline{simulation.Checks, caller, s.now()}, err
+	return &Timeline{simulation.Checks, simulation.Grants, caller, s.now()}, cmp.Or(err, validateGrants(simulation.Grants, caller.Plan))
 }
 
 // Decisions decides the checks one at a time, in a fresh Sandbox, and ends at the first error. Going
@@ -70,6 +78,7 @@ func (t *Timeline) Decisions(ctx context.Context) iter.Seq2[*Decision, error] {
 	return func(yield func(*Decision, error) bool) {
 		box, bytes := NewSandbox(), 0
 		box.now = t.start
+		box.grant(ctx, t.grants)
 		for i := range t.checks {
 			decision, err := box.check(ctx, t.caller, &t.checks[i], &bytes)
 			if err != nil {
@@ -95,6 +104,7 @@ func (b *Sandbox) check(ctx context.Context, caller catalog.Caller, timed *Timed
 		}
 		caller.Account = simulatedAccount(owner)
 	}
+	timed.record = timed.Record.Value
 	a, err := b.service.prepare(caller, &timed.Check, b.now)
 	if err != nil {
 		return nil, err
@@ -121,7 +131,7 @@ func (s *Simulation) caller() (catalog.Caller, error) {
 		return catalog.Caller{}, fault.New(fault.TooLarge, "checks has %d entries; a simulation may have at most 10,000", len(s.Checks))
 	}
 	compiled, err := plan.CompileNew(s.Plan.Spec)
-	return catalog.Caller{Account: simulatedAccount("simulation"), Plan: compiled}, fault.Within(err, "/plan", "plan")
+	return catalog.Caller{Account: simulatedAccount(simulatedOwner), Plan: compiled}, fault.Within(err, "/plan", "plan")
 }
 
 func simulatedAccount(owner string) *catalog.Account {

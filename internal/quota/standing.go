@@ -48,6 +48,12 @@ type RuleStanding struct {
 	// When the counter is whole again; for a calendar, the end of its cycle.
 	ResetsAt time.Time `json:"resets_at" validate:"required" format:"date-time"`
 	Shadow   bool      `json:"shadow,omitzero"`
+	Beyond
+	// For a calendar: when its present cycle began.
+	StartedAt time.Time `json:"started_at,omitzero" format:"date-time"`
+	// For a rule with credits or overage: how much of used the limit has met, and how much overage it allows.
+	Included     *int64 `json:"included,omitzero" format:"int64"`
+	OverageLimit int64  `json:"overage_limit,omitzero" format:"int64"`
 } // @name RuleStanding
 
 // The default scope is left out of an answer.
@@ -65,15 +71,26 @@ func (s *Service) Inspect(ctx context.Context, caller catalog.Caller, check *Che
 	if s.counters.Decide(ctx, &a.work); a.work.Err != nil {
 		return nil, a.work.Err
 	}
-	standing := &Standing{Plan: caller.PlanName, Owner: caller.Owner, Skipped: a.selection.Skipped, Degraded: a.work.Result.Degraded}
-	for i, verdict := range a.work.Result.Verdicts {
-		rule, applied := &a.selection.Claims[i].Rule, &a.selection.Applied[i]
-		standing.Rules = append(standing.Rules, RuleStanding{
-			Counter: a.counter(i), Unit: applied.Unit, Shadow: applied.Shadow,
-			Limit: rule.Capacity(), Used: verdict.Used, Remaining: rule.Remaining(verdict.Used), ResetsAt: ResetTime(rule, verdict, a.at),
-		})
+	return a.standing(), nil
+}
+
+func (a *attempt) standing() *Standing {
+	standing := &Standing{Plan: a.caller.PlanName, Owner: a.caller.Owner, Skipped: a.selection.Skipped, Degraded: a.work.Result.Degraded}
+	for i, verdict := range a.verdicts() {
+		claim, applied := &a.selection.Claims[i], &a.selection.Applied[i]
+		rule := RuleStanding{
+			Counter: a.counter(i), Unit: applied.Unit, Shadow: applied.Shadow, Beyond: beyondOf(claim, &verdict), OverageLimit: claim.Rule.Overage,
+			Limit: limitOf(claim), Used: max(verdict.Used, 0), Remaining: claim.Remaining(&verdict), ResetsAt: ResetTime(&claim.Rule, verdict, a.at),
+		}
+		if funds, ok := FundsOf(claim, &verdict); ok {
+			rule.Included = &funds.Included
+		}
+		if claim.Rule.Traits().Durable {
+			rule.StartedAt = claim.Rule.Calendar.Start(a.at).UTC()
+		}
+		standing.Rules = append(standing.Rules, rule)
 	}
-	return standing, nil
+	return standing
 }
 
 // ResetTime is when a counter that was read at now is whole again.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -39,6 +40,9 @@ type ticketClaim struct {
 	Subject string `json:"subject,omitzero"`
 	// Charge is the claim's place in the ticket's Charges, or unclaimed.
 	Charge int `json:"charge"`
+	// More has the charges by which the reservation has grown. Cost includes them.
+	More  []algorithm.Charge `json:"more,omitzero"`
+	Price plan.Weights       `json:"price,omitzero"`
 }
 
 // unclaimed marks a rule that was skipped for want of its unit. Settling may still bring the amount.
@@ -84,7 +88,7 @@ func (a *attempt) askForTicket() error {
 }
 
 func (a *attempt) ticketClaim(claim limiter.Claim, applied *plan.Applied, charge int) ticketClaim {
-	kept := ticketClaim{Claim: claim, Name: applied.Name, Unit: applied.Unit, Charge: charge}
+	kept := ticketClaim{Claim: claim, Name: applied.Name, Unit: applied.Unit, Charge: charge, Price: applied.Price}
 	if a.tracksUnsettled && claim.Rule.Traits().Durable {
 		kept.Subject = strings.ToValidUTF8(wire.Excerpt(applied.Subject()), "\uFFFD")
 	}

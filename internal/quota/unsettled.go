@@ -52,9 +52,7 @@ func (a *attempt) verdicts() []limiter.Verdict {
 
 func (t *liveTicket) unsettledRefunds() (refunds []limiter.Correction) {
 	for _, unsettled := range t.Unsettled {
-		charge := t.charges[unsettled.Charge]
-		unsettled.Cost = -max(charge.Amount, 0)
-		refunds = append(refunds, limiter.Correction{Claim: unsettled.Claim, Mark: charge.Mark})
+		refunds = append(refunds, t.corrections(&unsettled, 0)...)
 	}
 	return refunds
 }

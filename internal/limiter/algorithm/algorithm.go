@@ -6,7 +6,10 @@
 // gives a token.
 package algorithm
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // All is the table of algorithms. The first is a plan's default.
 var All = []*Algorithm{
@@ -20,8 +23,11 @@ var All = []*Algorithm{
 	&concurrency,
 }
 
+// Internal has what the stores count in beside those, which no plan can name.
+var Internal = []*Algorithm{&ledger, &walletKind}
+
 // Kind is the number under which tickets and the saved-counters file store an algorithm, so it can never
-// change. That file uses 8 and 9 for other things: a new algorithm takes the next free number from 10.
+// change. That file uses 8 and 9 for other things: a new algorithm takes the next free number from 12.
 type Kind uint8
 
 // Algorithm is all that the rest of Headgate knows about an algorithm. Name, Kind, Lua and NewCounter
@@ -56,6 +62,11 @@ type Algorithm struct {
 	InPlace bool
 	// LuaSettings gives that file the two numbers rule.first and rule.second, for settings of its own.
 	LuaSettings func(rule *Rule, now time.Time) (first, second int64)
+	// MoreSettings gives it a list, rule.more, or nil. A rule that has such a list also has a Detail in each verdict: its
+	// Counter must be Detailed, and its Lua file must define detail. It is asked before it is charged, as if InPlace.
+	MoreSettings func(*Rule) []int64
+	// SecondKey says that the Lua file also uses the key whose name is its own with a + after it.
+	SecondKey bool
 	// ExtraKeys is for a counter that can cost Redis more than one key does. It gives the worst case, in keys.
 	ExtraKeys func(*Rule) int
 	// ExtraBytes is for a counter that is larger than the usual few numbers, or that grows.
@@ -73,7 +84,7 @@ type Algorithm struct {
 var byKind [256]Algorithm
 
 func init() {
-	for _, a := range All {
+	for _, a := range slices.Concat(All, Internal) {
 		if first := &byKind[a.Kind]; first.Name == "" {
 			*first = *a
 		} else if a.Lua != "" {

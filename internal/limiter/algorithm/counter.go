@@ -24,6 +24,15 @@ type SlotCounter interface {
 	Holds(now int64, ticket [16]byte) bool
 }
 
+// Detail is what some algorithms report beside usage. Its first number is never negative.
+type Detail [4]int64
+
+// Detailed is the Counter of an algorithm with MoreSettings.
+type Detailed interface {
+	// Detail takes what the present check was charged.
+	Detail(now int64, rule *Rule, charge Charge) Detail
+}
+
 // Saved is anything that goes in the saved-counters file.
 type Saved interface {
 	Times() *Lifetime
@@ -58,6 +67,38 @@ type Charge struct {
 	Amount int64
 	// Mark tells the algorithm where the charge went, such as which window, so that a refund goes nowhere else.
 	Mark int64
+	// Parts, if there are any, split the amount in the order in which it was taken. A refund uses their marks.
+	Parts []Charge
+}
+
+// A stored ticket has a pair of numbers for each claim. After those, the parts of claim i follow the pair (-2-i, 0).
+const firstPartsHeader = -2
+
+// Flatten gives charges the form in which a ticket stores them.
+func Flatten(charges []Charge) []Charge {
+	flat := make([]Charge, len(charges))
+	for i, charge := range charges {
+		if flat[i] = (Charge{Amount: charge.Amount, Mark: charge.Mark}); charge.Parts != nil {
+			flat = append(append(flat, Charge{Amount: firstPartsHeader - int64(i)}), charge.Parts...)
+		}
+	}
+	return flat
+}
+
+// Unflatten is the inverse of Flatten.
+func Unflatten(flat []Charge) []Charge {
+	charges, whole := make([]Charge, 0, len(flat)), int64(-1)
+	for _, charge := range flat {
+		switch {
+		case charge.Amount <= firstPartsHeader:
+			whole = firstPartsHeader - charge.Amount
+		case whole < 0:
+			charges = append(charges, charge)
+		case whole < int64(len(charges)):
+			charges[whole].Parts = append(charges[whole].Parts, charge)
+		}
+	}
+	return charges
 }
 
 // mulDiv divides a×b by c exactly. A quotient of Forever or more gives (Forever, 0).

@@ -42,6 +42,16 @@ func (c Calendar) End(t time.Time) time.Time {
 	}
 }
 
+// Start returns the last start of a cycle that is not after t.
+func (c Calendar) Start(t time.Time) time.Time {
+	zone := zoneNamed(c.Zone)
+	for n := 0; ; n-- {
+		if start := startOfDay(c.firstDate(t.In(zone), n), zone); !start.After(t) {
+			return start
+		}
+	}
+}
+
 // firstDate is the date on which a cycle starts, n days, weeks, months or years after local's own.
 func (c Calendar) firstDate(local time.Time, n int) time.Time {
 	year, month, day := local.Date()

@@ -35,17 +35,37 @@ type Rule struct {
 	Calendar Calendar      `json:"calendar,omitzero"`
 	// Leased lets a node charge part of a busy counter in advance, and spend that without asking Redis.
 	Leased bool `json:"leased,omitzero"`
+	// Billed makes a calendar a Ledger. It is no Algorithm of its own, since nodes of the first release share its counter.
+	Billed bool `json:"billed,omitzero"`
+	// Credits lets a Ledger draw on its claim's wallet once the limit is used.
+	Credits bool `json:"credits,omitzero"`
+	// Overage is how much a calendar passes beyond its limit and its credits.
+	Overage int64 `json:"overage,omitzero"`
 }
 
 // Traits describes the rule's algorithm.
-func (r *Rule) Traits() *Algorithm { return r.Algorithm.Traits() }
+func (r *Rule) Traits() *Algorithm { return r.Kind().Traits() }
 
-// Capacity is how much an unused counter has room for. By default it is the limit.
+// Kind says how the rule's counters are kept.
+func (r *Rule) Kind() Kind {
+	if r.Billed {
+		return Ledger
+	}
+	return r.Algorithm
+}
+
+// HasDetail reports whether the rule's verdicts have a Detail.
+func (r *Rule) HasDetail() bool {
+	more := r.Traits().MoreSettings
+	return more != nil && more(r) != nil
+}
+
+// Capacity is how much an unused counter has room for. By default it is the limit and the overage.
 func (r *Rule) Capacity() int64 {
 	if capacity := r.Traits().capacity; capacity != nil && r.Limit > 0 {
 		return capacity(r)
 	}
-	return r.Limit
+	return r.Limit + r.Overage
 }
 
 // Remaining is the room left beside used.
@@ -55,7 +75,7 @@ func (r *Rule) Remaining(used int64) int64 { return max(r.Capacity()-used, 0) }
 // a larger cost through and makes later checks wait for it.
 func (r *Rule) MaxCost() int64 {
 	switch capacity, traits := r.Capacity(), r.Traits(); {
-	case capacity > 0 && traits.TakesTicket:
+	case capacity > 0 && traits.TakesTicket, r.Credits:
 		return MaxAmount
 	case capacity > 0 && traits.borrows != nil && traits.borrows(r):
 		// One mistaken cost must not lock a subject out for years.

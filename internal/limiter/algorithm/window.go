@@ -20,7 +20,7 @@ var fixedWindow = Algorithm{
 }
 
 var calendar = Algorithm{
-	Name: "calendar", Kind: CalendarWindow, Needs: []string{"period"}, Takes: []string{"unit", "timezone", "anchor_day", "sync"},
+	Name: "calendar", Kind: CalendarWindow, Needs: []string{"period"}, Takes: []string{"unit", "timezone", "anchor_day", "sync", "credits", "overage"},
 	Durable: true, Lua: windowLua, NewCounter: fixedWindow.NewCounter,
 	// Lua knows no time zones, so it is given two ends in a row. One of them is right as long as this
 	// node's estimate of Redis's time is out by less than an hour.
@@ -38,7 +38,7 @@ type window struct {
 }
 
 func (w *window) Delay(now int64, rule *Rule, need int64) int64 {
-	if w.used+need <= rule.Limit {
+	if w.used+need <= rule.Capacity() {
 		return 0
 	}
 	return w.Expires - now
@@ -70,7 +70,7 @@ func (w *window) Refund(now int64, _ *Rule, back Charge, _ [16]byte) {
 }
 
 func windowEnd(now int64, rule *Rule) int64 {
-	if rule.Algorithm == CalendarWindow {
+	if rule.Calendar.Cycle != "" {
 		return rule.Calendar.End(time.UnixMicro(now)).UnixMicro()
 	}
 	period := rule.Period.Microseconds()

@@ -45,7 +45,7 @@ type debts struct {
 func (f *Fallback) owe(owner limiter.Owner, claim *limiter.Claim) {
 	if claim.Rule.Traits().Durable {
 		_, ends := f.lastKnown(claim)
-		f.debts.add(Debt{Owner: owner.In(claim.Scope), Claim: limiter.Claim{Counter: claim.Counter, Rule: claim.Rule, Cost: claim.Cost}, Expires: ends})
+		f.debts.add(Debt{Owner: owner.In(claim.Scope), Claim: limiter.Claim{Counter: claim.Counter, Rule: claim.Rule, Cost: claim.Cost, Wallet: claim.Wallet}, Expires: ends})
 	}
 }
 
@@ -135,7 +135,7 @@ func (f *Fallback) Pay(ctx context.Context, debts []Debt, memory time.Duration) 
 		default:
 			// The next outage starts from a remainder that has this usage in it.
 			f.learn(check)
-			_ = f.own.Reset(ctx, check.Owner, check.Claims) // never fails
+			f.resetOwn(ctx, check.Owner, check.Claims)
 		}
 		if check.Err != nil {
 			unpaid = append(unpaid, debts[i])
@@ -147,7 +147,7 @@ func (f *Fallback) Pay(ctx context.Context, debts []Debt, memory time.Duration) 
 func (d *Debt) payment(memory time.Duration) *limiter.Check {
 	claim := d.Claim
 	// What was admitted is charged whether or not it fits.
-	claim.Role, claim.Rule.Limit, claim.Cost = limiter.Fill, algorithm.MaxUsed, max(claim.Cost, 0)
+	claim.Role, claim.Cost = limiter.Force, max(claim.Cost, 0)
 	check := &limiter.Check{Owner: d.Owner, Claims: []limiter.Claim{claim}, Idempotency: &limiter.Idempotency{ID: d.ID, TTL: memory}}
 	if d.Claim.Cost < 0 {
 		// Only a ticket can refund, so the payment takes one, which is settled once however often it is sent.

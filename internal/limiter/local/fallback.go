@@ -38,7 +38,11 @@ type Fallback struct {
 }
 
 // reading is changed in place, since replacing an entry of the cache would slow every check.
-type reading struct{ used, ends atomic.Int64 }
+type reading struct {
+	used, ends atomic.Int64
+	// room is for a rule with credits or overage, whose usage does not tell.
+	room atomic.Int64
+}
 
 // NewFallback wraps a store. nodes tells how many share it, and reaches whether the server with an owner's
 // counters is up. now may be nil.
@@ -77,6 +81,7 @@ func (f *Fallback) learn(check *limiter.Check) {
 				last, _ = f.readings.SetIfAbsent(claim.Counter, &reading{})
 			}
 			last.used.Store(verdict.Used)
+			last.room.Store(claim.Remaining(&verdict))
 			last.ends.Store(f.now().Add(verdict.Reset).UnixMicro())
 		}
 	}
@@ -91,6 +96,32 @@ func (f *Fallback) lastKnown(claim *limiter.Claim) (used int64, ends time.Time) 
 	return 0, claim.Rule.Calendar.End(now)
 }
 
+// knownRoom is what a durable counter had room for before the outage. Credits count only if this node has seen them.
+func (f *Fallback) knownRoom(claim *limiter.Claim) int64 {
+	used, _ := f.lastKnown(claim)
+	if last, ok := f.readings.GetIfPresent(claim.Counter); ok && claim.Rule.HasDetail() {
+		if ended := used == 0; ended {
+			return max(last.room.Load(), claim.Rule.Capacity())
+		}
+		return last.room.Load()
+	}
+	return claim.Rule.Remaining(used)
+}
+
+// unbilled makes a claim on a ledger into one on a plain calendar. The node's own counters are only a share, and
+// the ledger hears of their usage as debts.
+func unbilled(claim limiter.Claim) limiter.Claim {
+	rule := &claim.Rule
+	rule.Limit, rule.Overage, rule.Billed, rule.Credits, claim.Wallet = rule.Limit+rule.Overage, 0, false, false, limiter.ID{}
+	return claim
+}
+
+func (f *Fallback) resetOwn(ctx context.Context, owner limiter.Owner, claims []limiter.Claim) {
+	for _, claim := range claims {
+		_ = f.own.Reset(ctx, owner, []limiter.Claim{unbilled(claim)}) // never fails
+	}
+}
+
 func (f *Fallback) decideAlone(ctx context.Context, check *limiter.Check) {
 	if check.OnFailure == limiter.Deny && slices.ContainsFunc(check.Claims, func(c limiter.Claim) bool { return c.Role == limiter.Enforce }) {
 		check.Result, check.Err = limiter.Result{}, limiter.ErrUnavailable
@@ -99,7 +130,7 @@ func (f *Fallback) decideAlone(ctx context.Context, check *limiter.Check) {
 	own := *check
 	own.Claims = slices.Clone(check.Claims)
 	for i := range own.Claims {
-		f.narrow(&own.Claims[i], check.OnFailure)
+		own.Claims[i] = f.narrowed(&check.Claims[i], check.OnFailure)
 	}
 	f.own.Decide(ctx, &own)
 	check.Result, check.Err, check.Result.Degraded = own.Result, nil, true
@@ -115,18 +146,19 @@ func (f *Fallback) decideAlone(ctx context.Context, check *limiter.Check) {
 	}
 }
 
-// narrow makes a claim on a shared counter into one on this node's own.
-func (f *Fallback) narrow(claim *limiter.Claim, policy limiter.FailurePolicy) {
+// narrowed makes a claim on a shared counter into one on this node's own.
+func (f *Fallback) narrowed(whole *limiter.Claim, policy limiter.FailurePolicy) limiter.Claim {
+	claim := unbilled(*whole)
 	switch rule, nodes := &claim.Rule, f.nodes(); {
-	case claim.Need() == limiter.Never:
+	case whole.Need() == limiter.Never, claim.Role == limiter.Force:
 	case policy != limiter.Share:
 		claim.Role = limiter.Fill
 	case rule.Traits().Durable:
-		used, _ := f.lastKnown(claim)
-		rule.Limit = algorithm.CeilDiv(rule.Remaining(used), nodes)
+		rule.Limit = algorithm.CeilDiv(f.knownRoom(whole), nodes)
 	default:
 		rule.Limit, rule.Burst = algorithm.CeilDiv(rule.Limit, nodes), algorithm.CeilDiv(rule.Burst, nodes)
 	}
+	return claim
 }
 
 // restate puts a verdict on this node's share in terms of the whole limit. With a limit of 10, a share of
@@ -137,7 +169,7 @@ func (f *Fallback) restate(verdict *limiter.Verdict, whole, share *limiter.Claim
 		return
 	}
 	verdict.Never, verdict.Delay = false, shareRetry
-	if whole.Rule.Traits().Durable && share.Rule.Limit == 0 {
+	if whole.Rule.Traits().Durable && share.Rule.Limit == 0 && !whole.Rule.Credits {
 		_, ends := f.lastKnown(whole)
 		verdict.Reset = ends.Sub(f.now())
 		verdict.Delay = verdict.Reset
@@ -163,10 +195,22 @@ func (f *Fallback) Renew(ctx context.Context, owner limiter.Owner, ticket limite
 	return f.issuer(ctx, owner, ticket.ID).Renew(ctx, owner, ticket, slots)
 }
 
+// Amend implements limiter.Store.
+func (f *Fallback) Amend(ctx context.Context, owner limiter.Owner, id limiter.ID, old, memo []byte) (bool, error) {
+	return f.issuer(ctx, owner, id).Amend(ctx, owner, id, old, memo)
+}
+
 // Settle implements limiter.Store.
 func (f *Fallback) Settle(ctx context.Context, settlement limiter.Settlement) (bool, error) {
-	if settled, _ := f.own.Settle(ctx, settlement); !settled {
+	if f.issuer(ctx, settlement.Owner, settlement.Ticket) == f.Store {
 		return f.Store.Settle(ctx, settlement)
+	}
+	own := limiter.Settlement{Owner: settlement.Owner, Ticket: settlement.Ticket}
+	for _, correction := range settlement.Corrections {
+		own.Corrections = append(own.Corrections, limiter.Correction{Claim: unbilled(correction.Claim), Mark: correction.Mark})
+	}
+	if settled, _ := f.own.Settle(ctx, own); !settled {
+		return false, nil
 	}
 	for _, correction := range settlement.Corrections {
 		// A refund goes only into the cycle that was charged, whose end is its mark.
@@ -186,7 +230,8 @@ func (f *Fallback) Reset(ctx context.Context, owner limiter.Owner, claims []limi
 		f.readings.Invalidate(claim.Counter)
 		f.debts.forgive(claim.Counter)
 	}
-	return f.own.Reset(ctx, owner, claims)
+	f.resetOwn(ctx, owner, claims)
+	return nil
 }
 
 // Stats implements limiter.Store.

@@ -55,6 +55,9 @@ func (t *step) check(check *limiter.Check) limiter.Result {
 	for i, c := range counters {
 		used, reset := c.Report(c.now, &c.claim.Rule)
 		result.Verdicts[i] = limiter.NewVerdict(c.delay, c.claim.Rule.MaxWait.Microseconds(), used, reset)
+		if c.claim.Rule.HasDetail() {
+			result.Verdicts[i].AddDetail(c.claim, new(c.Counter.(algorithm.Detailed).Detail(c.now, &c.claim.Rule, c.charged)))
+		}
 	}
 	return result
 }
@@ -65,15 +68,15 @@ func (t *step) chargeAll(counters []counter, asked *limiter.Ticket) {
 	if asked != nil {
 		id = asked.ID
 	}
-	for _, c := range counters {
-		charge := algorithm.Charge{Amount: limiter.NotCharged}
-		if c.passes() {
-			charge = t.charge(c, id)
+	for i := range counters {
+		c := &counters[i]
+		if c.charged.Amount = limiter.NotCharged; c.passes() {
+			c.charged = t.charge(*c, id)
 		}
-		charges = append(charges, charge)
+		charges = append(charges, c.charged)
 	}
 	if asked != nil {
-		t.put(id, kindTicket, &ticket{t.lifeOf(asked.TTL), append([]algorithm.Charge{}, charges...), append([]byte{}, asked.Memo...)})
+		t.put(id, kindTicket, &ticket{t.lifeOf(asked.TTL), algorithm.Flatten(charges), append([]byte{}, asked.Memo...)})
 	}
 }
 
@@ -84,6 +87,7 @@ type counter struct {
 	// now is the step's time, held back from running backwards for this counter.
 	now, delay int64
 	stored     bool
+	charged    algorithm.Charge
 }
 
 func (c *counter) passes() bool {
@@ -91,6 +95,9 @@ func (c *counter) passes() bool {
 }
 
 func (t *step) open(claim *limiter.Claim) counter {
+	if claim.Rule.Billed {
+		return t.openBook(claim)
+	}
 	if found, ok := t.live(claim.Counter, claim.Rule.Algorithm).(algorithm.Counter); ok {
 		return counter{Counter: found, claim: claim, now: max(t.now, found.Times().At), stored: true}
 	}
@@ -110,6 +117,6 @@ func (t *step) save(c counter) {
 	case c.Times().Expires <= c.now:
 		t.remove(c.claim.Counter)
 	case !c.stored:
-		t.put(c.claim.Counter, c.claim.Rule.Algorithm, c.Counter)
+		t.put(c.claim.Counter, c.claim.Rule.Kind(), c.Counter)
 	}
 }

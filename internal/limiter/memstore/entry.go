@@ -44,9 +44,25 @@ type answer struct {
 
 func (a *answer) Fields(c *algorithm.Codec) {
 	algorithm.CodeList(c, &a.verdicts, func(v *limiter.Verdict) {
-		c.Flag(&v.Allowed)
+		const allowed, detailed = 1, 2
+		var flags int64
+		if v.Allowed {
+			flags = allowed
+		}
+		if v.Detail != nil {
+			flags += detailed
+		}
+		if c.Numbers(&flags); c.Reading {
+			v.Allowed = flags&allowed != 0
+		}
 		c.Flag(&v.Never)
 		c.Numbers(&v.Used, (*int64)(&v.Reset), (*int64)(&v.Delay))
+		if c.Reading && flags&detailed != 0 {
+			v.Detail = &algorithm.Detail{}
+		}
+		if d := v.Detail; d != nil {
+			c.Numbers(&d[0], &d[1], &d[2], &d[3])
+		}
 	})
 	c.Bytes(&a.memo)
 }
@@ -73,6 +89,8 @@ func blank(kind algorithm.Kind) algorithm.Saved {
 		return &ticket{}
 	case kind == kindAnswer:
 		return &answer{}
+	case kind == algorithm.WalletKind:
+		return &algorithm.Wallet{}
 	case newCounter != nil:
 		return newCounter(&algorithm.Rule{Algorithm: kind})
 	}

@@ -18,8 +18,9 @@ import (
 
 // A file is fileMagic, a version byte, entries, and a CRC-32C of all that.
 const (
-	fileMagic   = "headgate counters\n"
-	fileVersion = 1
+	fileMagic = "headgate counters\n"
+	// Version 2 adds kinds of entry, and is otherwise version 1.
+	fileVersion = 2
 	// bytesPerTurn is how much is encoded before a shard's lock is let go.
 	bytesPerTurn = 8 << 10
 )

@@ -14,6 +14,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
 const (
@@ -79,7 +80,9 @@ func (s *Store) shardOf(id limiter.ID) int { return int(id[0]) % len(s.shards) }
 func (s *Store) begin(owner *limiter.Owner, claims []limiter.Claim, records ...limiter.ID) step {
 	t := step{Store: s, whose: whose{tenant: int32(xxhash.Sum64String(owner.Tenant)), owner: owner.Digest()[0]}}
 	for i := range claims {
-		t.locked |= 1 << s.shardOf(claims[i].Counter)
+		if t.locked |= 1 << s.shardOf(claims[i].Counter); claims[i].Rule.Credits {
+			t.locked |= 1 << s.shardOf(claims[i].Wallet)
+		}
 	}
 	for _, id := range records {
 		t.locked |= 1 << s.shardOf(id)
@@ -102,7 +105,11 @@ func (s *Store) Reset(_ context.Context, owner limiter.Owner, claims []limiter.C
 	t := s.begin(&owner, claims)
 	defer t.end()
 	for i := range claims {
-		t.remove(claims[i].Counter)
+		if claims[i].Rule.Billed {
+			t.changeBook(&claims[i], func(book *algorithm.Book) { book.Restart(t.now) })
+		} else {
+			t.remove(claims[i].Counter)
+		}
 	}
 	return nil
 }

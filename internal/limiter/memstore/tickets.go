@@ -1,6 +1,7 @@
 package memstore
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -15,7 +16,7 @@ func (s *Store) Ticket(_ context.Context, owner limiter.Owner, id limiter.ID) (*
 	t := s.begin(&owner, nil, id)
 	defer t.end()
 	if found, ok := t.live(id, kindTicket).(*ticket); ok {
-		return &limiter.Ticket{ID: id, Memo: found.memo, Charges: slices.Clone(found.charges)}, nil
+		return &limiter.Ticket{ID: id, Memo: found.memo, Charges: algorithm.Unflatten(found.charges)}, nil
 	}
 	return nil, nil
 }
@@ -59,4 +60,16 @@ func (s *Store) Renew(_ context.Context, owner limiter.Owner, renewed limiter.Ti
 		found.Times().Expires = max(found.Times().Expires, t.now+slot.Rule.TTL.Microseconds())
 	}
 	return true, nil
+}
+
+// Amend implements limiter.Store.
+func (s *Store) Amend(_ context.Context, owner limiter.Owner, id limiter.ID, old, memo []byte) (bool, error) {
+	t := s.begin(&owner, nil, id)
+	defer t.end()
+	found, ok := t.live(id, kindTicket).(*ticket)
+	if ok = ok && bytes.Equal(found.memo, old); ok {
+		found.memo = slices.Clone(memo)
+		t.changed()
+	}
+	return ok, nil
 }

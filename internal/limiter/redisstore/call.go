@@ -21,6 +21,10 @@ const (
 	opReconcile
 	opClear
 	opHeartbeat
+	opAmend
+	opRestart
+	opSyncBook
+	opSyncWallet
 )
 
 // operation is one step of a run of the script. It ends with either decode or fail.
@@ -60,7 +64,8 @@ type call struct {
 
 type ruleInRole struct {
 	algorithm.Rule
-	role limiter.Role
+	role   limiter.Role
+	wallet limiter.ID
 }
 
 func newCall(now time.Time, jobs []*job) *call {
@@ -96,14 +101,26 @@ func (c *call) index(i int) { c.operations = binary.LittleEndian.AppendUint16(c.
 
 func (c *call) numbers(numbers ...int64) { c.operations = appendNumbers(c.operations, numbers...) }
 
-func (c *call) key(owner limiter.Owner, id limiter.ID) {
+func (c *call) key(owner limiter.Owner, id limiter.ID) { c.index(c.place(owner, id)) }
+
+// place is the position of a key, which it adds if the call does not have it yet.
+func (c *call) place(owner limiter.Owner, id limiter.ID) int {
 	i, ok := c.keyIndex[id]
 	if !ok {
 		c.keys = append(c.keys, Key(owner, id))
 		i = len(c.keys)
 		c.keyIndex[id] = i
 	}
-	c.index(i)
+	return i
+}
+
+// addSecondKey follows the first, and the script finds it by its name.
+func (c *call) addSecondKey(first int, id limiter.ID) {
+	id[0] = ^id[0] // no digest is likely to be this too
+	if _, ok := c.keyIndex[id]; !ok {
+		c.keys = append(c.keys, c.keys[first-1]+"+")
+		c.keyIndex[id] = len(c.keys)
+	}
 }
 
 // record asks the script to store something.
@@ -115,26 +132,40 @@ func (c *call) record(owner limiter.Owner, id limiter.ID, ttl time.Duration, mem
 }
 
 func (c *call) claim(owner *limiter.Owner, claim *limiter.Claim) {
-	id := ruleInRole{claim.Rule, claim.Role}
+	id := ruleInRole{claim.Rule, claim.Role, claim.Wallet}
 	i, ok := c.ruleIndex[id]
 	if !ok {
-		c.appendRule(claim)
+		c.appendRule(owner, claim)
 		i = len(c.ruleIndex) + 1
 		c.ruleIndex[id] = i
 	}
-	c.key(owner.In(claim.Scope), claim.Counter)
+	key := c.place(owner.In(claim.Scope), claim.Counter)
+	if claim.Rule.Traits().SecondKey {
+		c.addSecondKey(key, claim.Counter)
+	}
+	c.index(key)
 	c.index(i)
 	c.numbers(claim.Need(), claim.Cost)
 }
 
-func (c *call) appendRule(claim *limiter.Claim) {
+func (c *call) appendRule(owner *limiter.Owner, claim *limiter.Claim) {
 	var first, second int64
-	rule := &claim.Rule
+	var more []int64
+	rule, limit := &claim.Rule, claim.Rule.Limit
 	if settings := rule.Traits().LuaSettings; settings != nil {
 		first, second = settings(rule, c.now)
 	}
-	c.rules = appendNumbers(append(c.rules, byte(rule.Algorithm), flag(claim.Role == limiter.Enforce)),
-		rule.MaxWait.Microseconds(), rule.Limit, claim.MaxUsage(), rule.Period.Microseconds(), first, second)
+	if rule.HasDetail() {
+		more = append(rule.Traits().MoreSettings(rule), 0)
+	} else {
+		limit += rule.Overage
+	}
+	if claim.Wallet != (limiter.ID{}) {
+		more[len(more)-1] = int64(c.place(*owner, claim.Wallet))
+	}
+	c.rules = appendNumbers(append(c.rules, byte(rule.Kind()), flag(claim.Role == limiter.Enforce)+2*byte(len(more))),
+		rule.MaxWait.Microseconds(), limit, claim.MaxUsage(), rule.Period.Microseconds(), first, second)
+	c.rules = appendNumbers(c.rules, more...)
 }
 
 func flag(set bool) byte {

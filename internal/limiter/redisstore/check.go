@@ -43,13 +43,9 @@ func (op *checkOperation) weight() int {
 }
 
 func (op *checkOperation) encode(c *call) {
-	askFirst := false
-	for i := range op.Claims {
-		askFirst = askFirst || op.Claims[i].Rule.Traits().InPlace
-	}
-	if askFirst || op.DryRun || op.Ticket != nil || op.Idempotency != nil {
+	if care := op.care(); care > 0 || op.DryRun || op.Ticket != nil || op.Idempotency != nil {
 		c.start(opCheckWithOptions, len(op.Claims))
-		c.operations = append(c.operations, flag(op.DryRun), flag(askFirst))
+		c.operations = append(c.operations, flag(op.DryRun), care)
 		op.encodeRecords(c)
 	} else {
 		c.start(opCheck, len(op.Claims))
@@ -57,6 +53,15 @@ func (op *checkOperation) encode(c *call) {
 	for i := range op.Claims {
 		c.claim(&op.Owner, &op.Claims[i])
 	}
+}
+
+// care is 1 if the counters must be asked before any is charged, and 2 if some verdicts also have a Detail.
+func (op *checkOperation) care() (care byte) {
+	for i := range op.Claims {
+		rule := &op.Claims[i].Rule
+		care = max(care, flag(rule.Traits().InPlace), 2*flag(rule.HasDetail()))
+	}
+	return care
 }
 
 func (op *checkOperation) encodeRecords(c *call) {
@@ -84,8 +89,11 @@ func (op *checkOperation) decode(r *reply) {
 		return
 	case outcomeReplayed:
 		_, result.Replay = r.record(func(from *reply) {
-			maxWait, delay := from.number(), from.number()
-			result.Verdicts = append(result.Verdicts, limiter.NewVerdict(delay, maxWait, from.number(), from.number()))
+			if item := from.detail(); item[0] >= 0 {
+				result.Verdicts = append(result.Verdicts, limiter.NewVerdict(item[1], item[0], item[2], item[3]))
+			} else if n := len(result.Verdicts); n > 0 {
+				item[0], result.Verdicts[n-1].Detail = -1-item[0], item
+			}
 		})
 	default:
 		for i := range op.Claims {
@@ -95,6 +103,11 @@ func (op *checkOperation) decode(r *reply) {
 				used, delay = -1-used, r.number()
 			}
 			result.Verdicts = append(result.Verdicts, limiter.NewVerdict(delay, op.Claims[i].Rule.MaxWait.Microseconds(), used, reset))
+		}
+		for i := range op.Claims {
+			if claim := &op.Claims[i]; claim.Rule.HasDetail() {
+				result.Verdicts[i].AddDetail(claim, r.detail())
+			}
 		}
 	}
 	op.Result, op.Err = result, r.err

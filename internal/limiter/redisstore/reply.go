@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
 const numberSize = 8
@@ -38,6 +40,10 @@ func (r *reply) number() int64 {
 	n := math.Float64frombits(binary.LittleEndian.Uint64(r.numbers))
 	r.numbers = r.numbers[numberSize:]
 	return int64(n)
+}
+
+func (r *reply) detail() *algorithm.Detail {
+	return &algorithm.Detail{r.number(), r.number(), r.number(), r.number()}
 }
 
 // record decodes the next stored record, calling item for the numbers of each claim in it.

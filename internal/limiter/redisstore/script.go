@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 
@@ -22,7 +23,7 @@ var (
 // included is the text of one of the script's files or, for "algorithms", a branch for each algorithm.
 func included(name string) (text string) {
 	if name == "algorithms" {
-		for _, a := range algorithm.All {
+		for _, a := range slices.Concat(algorithm.All, algorithm.Internal) {
 			if a.Lua != "" {
 				text += fmt.Sprintf("elseif kind == %d then\n%s", a.Kind, a.Lua)
 			}

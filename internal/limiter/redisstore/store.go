@@ -67,17 +67,22 @@ func (s *Store) Decide(_ context.Context, checks ...*limiter.Check) {
 // Reset implements limiter.Store.
 func (s *Store) Reset(_ context.Context, owner limiter.Owner, claims []limiter.Claim) error {
 	owners, tenants := newReset(owner), newReset(owner.In(limiter.TenantScope))
+	books := &restart{errand: errand{owner: owner}}
 	for _, claim := range claims {
+		if claim.Rule.Billed {
+			books.claims, books.keys = append(books.claims, claim), books.keys+syncKeys
+			continue
+		}
 		reset := owners
 		if claim.Scope == limiter.TenantScope {
 			reset = tenants
 		}
 		reset.ids, reset.keys = append(reset.ids, claim.Counter), reset.keys+1
 	}
-	if s.run(owners); owners.err == nil && len(tenants.ids) > 0 {
+	if s.run(owners, books); owners.err == nil && len(tenants.ids) > 0 {
 		s.run(tenants)
 	}
-	return cmp.Or(owners.err, tenants.err)
+	return cmp.Or(owners.err, books.err, tenants.err)
 }
 
 // Healthy implements limiter.Store. A Cluster is healthy only if every shard is.

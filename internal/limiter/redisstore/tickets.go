@@ -53,6 +53,29 @@ func (s *Store) Renew(_ context.Context, owner limiter.Owner, ticket limiter.Tic
 	return op.done, op.err
 }
 
+// Amend implements limiter.Store.
+func (s *Store) Amend(_ context.Context, owner limiter.Owner, id limiter.ID, old, memo []byte) (bool, error) {
+	op := &amendment{errand: errand{owner: owner}, id: id, memos: [2][]byte{old, memo}}
+	s.run(op)
+	return op.done, op.err
+}
+
+type amendment struct {
+	errand
+	id    limiter.ID
+	memos [2][]byte
+	done  bool
+}
+
+func (op *amendment) encode(c *call) {
+	c.start(opAmend, 0)
+	for _, memo := range op.memos {
+		c.record(op.owner, op.id, 0, memo)
+	}
+}
+
+func (op *amendment) decode(r *reply) { op.done = r.number() == 1 }
+
 // ticketRead finds a ticket or, if settled is true, the proof that was left in its place, as its Memo.
 type ticketRead struct {
 	errand
@@ -78,7 +101,7 @@ func (op *ticketRead) decode(r *reply) {
 	expires, memo := r.record(func(from *reply) {
 		charges = append(charges, algorithm.Charge{Amount: from.number(), Mark: from.number()})
 	})
-	op.ticket, op.settled = &limiter.Ticket{ID: op.id, Memo: memo, Charges: charges}, expires == 0
+	op.ticket, op.settled = &limiter.Ticket{ID: op.id, Memo: memo, Charges: algorithm.Unflatten(charges)}, expires == 0
 }
 
 // ticketChange settles or renews. A renewal's corrections carry only their claims.

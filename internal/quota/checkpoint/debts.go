@@ -71,7 +71,11 @@ func (k *Keeper) payStoredDebts(ctx context.Context) error {
 			return nil // the whole batch is sent again, which charges nothing twice
 		}
 		for _, debt := range debts {
-			k.changed.add(counter{debt.Owner.Tenant, debt.Owner.Name, debt.Claim.Counter}, 1)
+			if debt.Claim.Rule.Billed {
+				k.ledgersChanged()
+			} else {
+				k.note(counter{debt.Owner.Tenant, debt.Owner.Name, debt.Claim.Counter}, 1)
+			}
 		}
 		if err := k.db.DeleteAll(ctx, "debts", "tenant_id, id", gorm.Expr("(tenant_id, id) IN ?", keys)); err != nil {
 			return err

@@ -1,5 +1,5 @@
 // Package checkpoint keeps a copy of Redis's calendar counters in the database, and gives Redis back
-// what it loses. It also keeps the calendar usage that a node still owes Redis when it stops.
+// what it loses. Ledgers are package billing's. It also keeps the calendar usage that a node still owes Redis when it stops.
 //
 // Saving and restoring are one step, called reconciling: the node sends Redis a counter's row, Redis adds
 // what it has lost of it, and the answer is the next row. So a counter that Redis has lost can never
@@ -9,9 +9,10 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/dbloop"
@@ -20,6 +21,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
 )
 
 const (
@@ -36,10 +38,11 @@ type Keeper struct {
 	now      func() time.Time
 	writer   *dbloop.Writer
 
-	changed changes
-	// Only flushes use the backlog.
-	backlog backlog
-	watch   *redisstore.LossWatch
+	// changed has the owner of each counter.
+	changed dbloop.Changes[string]
+	// ledgersChanged is told when a ledger may have changed without a check.
+	ledgersChanged func()
+	watch          *redisstore.LossWatch
 	// inUse says that there are checkpoints, and so something to watch Redis for.
 	inUse atomic.Bool
 	// restoreDue asks for every checkpoint to be reconciled.
@@ -47,9 +50,8 @@ type Keeper struct {
 }
 
 // Open starts the work in the background.
-func Open(db *database.DB, redis *redisstore.Store, fallback *local.Fallback, now func() time.Time, logger *slog.Logger) *Keeper {
-	k := &Keeper{db: db, redis: redis, fallback: fallback, now: now, watch: redis.NewLossWatch()}
-	env := dbloop.Env{DB: db, Logger: logger, Now: now}
+func Open(env dbloop.Env, redis *redisstore.Store, fallback *local.Fallback, ledgersChanged func()) *Keeper {
+	k := &Keeper{db: env.DB, redis: redis, fallback: fallback, now: env.Now, watch: redis.NewLossWatch(), ledgersChanged: ledgersChanged}
 	k.writer = dbloop.NewWriter(env, dbloop.Buffer{What: "checkpoints of calendar counters", Interval: saveInterval, Flush: k.save, LastFlush: k.saveAll})
 	k.writer.Start()
 	k.writer.NowAndEvery(saveInterval, "looking for checkpoints", k.lookForCheckpoints)
@@ -67,41 +69,34 @@ func (k *Keeper) Decided(outcome *quota.Outcome) {
 		return
 	}
 	for i := range outcome.Claims {
-		if claim := &outcome.Claims[i]; claim.Rule.Traits().Durable {
-			k.changed.add(counterOf(outcome.Holder, claim), readingsAfter(claim, outcome.Decision))
+		if claim := &outcome.Claims[i]; isKept(claim) {
+			k.note(counterOf(outcome.Holder, claim), outcome.ReadingsOf(i))
 		}
 	}
 }
 
-// readingsAfter is how many flushes in a row must read a counter after a check. It is more than one when Redis
-// hears of a change later: the unused part of a lease, or the charge for a check that was allowed during an outage.
-func readingsAfter(claim *limiter.Claim, decision *quota.Decision) int {
-	switch {
-	case decision.Degraded:
-		return 5
-	case claim.Rule.Leased:
-		return 2
-	}
-	return 1
-}
+func isKept(claim *limiter.Claim) bool { return claim.Rule.Traits().Durable && !claim.Rule.Billed }
 
 // Settled implements quota.Listener.
 func (k *Keeper) Settled(adjustment *quota.Adjustment) {
 	for i := range adjustment.Claims {
-		if claim := &adjustment.Claims[i]; claim.Rule.Traits().Durable {
-			k.changed.add(counterOf(&adjustment.Holder, claim), 1)
+		if claim := &adjustment.Claims[i]; isKept(claim) {
+			k.note(counterOf(&adjustment.Holder, claim), 1)
 		}
 	}
 }
 
 // Reset implements quota.ResetListener. If it fails, the counters get their checkpoints back.
-func (k *Keeper) Reset(ctx context.Context, holder *catalog.Holder, claims []limiter.Claim) error {
+func (k *Keeper) Reset(ctx context.Context, holder *catalog.Holder, reset *plan.Selection) error {
 	var failures []error
-	for i := range claims {
-		if claim := &claims[i]; claim.Rule.Traits().Durable {
-			reset := counterOf(holder, claim)
-			failures = append(failures, k.clear(ctx, reset, claim.Rule.Calendar.End(k.now())))
-			k.changed.add(reset, 1)
+	for i := range reset.Claims {
+		claim := &reset.Claims[i]
+		switch c := counterOf(holder, claim); {
+		case claim.Rule.Billed: // the first release kept a checkpoint of it
+			failures = append(failures, k.db.DeleteAll(ctx, table, "tenant_id, counter", gorm.Expr("tenant_id = ? AND counter = ?", c.tenantID, c.id[:])))
+		case isKept(claim):
+			failures = append(failures, k.clear(ctx, c, claim.Rule.Calendar.End(k.now())))
+			k.note(c, 1)
 		}
 	}
 	return errors.Join(failures...)

@@ -34,12 +34,13 @@ func (k *Keeper) restoreIfDue(ctx context.Context) error {
 	err := k.eachPage(ctx, func(rows []row) {
 		failed, _ := k.reconcile(ctx, rows) // saving tries them again, and reports
 		for _, c := range failed {
-			k.changed.add(c, 1)
+			k.note(c, 1)
 		}
 	})
 	if err != nil {
 		k.restoreDue.Store(true)
 	}
+	k.ledgersChanged() // the first release kept checkpoints of those too
 	return err
 }
 

@@ -1,63 +1,61 @@
 package checkpoint
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/headgate-quota/headgate/internal/dbloop"
+	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
 
-const (
-	// batchesAtOnce keeps Redis and the database busy at the same time, and leaves most connections to others.
-	batchesAtOnce = 3
-	// saveTime is how long a flush goes on starting batches. It then makes way for the next, which brings in the
-	// tenants whose counters have changed meanwhile.
-	saveTime = saveInterval * 3 / 4
-)
+// saveTime is how long a flush goes on starting batches. It then makes way for the next, which brings in the
+// tenants whose counters have changed meanwhile.
+const saveTime = saveInterval * 3 / 4
+
+// counter names a calendar counter and its owner.
+type counter struct {
+	tenantID, owner string
+	id              limiter.ID
+}
+
+func counterOf(holder *catalog.Holder, claim *limiter.Claim) counter {
+	return counter{tenantID: holder.TenantID, owner: holder.OwnerOf(claim), id: claim.Counter}
+}
+
+func compareCounters(a, b counter) int {
+	return cmp.Or(cmp.Compare(a.tenantID, b.tenantID), bytes.Compare(a.id[:], b.id[:]))
+}
+
+// note has some coming flushes read a counter from Redis.
+func (k *Keeper) note(c counter, readings int) {
+	k.changed.Add(dbloop.Change[string]{TenantID: c.tenantID, ID: c.id, What: c.owner, Readings: readings})
+}
 
 func (k *Keeper) save(ctx context.Context) error {
-	return k.saveUntil(ctx, time.Now().Add(saveTime))
-}
-
-// saveAll takes two passes, since the first takes no new changes of a tenant that has a backlog.
-func (k *Keeper) saveAll(ctx context.Context) error {
-	deadline, _ := ctx.Deadline() // the writer gives its last flush one
-	err := errors.Join(k.saveUntil(ctx, deadline), k.saveUntil(ctx, deadline))
-	if len(k.backlog.turns) > 0 {
-		return errors.Join(err, context.DeadlineExceeded)
-	}
-	return err
-}
-
-// saveUntil checkpoints the counters that have changed. Those that fail, or find no time, wait for the next flush.
-func (k *Keeper) saveUntil(ctx context.Context, deadline time.Time) error {
-	if dropped := k.changed.dropped.Swap(0); dropped > 0 {
+	if dropped := k.changed.TakeDropped(); dropped > 0 {
 		k.writer.Drop(dropped)
 		k.restoreDue.Store(true) // a restore reads every counter that has a row, dropped or not
 	}
-	k.backlog.refill(&k.changed)
-	var batches errgroup.Group
-	batches.SetLimit(batchesAtOnce)
-	for len(k.backlog.turns) > 0 && ctx.Err() == nil && time.Now().Before(deadline) {
-		batch := k.backlog.nextBatch()
-		batches.Go(func() error { return k.saveBatch(ctx, batch) })
-	}
-	return batches.Wait()
+	return k.changed.Save(ctx, time.Now().Add(saveTime), k.saveBatch)
 }
 
-func (k *Keeper) saveBatch(ctx context.Context, batch []change) error {
-	counters, readings := make([]counter, len(batch)), make(map[counter]int, len(batch))
+func (k *Keeper) saveAll(ctx context.Context) error { return k.changed.SaveAll(ctx, k.saveBatch) }
+
+func (k *Keeper) saveBatch(ctx context.Context, batch []dbloop.Change[string]) (map[[16]byte]bool, error) {
+	counters := make([]counter, len(batch))
 	for i, c := range batch {
-		counters[i], readings[c.counter] = c.counter, c.readings
+		counters[i] = counter{c.TenantID, c.What, c.ID}
 	}
-	failed := counters
 	rows, err := k.rowsOf(ctx, counters)
 	if err == nil {
-		failed, err = k.reconcile(ctx, rows)
+		counters, err = k.reconcile(ctx, rows)
 	}
-	for _, c := range failed {
-		k.changed.add(c, readings[c])
+	failed := map[[16]byte]bool{}
+	for _, c := range counters {
+		failed[c.id] = true
 	}
-	return err
+	return failed, err
 }

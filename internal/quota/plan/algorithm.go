@@ -34,7 +34,7 @@ func validateFields(a *algorithm.Algorithm, spec *RuleSpec) error {
 		{"period", spec.Period != ""}, {"burst", spec.Burst != nil}, {"max_wait", spec.MaxWait != nil},
 		{"borrow", spec.Borrow != nil}, {"warmup", spec.Warmup != nil}, {"cells", spec.Cells != nil},
 		{"timezone", spec.Timezone != ""}, {"anchor_day", spec.AnchorDay != nil}, {"ttl", spec.TTL != nil},
-		{"unit", spec.Unit != ""}, {"sync", spec.Sync == "leased"},
+		{"unit", spec.Unit != ""}, {"sync", spec.Sync == "leased"}, {"credits", valueOr(spec.Credits, false)}, {"overage", spec.Overage != nil},
 	} {
 		switch needed := slices.Contains(a.Needs, f.name); {
 		case needed && !f.given:
@@ -42,6 +42,9 @@ func validateFields(a *algorithm.Algorithm, spec *RuleSpec) error {
 		case f.given && !needed && !slices.Contains(a.Takes, f.name):
 			return invalid(f.name, "is not used by %s", a.Name)
 		}
+	}
+	if spec.Price != nil && !slices.Contains(a.Takes, "unit") {
+		return invalid("price", "is not used by %s", a.Name)
 	}
 	return cmp.Or(
 		between("max_wait", spec.MaxWait, 0, longest),
@@ -63,6 +66,8 @@ func (r *rule) compileLimits(spec *RuleSpec) (err error) {
 	r.limits = algorithm.Rule{
 		Algorithm: r.algorithm.Kind,
 		Leased:    spec.Sync == "leased",
+		Billed:    r.algorithm.Durable && len(spec.By) == 0 && spec.Scope != "tenant",
+		Credits:   valueOr(spec.Credits, false),
 		Borrow:    valueOr(spec.Borrow, defaults.Borrow),
 		Cells:     int64(valueOr(spec.Cells, wire.Count(defaults.Cells))),
 		MaxWait:   time.Duration(valueOr(spec.MaxWait, wire.Duration(defaults.MaxWait))),
@@ -74,11 +79,21 @@ func (r *rule) compileLimits(spec *RuleSpec) (err error) {
 	} else if spec.Period != "" {
 		r.limits.Period, err = parsePeriod(spec.Period)
 	}
-	own := Allowance{Limit: spec.Limit, Burst: spec.Burst}
-	if err = cmp.Or(err, r.validateAllowance(own)); err != nil {
+	own := Allowance{Limit: spec.Limit, Burst: spec.Burst, Overage: spec.Overage}
+	if err = cmp.Or(err, r.validateAllowance(own), r.validateCredits(spec)); err != nil {
 		return err
 	}
 	r.limits = r.limitsUnder(own)
+	return nil
+}
+
+func (r *rule) validateCredits(spec *RuleSpec) error {
+	switch limits := &r.limits; {
+	case limits.Credits && !limits.Billed:
+		return invalid("credits", "belong to one owner, so the rule can have neither by nor the scope tenant")
+	case limits.Leased && (limits.Credits || spec.Overage != nil):
+		return invalid("sync", "must be exact for a rule with credits or overage")
+	}
 	return nil
 }
 

@@ -43,19 +43,23 @@ func (t *Terms) Validate() error {
 func (a Allowance) validate() error {
 	lowestBurst := min(valueOr(a.Limit, 0), 1)
 	return cmp.Or(
-		required("limit", a.Limit),
+		required("limit", cmp.Or(a.Limit, a.Overage)),
+		between("overage", a.Overage, 0, algorithm.MaxAmount),
 		between("limit", a.Limit, 0, algorithm.MaxAmount),
 		between("burst", a.Burst, lowestBurst, algorithm.MaxAmount),
 	)
 }
 
 func (a Allowance) holdsAt(now time.Time) bool {
-	return a.Limit != nil && (a.ExpiresAt == nil || now.Before(*a.ExpiresAt))
+	return (a.Limit != nil || a.Overage != nil) && (a.ExpiresAt == nil || now.Before(*a.ExpiresAt))
 }
 
 func (r *rule) validateAllowance(a Allowance) error {
-	if err := a.validate(); err != nil {
+	if err := cmp.Or(required("limit", a.Limit), a.validate()); err != nil {
 		return err
+	}
+	if a.Overage != nil && !r.algorithm.Durable {
+		return invalid("overage", "is not used by %s", r.algorithm.Name)
 	}
 	if a.Burst != nil && !r.takesBurst() {
 		return invalid("burst", "is not used by %s", r.algorithm.Name)
@@ -74,6 +78,12 @@ func (r *rule) takesBurst() bool { return slices.Contains(r.algorithm.Takes, "bu
 // limitsUnder also takes an owner's allowance, which was not written with this algorithm in mind.
 func (r *rule) limitsUnder(a Allowance) algorithm.Rule {
 	limits := r.limits
+	if a.Overage != nil && r.algorithm.Durable {
+		limits.Overage, limits.Leased = int64(*a.Overage), false
+	}
+	if a.Limit == nil {
+		return limits
+	}
 	if limits.Limit = min(int64(*a.Limit), cmp.Or(r.algorithm.MaxLimit, algorithm.MaxAmount)); r.takesBurst() {
 		limits.Burst = int64(valueOr(a.Burst, cmp.Or(wire.Count(r.algorithm.Defaults.Burst), *a.Limit)))
 	}
@@ -94,7 +104,10 @@ func (r *rule) setLimits(limits *algorithm.Rule, subject *binding, terms *Terms,
 		override = r.lowestOverride(*subject, override, limits.Limit, now)
 	}
 	if override != nil {
-		*limits = r.limitsUnder(*override)
+		agreed := limits.Overage
+		if *limits = r.limitsUnder(*override); override.Overage == nil {
+			limits.Overage, limits.Leased = agreed, limits.Leased && agreed == 0
+		}
 	}
 	if terms != nil && terms.AnchorDay != nil && limits.Calendar.Cycle == algorithm.Month {
 		limits.Calendar.AnchorDay = int(*terms.AnchorDay)

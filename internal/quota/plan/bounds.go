@@ -29,6 +29,10 @@ var (
 	}}
 	ruleBounds = &wire.Bounds{Fields: fields{
 		"match": matchBounds, "count": matchBounds, "except": entryBounds, "by": valueBounds,
+		"price": {
+			Each:  &wire.Bounds{Fields: fields{"match": matchBounds, "per": valueBounds}},
+			Limit: &wire.Limit{Most: maxPrices, Text: "a plan may have at most 10,000 prices"},
+		},
 		"overrides": {
 			Each:  &wire.Bounds{Fields: fields{"match": matchBounds}},
 			Limit: &wire.Limit{Most: MaxOverrides, Text: "a plan may have at most 10,000 overrides"},
@@ -49,5 +53,6 @@ func boundsOfBody() *wire.Bounds {
 	body["checks"] = &wire.Bounds{Limit: &wire.Limit{
 		Most: MaxSimulatedChecks, Kind: fault.TooLarge, Text: "a simulation may have at most 10,000 checks",
 	}}
+	body["grants"] = &wire.Bounds{Limit: &wire.Limit{Most: 100, Text: "a simulation may have at most 100 grants"}}
 	return &wire.Bounds{Fields: body}
 }

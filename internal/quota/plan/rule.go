@@ -31,6 +31,8 @@ type rule struct {
 	overrides       []Allowance
 	overrideMatches *matchList
 	adaptive        *adaptive
+	prices          []Weights
+	priceMatches    *matchList
 }
 
 func compileRule(spec *RuleSpec) (*rule, error) {
@@ -39,7 +41,7 @@ func compileRule(spec *RuleSpec) (*rule, error) {
 		r.scope = limiter.TenantScope
 	}
 	for _, step := range []func(*RuleSpec) error{
-		validateLabels, r.compileLimits, r.compileSelection, r.compileBy, r.compileOverrides, r.compileAdaptive,
+		validateLabels, r.compileLimits, r.compileSelection, r.compileBy, r.compileOverrides, r.compileAdaptive, r.compilePrices,
 	} {
 		if err := step(spec); err != nil {
 			return nil, err

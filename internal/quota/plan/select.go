@@ -49,6 +49,8 @@ type Applied struct {
 	Uncounted bool `json:"uncounted,omitzero"`
 	// Lowered says that only an adaptive rule's present limit is too small for the cost.
 	Lowered bool `json:"-"`
+	// Price is the one that fits, or nil.
+	Price Weights `json:"-"`
 
 	rule    *rule
 	subject binding
@@ -57,6 +59,9 @@ type Applied struct {
 // Subject names the counter for people, such as "user=42 ip=203.0.113.7". It is empty for a rule
 // with one counter.
 func (a *Applied) Subject() string {
+	if a.rule == nil { // read back from a stored record
+		return ""
+	}
 	parts := make([]string, len(a.rule.by))
 	for i, f := range a.rule.by {
 		parts[i] = f.String() + "=" + a.subject.counted(f)
@@ -66,6 +71,9 @@ func (a *Applied) Subject() string {
 
 // By is the rule's `by`.
 func (a *Applied) By() (names []string) {
+	if a.rule == nil {
+		return nil
+	}
 	for _, f := range a.rule.by {
 		names = append(names, f.String())
 	}
@@ -111,17 +119,27 @@ func (p *Plan) selectRules(request *Request, context Context, anyUnit bool) Sele
 			continue
 		}
 		counter, named := r.counterOf(&subject, &context.Owner)
-		cost, measured := r.costOf(request, counted)
+		var price Weights
+		cost, measured := int64(0), true
+		if counted && r.prices != nil {
+			price = r.priceOf(request, subject)
+		}
+		if counted {
+			cost, measured = r.costOf(request, price)
+		}
 		if !named || !measured && !anyUnit {
 			s.Skipped = append(s.Skipped, r.name)
 			continue
 		}
 		claim, applied := s.add()
-		claim.Counter, claim.Scope, claim.Cost, claim.Role = counter, r.scope, cost, r.role(limited)
+		claim.Counter, claim.Scope, claim.Cost, claim.Role = counter, r.scope, cost, r.role(limited && !price.free())
+		if r.limits.Credits {
+			claim.Wallet = context.Owner.Wallet(r.name)
+		}
 		r.setLimits(&claim.Rule, &subject, context.Terms, context.Now)
 		claim.Rule.MaxWait = min(claim.Rule.MaxWait, request.MaxWait.Or(algorithm.MaxPeriod))
 		subject.memo = nil // listeners read the subject from other goroutines
-		*applied = Applied{Name: r.name, Unit: r.unit, Message: r.message, Shadow: r.shadow, Uncounted: !counted, rule: r, subject: subject}
+		*applied = Applied{Name: r.name, Unit: r.unit, Message: r.message, Shadow: r.shadow, Uncounted: !counted, Price: price, rule: r, subject: subject}
 		if share := r.share(context.Load, context.Now); share < 1 {
 			applied.Lowered = max(cost, 1) <= claim.Rule.MaxCost()
 			claim.Rule = claim.Rule.Scaled(share)
@@ -207,10 +225,10 @@ func (r *rule) counterOf(subject *binding, owner *limiter.Owner) (limiter.ID, bo
 	return owner.In(r.scope).ID(parts...), true
 }
 
-func (r *rule) costOf(request *Request, counted bool) (cost int64, ok bool) {
+func (r *rule) costOf(request *Request, price Weights) (cost int64, ok bool) {
 	switch {
-	case !counted:
-		return 0, true
+	case price != nil:
+		return price.Of(request.Cost, request.Units), true
 	case r.unit != "":
 		cost, ok = request.Units[r.unit]
 		return cost, ok

@@ -59,6 +59,12 @@ type RuleSpec struct {
 	TTL *wire.Duration `json:"ttl,omitzero" swaggertype:"string"`
 	// Charge the check's units of this name in place of its cost.
 	Unit string `json:"unit,omitzero"`
+	// The first entry that fits says what a check is charged. If none does, it is charged its cost or unit.
+	Price []Price `json:"price,omitzero"`
+	// For a calendar without by: once the limit is used, draw on the owner's grants.
+	Credits *bool `json:"credits,omitzero"`
+	// For a calendar: how much more may be used in a cycle, once the limit and any credits are.
+	Overage *wire.Count `json:"overage,omitzero" swaggertype:"integer" format:"int64"`
 	// A shadow rule is counted and reported, but never rejects or delays.
 	Mode string `json:"mode,omitzero" enums:"enforce,shadow"`
 	// A leased rule spends slices of a hot counter in process. For token_bucket, fixed_window and calendar.
@@ -98,9 +104,12 @@ type Prefix struct {
 
 // Allowance is a limit that takes the place of a rule's own.
 type Allowance struct {
-	Limit *wire.Count `json:"limit,omitzero" validate:"required" swaggertype:"integer" format:"int64"`
+	// Required, but for a deal that sets only overage.
+	Limit *wire.Count `json:"limit,omitzero" swaggertype:"integer" format:"int64"`
 	// Default: as for the rule's algorithm.
-	Burst     *wire.Count `json:"burst,omitzero" swaggertype:"integer" format:"int64"`
+	Burst *wire.Count `json:"burst,omitzero" swaggertype:"integer" format:"int64"`
+	// For a calendar. Default: the rule's.
+	Overage   *wire.Count `json:"overage,omitzero" swaggertype:"integer" format:"int64"`
 	ExpiresAt *time.Time  `json:"expires_at,omitzero" format:"date-time"`
 } // @name Allowance
 
@@ -109,6 +118,14 @@ type Override struct {
 	Match Match `json:"match" validate:"required"`
 	Allowance
 } // @name Override
+
+// Price says what some checks are charged.
+type Price struct {
+	// Default: all checks.
+	Match *Match `json:"match,omitzero"`
+	// A weight for each unit, and for cost. The charge is the sum of each weight times the check's amount.
+	Per Weights `json:"per" validate:"required" swaggertype:"object,integer"`
+} // @name Price
 
 // AdaptiveSpec lowers a rule's limit while the protected system reports distress.
 type AdaptiveSpec struct {

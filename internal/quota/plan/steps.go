@@ -26,7 +26,7 @@ func CompileNew(spec Spec) (*Plan, error) {
 func (p *Plan) worstSteps() int {
 	steps := p.allow.worstSteps() + p.deny.worstSteps()
 	for _, r := range p.rules {
-		steps += len(r.by) + r.match.worstSteps() + r.count.worstSteps() + r.except.worstSteps() + r.overrideMatches.worstSteps()
+		steps += len(r.by) + r.match.worstSteps() + r.count.worstSteps() + r.except.worstSteps() + r.overrideMatches.worstSteps() + r.priceMatches.worstSteps()
 	}
 	return steps
 }

@@ -23,6 +23,9 @@ func (p *Plan) Warn(spec *Spec, w *wire.Warned) {
 		rule.Match.warn(w, at+"/match")
 		rule.Count.warn(w, at+"/count")
 		warnOfMatches(w, at+"/except", rule.Except)
+		for j := range rule.Price {
+			rule.Price[j].Match.warn(w, at+"/price/"+strconv.Itoa(j)+"/match")
+		}
 		for j := range rule.Overrides {
 			override, at := &rule.Overrides[j], at+"/overrides/"+strconv.Itoa(j)
 			override.Match.warn(w, at+"/match")

@@ -89,6 +89,8 @@ func (d *demand) whyNotJudged(r *recording) string {
 		return "It depends on how long each request runs, which is not recorded."
 	case d.spec.Adaptive != nil:
 		return "Its limit follows load reports, which are not recorded."
+	case d.hasCredits():
+		return "It depends on the owners' balances at the time, which are not recorded."
 	case 2*r.checksAfter(d.refill) >= r.checksAfter(0):
 		return ""
 	}

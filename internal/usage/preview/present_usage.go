@@ -22,8 +22,10 @@ type recordedQuota struct {
 	charged int64
 }
 
+func (d *demand) hasCredits() bool { return d.spec.Credits != nil && *d.spec.Credits }
+
 func (d *demand) isQuota() bool {
-	return algorithm.Named(d.spec.Algorithm).Durable && d.spec.Adaptive == nil
+	return algorithm.Named(d.spec.Algorithm).Durable && d.spec.Adaptive == nil && !d.hasCredits()
 }
 
 func (d *demand) addToQuota(e *event, claim *limiter.Claim) {

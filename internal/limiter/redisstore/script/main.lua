@@ -50,6 +50,7 @@ while position <= #input do
       -- include faults.lua
       -- include tickets.lua
       -- include upkeep.lua
+      -- include books.lua
     end
     local numbers_before = number_count
     position, work = after, { to_search = WORK, to_drop = WORK }

@@ -59,7 +59,11 @@ local function read_request()
 end
 
 local function fulfil(request, count, items)
-  local head = pack('<dd' .. string.rep('d', #items), request.expires, count, unpack(items))
+  local head = pack('<dd', request.expires, count)
+  for first = 1, #items, WORK do -- unpack has a limit
+    local last = math.min(first + WORK - 1, #items)
+    head = head .. pack('<' .. string.rep('d', last - first + 1), unpack(items, first, last))
+  end
   store_record(request.key, head .. request.memo, request.expires)
 end
 
@@ -77,38 +81,69 @@ local function figures_of(claims_at, count, outcome_at)
   return items
 end
 
+-- Answers with the Detail of each claim that has one, and adds it to the figures and its parts to the charges.
+-- Among the figures, a first number below 0 tells a detail from a claim.
+local function add_details(claims_at, count, figures, charges)
+  local added = 0
+  for i = 0, count - 1 do
+    local key, index = unpack_from('<HH', input, claims_at + i * CLAIM_SIZE)
+    local rule = rules[index]
+    if rule.more then
+      local detail = { algorithms[rule.step].detail(rule, key) }
+      added = added + 1
+      for j = 1, 4 do
+        answer(detail[j])
+        if figures then
+          table.insert(figures, 4 * (i + added) + j, j == 1 and -1 - detail[1] or detail[j])
+        end
+      end
+      for j, part in ipairs(charges and detail[5] or {}) do
+        if j == 1 then
+          charges[#charges + 1], charges[#charges + 2] = -2 - i, 0
+        end
+        charges[#charges + 1], charges[#charges + 2] = part[1], part[2]
+      end
+    end
+  end
+end
+
 -- Any check but the plainest has these in front of its claims.
 local function read_options()
-  local dry_run, ask_first
-  dry_run, ask_first, position = unpack_from('<BB', input, position)
+  local dry_run, care
+  dry_run, care, position = unpack_from('<BB', input, position)
   local ticket = read_request()
-  return dry_run == 1, ask_first == 1, ticket, read_request()
+  return dry_run == 1, care, ticket, read_request()
 end
 
 operations[CHECK_WITH_OPTIONS] = function(count)
-  local dry_run, ask_first, ticket, idempotency = read_options()
+  local ASK_FIRST, WITH_DETAILS = 1, 2
+  local dry_run, care, ticket, idempotency = read_options()
   local claims_at, n = position, number_count
   if idempotency and select(2, record_at(idempotency.key, ANSWER_ITEM_SIZE)) then
     position = position + count * CLAIM_SIZE
     answer(REPLAYED)
     return answer_with_record(values[idempotency.key])
   end
-  if dry_run or ask_first then
+  if dry_run or care >= ASK_FIRST then
     number_count, position = check(claims_at, count, n, false)
     if work.unfinished then
       number_count = n
       return answer(UNFINISHED)
     elseif dry_run or numbers[n + 1] == 0 then
-      return
+      return care == WITH_DETAILS and add_details(claims_at, count)
     end
   end
   local charges = ticket and {}
   local charged
   number_count, position, charged = check(claims_at, count, n, true, ticket and KEYS[ticket.key], charges)
-  if charged and ticket then
-    fulfil(ticket, count, charges)
+  local figures = charged and idempotency and figures_of(claims_at, count, n + 1)
+  if care == WITH_DETAILS then
+    add_details(claims_at, count, figures, charges)
   end
-  if charged and idempotency then
-    fulfil(idempotency, count, figures_of(claims_at, count, n + 1))
+  if charged and ticket then
+    fulfil(ticket, #charges / 2, charges)
+  end
+  if figures then
+    fulfil(idempotency, #figures / 4, figures)
   end
 end

@@ -8,30 +8,37 @@
 --        the charge's mark. The last two are used only after a charge.
 --   holds(key, ticket), only if the algorithm TakesTicket: whether the ticket has a slot.
 --   audit(rule, key), optional: raises an error for damage in a part that step does not always read.
+--   detail(rule, key), only if the algorithm has MoreSettings: the four numbers of a Detail and, after a charge
+--     that has Parts, a list of their amounts and marks.
+--   extras(), optional: a table of the functions that other operations need.
 --
 -- A rule has the limit, period and max_wait of Go's Rule, and first and second from the algorithm's
--- LuaSettings. The file can use `clock`, `call` (redis.call), `pack` and `unpack_from` (struct's), and
+-- LuaSettings. rule.more has its MoreSettings, and then the key of the claim's wallet or 0. The file can use `clock`, `call` (redis.call), `pack` and `unpack_from` (struct's), and
 -- keeps its counters with what counters.lua defines.
 
 -- A table that starts at its usual size is cheaper than one that grows.
 local rules, algorithms = { false, false, false }, { false, false, false, false }
 for i = 1, rule_count do
-  local kind, enforced, max_wait, limit, max_usage, period, first, second, after = unpack_from('<BBdddddd', input, position)
+  local kind, flags, max_wait, limit, max_usage, period, first, second, after = unpack_from('<BBdddddd', input, position)
   local step = algorithms[kind]
   if not step then
-    local holds, audit
+    local holds, audit, detail, extras
     if kind == 0 then
       -- include elsewhere.lua
     -- include algorithms
     end
     algorithms[kind] = step
-    if holds or audit then
-      algorithms[step] = { holds = holds, audit = audit }
+    if holds or audit or detail then
+      algorithms[step] = { holds = holds, audit = audit, detail = detail, extras = extras }
     end
   end
   position = after
   rules[i] = {
-    step = step, enforced = enforced == 1, max_wait = max_wait, limit = limit, max_usage = max_usage, period = period,
+    step = step, enforced = flags % 2 == 1, max_wait = max_wait, limit = limit, max_usage = max_usage, period = period,
     first = first, second = second,
   }
+  if flags > 1 then -- twice the count of further numbers
+    local more = { unpack_from('<' .. string.rep('d', math.floor(flags / 2)), input, position) }
+    rules[i].more, position = more, table.remove(more)
+  end
 end

@@ -1,6 +1,6 @@
 -- Reading, settling and renewing tickets: the twin of memstore/tickets.go.
 
-local READ_TICKET, SETTLE, RENEW = 3, 4, 5
+local READ_TICKET, SETTLE, RENEW, AMEND = 3, 4, 5, 10
 local CORRECTION_SIZE = CLAIM_SIZE + 8
 
 -- A damaged counter starts afresh here, so that it cannot keep a ticket from being settled.
@@ -71,3 +71,15 @@ operations[RENEW] = on_live_ticket(function(count, ticket, record, life)
   store_record(ticket, pack('<d', expires) .. string.sub(record, 9), expires)
   return true
 end)
+
+-- Replaces a ticket's memo with the second request's, if it is still the first's.
+operations[AMEND] = function()
+  local old, new = read_request(), read_request()
+  local record, live = record_at(old.key, TICKET_ITEM_SIZE)
+  local head = live and string.sub(record, 1, 16 + unpack_from('<d', record, 9) * TICKET_ITEM_SIZE)
+  local unchanged = live and record == head .. old.memo
+  if unchanged then
+    store_record(old.key, head .. new.memo, (unpack_from('<d', record)))
+  end
+  answer(unchanged and 1 or 0)
+end
