@@ -41,8 +41,6 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/evanphx/json-patch/v5 v5.9.11
-
 require (
 	cel.dev/expr v0.25.3 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect

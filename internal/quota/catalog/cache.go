@@ -34,6 +34,8 @@ type Cache struct {
 	keys     map[string]*cachedKey
 	owners   map[ownerName]*cachedOwner
 	pending  []*pendingPlan
+	// keysWithMeta are those whose meta must be merged again when their owner's changes.
+	keysWithMeta map[*cachedOwner]map[*cachedKey]bool
 
 	wake, wakeCompiler chan struct{}
 	next               atomic.Pointer[round]
@@ -47,12 +49,14 @@ type cachedKey struct {
 	Account
 	plan *atomic.Pointer[planState]
 	// owner is nil for a revoked key, so that it keeps no terms in memory.
-	owner     *cachedOwner
-	expiresAt *time.Time
-	// A revoked key stays, so that a client left running with it causes no queries.
-	revoked bool
-	hashes  []secretHash
+	owner *cachedOwner
+	// terms is nil for a plain key, and for a revoked one.
+	terms  *keyTerms
+	hashes []secretHash
 }
+
+// A revoked key stays, so that a client left running with it causes no queries.
+func (k *cachedKey) revoked() bool { return k.owner == nil }
 
 type cachedSecret struct {
 	key    *cachedKey
@@ -64,7 +68,8 @@ func OpenCache(ctx context.Context, db *database.DB, patience time.Duration, log
 	c := &Cache{
 		db: db, logger: logger, patience: patience,
 		plans: map[planName]*atomic.Pointer[planState]{}, keys: map[string]*cachedKey{}, owners: map[ownerName]*cachedOwner{},
-		turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), wakeCompiler: make(chan struct{}, 1), loops: background.NewGroup(),
+		keysWithMeta: map[*cachedOwner]map[*cachedKey]bool{},
+		turn:         make(chan struct{}, 1), wake: make(chan struct{}, 1), wakeCompiler: make(chan struct{}, 1), loops: background.NewGroup(),
 	}
 	c.revision.Store(neverLoaded)
 	c.next.Store(newRound())
@@ -115,14 +120,15 @@ func (c *Cache) putKey(row *Key, secrets []secretRow) {
 			Holder:   Holder{TenantID: tenantID, KeyID: row.ID, Owner: row.Owner, PlanName: name.Value().Name},
 			Counters: limiter.NewOwner(tenantID, row.Owner), ReportsLoad: row.ReportsLoad,
 		},
-		plan: c.plans[name.Value()], expiresAt: row.ExpiresAt, revoked: row.RevokedAt != nil,
+		plan: c.plans[name.Value()],
 	}
-	if !key.revoked {
+	if row.RevokedAt == nil {
 		key.owner = c.owners[ownerName{tenantID, row.Owner}]
+		c.putKeyTerms(key, row)
 	}
 	for _, s := range secrets {
 		var hash secretHash
-		_, _ = hex.Decode(hash[:], []byte(s.Hash)) // written by secret.Hash
+		_, _ = hex.Decode(hash[:], []byte(s.Hash)) // written by addSecret
 		key.hashes = append(key.hashes, hash)
 		c.secrets.Store(hash, &cachedSecret{key: key, endsAt: s.EndsAt})
 	}
@@ -139,7 +145,8 @@ func (c *Cache) drop(id string) {
 	}
 	delete(c.keys, id)
 	c.countKey(old, -1)
-	if !old.revoked {
+	c.dropKeyTerms(old)
+	if !old.revoked() {
 		c.leaveOwner(ownerName{old.TenantID, old.Owner})
 	}
 	for _, hash := range old.hashes {

@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"bytes"
 	"sync/atomic"
 
 	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 type ownerName struct{ TenantID, Name string }
@@ -22,6 +24,13 @@ func (o *cachedOwner) currentTerms() *plan.Terms {
 		return nil
 	}
 	return o.terms.Load()
+}
+
+func (o *cachedOwner) currentMeta() wire.Raw {
+	if terms := o.currentTerms(); terms != nil {
+		return terms.Meta
+	}
+	return nil
 }
 
 func (c *Cache) joinOwner(name ownerName) {
@@ -54,6 +63,12 @@ func (c *Cache) putTerms(name ownerName, text string) {
 			return
 		}
 	}
+	metaBefore := owner.currentMeta()
 	owner.terms.Store(terms)
 	c.countTerms(name, owner, len(text))
+	if !bytes.Equal(metaBefore, owner.currentMeta()) {
+		for key := range c.keysWithMeta[owner] {
+			c.mergeOwnersMeta(key)
+		}
+	}
 }

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"crypto/sha256"
 	"net/netip"
 	"time"
 
@@ -37,6 +36,8 @@ type Caller struct {
 	Disabled bool
 	// Meta is the key's over the owner's, as compact JSON. It is empty if neither has any.
 	Meta wire.Raw
+	// AllowedIPs is nil for a key that works from any address.
+	AllowedIPs []netip.Prefix
 }
 
 // Account is the part of a Caller that does not change with the plan's rules or the owner's terms.
@@ -47,44 +48,77 @@ type Account struct {
 	ReportsLoad bool
 	// Attrs are added to each check, in place of the caller's own of the same names.
 	Attrs map[string]wire.Text
-	// AllowedIPs is nil for a key that works from any address.
-	AllowedIPs []netip.Prefix
 }
 
 var (
 	errUnknownKey = fault.New(fault.Unauthenticated, "the API key is unknown")
-	errNotAKey    = fault.New(fault.Unauthenticated, "send an API key (hgk_…) as Authorization: Bearer; a sign-in or a management token does not work here")
+	errNotAKey    = fault.New(fault.Unauthenticated, "send an API key (hgk_…) as Authorization: Bearer; a sign-in or a management token does not work here. "+
+		"An imported key needs X-Headgate-Tenant, and has at most 1,024 bytes")
 )
 
-// Authenticate finds who an API key's secret belongs to. It asks the database only about a secret that
-// it does not know, and then shares one throttled refresh with every other such caller.
+// Authenticate finds who a native secret belongs to.
 func (c *Cache) Authenticate(ctx context.Context, text string, now time.Time) (Caller, error) {
-	if !secret.APIKey.Fits(text) {
-		return Caller{}, errNotAKey
+	return c.AuthenticateWithImports(ctx, "", text, now)
+}
+
+// AuthenticateWithImports also knows the secrets that one tenant has imported. It still finds any tenant's native
+// secret, so the transport must compare the tenants.
+func (c *Cache) AuthenticateWithImports(ctx context.Context, tenantID, text string, now time.Time) (Caller, error) {
+	known, err := c.findSecret(ctx, tenantID, text)
+	if err != nil {
+		return Caller{}, err
 	}
-	hash := secretHash(sha256.Sum256([]byte(text)))
-	found, ok := c.secrets.Load(hash)
-	if !ok {
-		if err := c.awaitRefresh(ctx); err != nil {
-			return Caller{}, err
-		}
-		if found, ok = c.secrets.Load(hash); !ok {
-			return Caller{}, errUnknownKey
-		}
-	}
-	known := found.(*cachedSecret)
 	if err := known.validate(now); err != nil {
 		return Caller{}, err
 	}
 	return c.callerFor(ctx, known.key, known.key.owner)
 }
 
+// findSecret asks the database only about a secret that it does not know, and then shares one throttled refresh with
+// every other such caller.
+func (c *Cache) findSecret(ctx context.Context, tenantID, text string) (*cachedSecret, error) {
+	native := secret.APIKey.Fits(text)
+	if !native && !MayBeImported(tenantID, text) {
+		return nil, errNotAKey
+	}
+	known, settled := c.lookUp(tenantID, text)
+	if settled {
+		return known, nil
+	}
+	err := c.awaitRefresh(ctx)
+	switch known, _ = c.lookUp(tenantID, text); {
+	case known != nil:
+		return known, nil
+	case err != nil && native:
+		// Clients may fail open on this error, so not just any text gets it.
+		return nil, err
+	}
+	return nil, errUnknownKey
+}
+
+// lookUp prefers the tenant's import to another tenant's native secret. So that one is not settled: a refresh may bring an import.
+func (c *Cache) lookUp(tenantID, text string) (known *cachedSecret, settled bool) {
+	hash := hashOf(text)
+	if secret.APIKey.Fits(text) {
+		if found, ok := c.secrets.Load(hash); ok {
+			known = found.(*cachedSecret)
+		}
+	}
+	if known != nil && known.key.TenantID == tenantID || !MayBeImported(tenantID, text) {
+		return known, known != nil
+	}
+	if found, ok := c.secrets.Load(importedHash(tenantID, hash)); ok {
+		return found.(*cachedSecret), true
+	}
+	return known, false
+}
+
 func (s *cachedSecret) validate(now time.Time) error {
 	switch {
-	case s.key.revoked:
+	case s.key.revoked():
 		return fault.New(fault.Unauthenticated, "the API key was revoked")
-	case s.key.expiresAt != nil && !now.Before(*s.key.expiresAt):
-		return fault.New(fault.Unauthenticated, "the API key expired at %s", s.key.expiresAt.Format(time.RFC3339))
+	case s.key.terms != nil && s.key.terms.expiresAt != nil && !now.Before(*s.key.terms.expiresAt):
+		return fault.New(fault.Unauthenticated, "the API key expired at %s", s.key.terms.expiresAt.Format(time.RFC3339))
 	case s.endsAt != nil && !now.Before(*s.endsAt):
 		return fault.New(fault.Unauthenticated, "the API key was rotated, and this secret's grace period is over")
 	}
@@ -127,5 +161,7 @@ func (c *Cache) callerFor(ctx context.Context, k *cachedKey, owner *cachedOwner)
 	if state.plan == nil {
 		return Caller{}, fault.New(fault.Unavailable, "this node cannot read plan %q, which a later release wrote; upgrade it", k.PlanName)
 	}
-	return Caller{Account: &k.Account, Plan: state.plan, Load: state.load, Terms: owner.currentTerms()}, nil
+	caller := Caller{Account: &k.Account, Plan: state.plan, Load: state.load, Terms: owner.currentTerms()}
+	caller.heed(k.terms)
+	return caller, nil
 }

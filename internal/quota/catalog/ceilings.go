@@ -1,10 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 // Ceilings are the most that one tenant may have.
@@ -58,15 +61,48 @@ func (s *Store) requireRoomForOwner(e edit) error {
 	return nil
 }
 
-// requireRoomForTerms asks the cache too. It always lets an owner's terms shrink.
-func (s *Store) requireRoomForTerms(e edit, next *ownerRow) error {
-	room := int64(s.ceilings.TermsBytes) - s.cache.totalsOf(e.tenantID).termsBytes.Load()
-	if int64(len(next.Terms)) <= room {
-		return nil
+// requireRoomForTerms asks the cache too. It always lets an owner's terms shrink, and lets an owner be suspended.
+func (s *Store) requireRoomForTerms(e edit, name string, present, next plan.Terms) error {
+	growth := int64(weightOf(next) - weightOf(present))
+	if metaGrowth := int64(len(next.Meta) - len(present.Meta)); metaGrowth != 0 {
+		var copies int64
+		if err := e.keysOf(name).Where("meta <> ''").Count(&copies).Error; err != nil {
+			return err
+		}
+		growth += copies * metaGrowth
 	}
-	var present string
-	if err := e.owner(next.Name).Select("terms").Scan(&present).Error; err != nil || int64(len(next.Terms)-len(present)) <= max(room, 0) {
-		return err
+	return s.requireRoomForBytes(e, growth)
+}
+
+func weightOf(terms plan.Terms) int {
+	terms.Suspended = false
+	text, _ := wire.Encode(terms) // they were decoded from JSON
+	return len(text)
+}
+
+// requireRoomForKeyTerms always lets a key's terms shrink, and lets a key be disabled.
+func (s *Store) requireRoomForKeyTerms(e edit, present, next *Key) error {
+	before, errBefore := e.weightOfKey(present)
+	after, errAfter := e.weightOfKey(next)
+	return cmp.Or(errBefore, errAfter, s.requireRoomForBytes(e, int64(after-before)), s.requireRoomForTermsOf(e, next.Owner))
+}
+
+// weightOfKey includes the owner's meta if the key has its own, since the cache then keeps the two merged.
+func (r tenantRows) weightOfKey(key *Key) (int, error) {
+	if len(key.Meta) == 0 {
+		return key.termsBytes(), nil
+	}
+	var row ownerRow
+	if err := r.owner(key.Owner).Find(&row).Error; err != nil || row.Name == "" {
+		return key.termsBytes(), err
+	}
+	owner, err := row.decode()
+	return key.termsBytes() + len(owner.Meta), err
+}
+
+func (s *Store) requireRoomForBytes(e edit, growth int64) error {
+	if growth <= 0 || s.cache.totalsOf(e.tenantID).termsBytes.Load()+growth <= int64(s.ceilings.TermsBytes) {
+		return nil
 	}
 	return s.termsCeiling()
 }
@@ -85,7 +121,7 @@ func (s *Store) requireRoomForTermsOf(e edit, owner string) error {
 }
 
 func (s *Store) termsCeiling() error {
-	return ceiling.Reached("TENANT_TERMS_BYTES", s.ceilings.TermsBytes, "bytes of terms for the owners of its keys")
+	return ceiling.Reached("TENANT_TERMS_BYTES", s.ceilings.TermsBytes, "bytes of terms for its keys and their owners")
 }
 
 // totals is how much of one tenant's the cache holds.
@@ -104,7 +140,7 @@ func (c *Cache) totalsOf(tenantID string) *totals {
 }
 
 func (c *Cache) countKey(key *cachedKey, change int64) {
-	if totals := c.totalsOf(key.TenantID); key.revoked {
+	if totals := c.totalsOf(key.TenantID); key.revoked() {
 		totals.revokedKeys.Add(change)
 	} else {
 		totals.keys.Add(change)

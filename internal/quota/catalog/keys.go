@@ -22,19 +22,28 @@ type Key struct {
 	Plan     string `json:"plan" validate:"required"`
 	// Keys with the same owner share their counters. Default: the key's own id.
 	Owner string `json:"owner" validate:"required"`
-	// The start of the newest secret.
+	// The start of the newest secret. Empty if that was imported.
 	Hint string `json:"hint" validate:"required"`
 	// Whether the key may call /v1/load.
 	ReportsLoad bool       `json:"reports_load" validate:"required"`
 	CreatedAt   time.Time  `json:"created_at" validate:"required" format:"date-time"`
 	ExpiresAt   *time.Time `json:"expires_at,omitzero" format:"date-time"`
 	RevokedAt   *time.Time `json:"revoked_at,omitzero" format:"date-time"`
+	// While it is false, the key's checks get a 403 with the reason disabled.
+	Enabled bool `json:"enabled" validate:"required"`
+	// Added to each check, in place of the caller's own of the same names.
+	Attrs map[string]wire.Text `json:"attrs,omitempty" gorm:"serializer:wire" swaggertype:"object,string"`
+	// Returned in decisions, over the owner's.
+	Meta wire.Raw `json:"meta,omitzero" gorm:"serializer:wire"`
+	// A check whose ip is outside these, or missing, is denied. Left out if any address will do.
+	AllowedIPs []string `json:"allowed_ips,omitempty" gorm:"column:allowed_ips;serializer:wire"`
 	wire.Warned
 } // @name Key
 
 // ETag changes with every edit, rotation and revocation.
 func (k Key) ETag() string {
-	return wire.Tag(k.Name, k.Plan, k.Owner, k.Hint, k.ReportsLoad, microsOf(k.ExpiresAt), k.RevokedAt != nil)
+	return wire.Tag(k.Name, k.Plan, k.Owner, k.Hint, k.ReportsLoad, microsOf(k.ExpiresAt), k.RevokedAt != nil,
+		k.Enabled, k.Attrs, k.Meta, k.AllowedIPs)
 }
 
 func microsOf(at *time.Time) int64 {
@@ -56,6 +65,16 @@ type KeyFields struct {
 	Owner       wire.Change[wire.Identifier] `json:"owner" swaggertype:"string" extensions:"x-nullable"`
 	ExpiresAt   wire.Change[time.Time]       `json:"expires_at" swaggertype:"string" format:"date-time" extensions:"x-nullable"`
 	ReportsLoad wire.Change[bool]            `json:"reports_load" swaggertype:"boolean"`
+	// Default true.
+	Enabled wire.Change[bool] `json:"enabled" swaggertype:"boolean" extensions:"x-nullable"`
+	// Up to 32 names, to strings, numbers or booleans. An edit replaces them all.
+	Attrs wire.Change[map[string]wire.Text] `json:"attrs" swaggertype:"object,string" extensions:"x-nullable"`
+	// Up to 4 KiB of JSON. An edit replaces all of it.
+	Meta wire.Change[wire.Raw] `json:"meta" extensions:"x-nullable"`
+	// Up to 100 addresses or CIDRs. Default: any address.
+	AllowedIPs wire.Change[[]string] `json:"allowed_ips" swaggertype:"array,string" extensions:"x-nullable"`
+	// Only for a new key: the SHA-256, in hex, of a secret that its holder has already. It works only with X-Headgate-Tenant.
+	SecretSHA256 *string `json:"secret_sha256"`
 } // @name KeyFields
 
 // KeyFilter narrows a list of keys. Empty fields keep all.
@@ -76,7 +95,7 @@ func (r tenantRows) key(id string) (key Key, err error) {
 	return key, err
 }
 
-// CreateKey makes a key and its first secret.
+// CreateKey makes a key, and makes or imports its first secret.
 func (s *Store) CreateKey(ctx context.Context, asked wire.Edit, fields KeyFields) (issued IssuedKey, err error) {
 	tenantID := asked.TenantID
 	if err := s.requireRoomForKey(tenantID); err != nil {
@@ -85,19 +104,15 @@ func (s *Store) CreateKey(ctx context.Context, asked wire.Edit, fields KeyFields
 	if err := s.trimRevokedKeys(ctx, tenantID); err != nil {
 		return issued, err
 	}
-	issued.Secret = secret.APIKey.New()
 	err = s.editOrTry(ctx, asked, func(e edit) error {
-		issued.Key = Key{ID: secret.NewID("key"), TenantID: tenantID, Hint: secret.Hint(issued.Secret), CreatedAt: e.now}
+		issued.Key = Key{ID: secret.NewID("key"), TenantID: tenantID, CreatedAt: e.now, Enabled: true}
 		if err := e.applyFields(&issued.Key, fields); err != nil {
 			return err
 		}
-		if err := s.requireRoomForTermsOf(e, issued.Owner); err != nil {
+		if err := s.requireRoomForKeyTerms(e, &Key{}, &issued.Key); err != nil {
 			return err
 		}
-		if err := e.tx.Create(&issued.Key).Error; err != nil {
-			return err
-		}
-		return e.addSecret(issued)
+		return e.insertKey(&issued, fields.SecretSHA256)
 	})
 	if asked.DryRun {
 		issued.Secret, issued.Hint = "", ""
@@ -105,8 +120,24 @@ func (s *Store) CreateKey(ctx context.Context, asked wire.Edit, fields KeyFields
 	return issued, err
 }
 
+func (e edit) insertKey(issued *IssuedKey, imported *string) error {
+	if imported == nil {
+		issued.newSecret()
+	}
+	if err := e.tx.Create(&issued.Key).Error; err != nil {
+		return err
+	}
+	if imported != nil {
+		return e.importSecret(issued.ID, *imported)
+	}
+	return e.addSecret(issued.ID, hashOf(issued.Secret))
+}
+
 // UpdateKey edits a key that has not been revoked.
 func (s *Store) UpdateKey(ctx context.Context, asked wire.Edit, fields KeyFields) (before, key Key, err error) {
+	if fields.SecretSHA256 != nil {
+		return before, key, fault.At("/secret_sha256", "secret_sha256 is only for a new key; to change a key's secret, rotate it")
+	}
 	err = s.editOrTry(ctx, asked, func(e edit) (err error) {
 		if before, err = e.unrevokedKey(asked); err != nil {
 			return err
@@ -115,11 +146,12 @@ func (s *Store) UpdateKey(ctx context.Context, asked wire.Edit, fields KeyFields
 		if err := e.applyFields(&key, fields); err != nil {
 			return err
 		}
-		if err := s.requireRoomForTermsOf(e, key.Owner); err != nil {
+		if err := s.requireRoomForKeyTerms(e, &before, &key); err != nil {
 			return err
 		}
 		return e.updateKey(key.ID, map[string]any{
 			"name": key.Name, "plan": key.Plan, "owner": key.Owner, "expires_at": key.ExpiresAt, "reports_load": key.ReportsLoad,
+			"enabled": key.Enabled, "attrs": columnText(key.Attrs), "meta": string(key.Meta), "allowed_ips": columnText(key.AllowedIPs),
 		})
 	})
 	return before, key, err
@@ -152,6 +184,9 @@ func (e edit) applyFields(key *Key, fields KeyFields) (err error) {
 		if key.ExpiresAt, err = expiry(fields.ExpiresAt.To, e.now); err != nil {
 			return err
 		}
+	}
+	if err := key.applyTerms(fields); err != nil {
+		return err
 	}
 	key.Plan, err = e.planFor(key.Owner, fields.Plan.Onto(key.Plan))
 	return err
@@ -206,7 +241,7 @@ func (s *Store) Keys(ctx context.Context, tenantID string, filter KeyFilter, pag
 		query := r.in("api_keys").Where("(revoked_at IS NOT NULL) = ?", filter.Revoked)
 		query = database.Matching(query, map[string]string{"plan": filter.Plan, "owner": filter.Owner})
 		if text := strings.TrimSpace(filter.Search); secret.APIKey.Fits(text) {
-			return query.Where("id IN (?)", r.keyWithSecret(text))
+			return query.Where("id IN (?)", r.keyWithHash(hashOf(text)))
 		}
 		return database.Containing(query, "name || ' ' || owner || ' ' || id || ' ' || hint", filter.Search)
 	})

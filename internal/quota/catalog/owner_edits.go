@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
@@ -31,13 +29,20 @@ func (s *Store) PatchOwner(ctx context.Context, asked wire.Edit, patch []byte) (
 	if err := plan.DecodeTerms(patch, &named); err != nil {
 		return OwnerChange{}, err
 	}
+	if wire.Raw(patch).Kind() != '{' {
+		return OwnerChange{}, fault.At("", "a merge patch must be a JSON object")
+	}
+	// Merging takes time for each level of nesting, so the size is bounded first.
+	if _, err := compactMeta(named.Meta); err != nil {
+		return OwnerChange{}, err
+	}
 	return s.saveOwner(ctx, asked, named.Plan, func(before *Owner) (*Owner, error) {
 		text, err := wire.Encode(cmp.Or(before, &Owner{}))
 		if err != nil {
 			return nil, err
 		}
-		if text, err = jsonpatch.MergePatch(text, patch); err != nil {
-			return nil, fault.At("", "a merge patch must be a JSON object")
+		if text, err = mergePatch(text, patch); err != nil {
+			return nil, err
 		}
 		after := &Owner{}
 		return after, plan.DecodeTerms(text, after)
@@ -61,6 +66,9 @@ func (s *Store) saveOwner(ctx context.Context, asked wire.Edit, moveTo string, n
 			return err
 		}
 		if row, err = e.newOwnerRow(asked.ID, body); err != nil {
+			return err
+		}
+		if err := s.requireRoomForTerms(e, row.Name, cmp.Or(change.Before, &Owner{}).Terms, body.Terms); err != nil {
 			return err
 		}
 		if err := s.storeOwner(e, row, change.Before == nil); err != nil {
@@ -88,11 +96,15 @@ func (e edit) admittedOwner(asked wire.Edit) (*Owner, error) {
 	return &owner, cmp.Or(err, asked.Admit("owner", owner.ETag()))
 }
 
-func (e edit) newOwnerRow(name string, body *Owner) (*ownerRow, error) {
+// newOwnerRow also compacts the meta in body.
+func (e edit) newOwnerRow(name string, body *Owner) (_ *ownerRow, err error) {
 	if body.Owner != "" && string(body.Owner) != name {
 		return nil, fault.At("/owner", "owner is %q, but the path names %q", wire.Excerpt(string(body.Owner)), name)
 	}
 	if err := body.Validate(); err != nil {
+		return nil, err
+	}
+	if body.Meta, err = compactMeta(body.Meta); err != nil {
 		return nil, err
 	}
 	if body.Plan != "" {
@@ -105,9 +117,6 @@ func (e edit) newOwnerRow(name string, body *Owner) (*ownerRow, error) {
 }
 
 func (s *Store) storeOwner(e edit, row *ownerRow, isNew bool) error {
-	if err := s.requireRoomForTerms(e, row); err != nil {
-		return err
-	}
 	if !isNew {
 		return e.owner(row.Name).Select("*").Updates(row).Error
 	}

@@ -105,7 +105,7 @@ func TestEditsByTheFirstReleaseAreSeen(t *testing.T) {
 	f.putOwner(`{"anchor_day": 8}`)
 	f.exec("DELETE FROM catalog_changes WHERE revision <= (SELECT revision - 10000 FROM catalog_revision)")
 	assert.EqualValues(t, 8, *f.callerOf("k2").Terms.AnchorDay)
-	assert.True(t, f.other.keys["k1"].revoked)
+	assert.True(t, f.other.keys["k1"].revoked())
 }
 
 func TestManyKeysAreMovedAndForgottenInShortEdits(t *testing.T) {

@@ -22,9 +22,14 @@ const (
 // IssuedKey is a key with its secret, which is shown this once.
 type IssuedKey struct {
 	Key
-	// Empty in a dry run.
+	// Empty in a dry run, and if the secret was imported.
 	Secret string `json:"secret" validate:"required"`
 } // @name IssuedKey
+
+func (k *IssuedKey) newSecret() {
+	k.Secret = secret.APIKey.New()
+	k.Hint = secret.Hint(k.Secret)
+}
 
 // Rotation gives a key a new secret.
 type Rotation struct {
@@ -45,7 +50,6 @@ func (s *Store) RotateKey(ctx context.Context, asked wire.Edit, rotation Rotatio
 	if grace < 0 || grace > maxGrace {
 		return issued, fault.At("/grace", "grace must be from 0s to %v", maxGrace)
 	}
-	issued.Secret = secret.APIKey.New()
 	err = s.edit(ctx, asked.TenantID, func(e edit) (err error) {
 		if issued.Key, err = e.unrevokedKey(asked); err != nil {
 			return err
@@ -53,11 +57,11 @@ func (s *Store) RotateKey(ctx context.Context, asked wire.Edit, rotation Rotatio
 		if err := e.endSecrets(asked.ID, database.Time(e.now.Add(time.Duration(grace)))); err != nil {
 			return err
 		}
-		issued.Hint = secret.Hint(issued.Secret)
+		issued.newSecret()
 		if err := e.updateKey(asked.ID, map[string]any{"hint": issued.Hint}); err != nil {
 			return err
 		}
-		return e.addSecret(issued)
+		return e.addSecret(issued.ID, hashOf(issued.Secret))
 	})
 	return issued, err
 }
@@ -78,22 +82,26 @@ func (e edit) endSecrets(keyID string, end time.Time) error {
 	return fault.New(fault.Conflict, "the key has %d earlier secrets in their grace period, the most it may; rotate without grace to end them", maxGracedSecrets)
 }
 
-func (e edit) addSecret(issued IssuedKey) error {
-	if err := e.tx.Create(&secretRow{Hash: secret.Hash(issued.Secret), TenantID: e.tenantID, KeyID: issued.ID}).Error; err != nil {
+func (e edit) addSecret(keyID string, hash secretHash) error {
+	if err := e.tx.Create(&secretRow{Hash: hash.hex(), TenantID: e.tenantID, KeyID: keyID}).Error; err != nil {
 		return err
 	}
-	return e.changed(kindKey, issued.ID)
+	return e.changed(kindKey, keyID)
 }
 
-func (r tenantRows) keyWithSecret(text string) *gorm.DB {
-	return r.in("key_secrets").Where("hash = ?", secret.Hash(text)).Select("key_id")
+// keyWithHash takes the SHA-256 of a secret, which may be native or imported.
+func (r tenantRows) keyWithHash(hash secretHash) *gorm.DB {
+	return r.in("key_secrets").Where("hash IN (?, ?)", hash.hex(), importedHash(r.tenantID, hash).hex()).Select("key_id")
 }
 
 // FindKey returns the key that has a secret, or had it until its last rotation. Nil is none.
 func (s *Store) FindKey(ctx context.Context, tenantID, text string) (*Key, error) {
+	if text = strings.TrimSpace(text); !MayBeImported(tenantID, text) {
+		return nil, nil
+	}
 	var keys []*Key
 	err := s.read(ctx, tenantID, func(r tenantRows) error {
-		return r.in("api_keys").Where("id IN (?)", r.keyWithSecret(strings.TrimSpace(text))).Find(&keys).Error
+		return r.in("api_keys").Where("id IN (?)", r.keyWithHash(hashOf(text))).Find(&keys).Error
 	})
 	return cmp.Or(keys...), err
 }
