@@ -23,6 +23,17 @@ static_resources:
                 common_http_protocol_options: {headers_with_underscores_action: DROP_HEADER}
                 upgrade_configs:
                   - upgrade_type: websocket
+                # Envoy makes a 429 of every rejection, but waiting does not help with these two.
+                local_reply_config:
+                  mappers:
+                    - status_code: 403
+                      filter:
+                        metadata_filter:
+                          match_if_key_not_found: false
+                          matcher:
+                            filter: envoy.filters.http.ratelimit
+                            path: [{key: reason}]
+                            value: {string_match: {safe_regex: {regex: denied|disabled}}}
                 route_config:
                   virtual_hosts:
                     - name: app

@@ -26,6 +26,17 @@ spec:
             merge_slashes: true
             path_with_escaped_slashes_action: REJECT_REQUEST
             common_http_protocol_options: {headers_with_underscores_action: DROP_HEADER}
+            # Envoy makes a 429 of every rejection, but waiting does not help with these two.
+            local_reply_config:
+              mappers:
+                - status_code: 403
+                  filter:
+                    metadata_filter:
+                      match_if_key_not_found: false
+                      matcher:
+                        filter: envoy.filters.http.ratelimit
+                        path: [{key: reason}]
+                        value: {string_match: {safe_regex: {regex: denied|disabled}}}
 
     # The client's headers are removed first of all. Any later, this would remove the user that authentication has set.
     - applyTo: HTTP_FILTER

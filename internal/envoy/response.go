@@ -11,6 +11,7 @@ import (
 	core "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
@@ -24,7 +25,8 @@ func responseOf(decision *quota.Decision, descriptors int, now time.Time) *rls.R
 	toClient := http.Header{}
 	decision.AddHeaders(toClient, now)
 	if !decision.Allowed {
-		response.OverallCode, response.RawBody = rls.RateLimitResponse_OVER_LIMIT, decision.AppendJSON(nil)
+		response.OverallCode, response.RawBody = rls.RateLimitResponse_OVER_LIMIT, publicBody(decision)
+		response.DynamicMetadata = reasonMetadata(decision.Reason)
 		toClient.Set("Content-Type", "application/json")
 		toClient.Set("X-Headgate-Reason", string(decision.Reason))
 	}
@@ -36,6 +38,18 @@ func responseOf(decision *quota.Decision, descriptors int, now time.Time) *rls.R
 	}
 	response.Statuses = slices.Repeat([]*descriptorStatus{statusOf(decision, response.OverallCode)}, descriptors)
 	return response
+}
+
+// publicBody leaves out meta, since Envoy sends the body to its end client.
+func publicBody(decision *quota.Decision) []byte {
+	public := *decision
+	public.Meta = nil
+	return public.AppendJSON(nil)
+}
+
+// reasonMetadata lets Envoy's configuration turn the 429 into a 403. The protocol has no field for a status.
+func reasonMetadata(reason quota.Reason) *structpb.Struct {
+	return &structpb.Struct{Fields: map[string]*structpb.Value{"reason": structpb.NewStringValue(string(reason))}}
 }
 
 func statusOf(decision *quota.Decision, code rls.RateLimitResponse_Code) *descriptorStatus {

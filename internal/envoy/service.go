@@ -68,15 +68,16 @@ func (s *service) decide(ctx context.Context, request *rls.RateLimitRequest) (*r
 // authenticate can hold the key to one tenant. A proxy that passes on its clients' keys needs that, or anyone who can
 // sign up here could issue themselves one.
 func (s *service) authenticate(ctx context.Context) (catalog.Caller, error) {
-	key, err := apiKey(ctx)
+	tenants := metadata.ValueFromIncomingContext(ctx, "x-headgate-tenant")
+	key, err := apiKey(ctx, cmp.Or(tenants...))
 	if err != nil {
 		return catalog.Caller{}, err
 	}
-	caller, err := s.Keys.Authenticate(ctx, key, s.Now())
+	caller, err := s.Keys.AuthenticateWithImports(ctx, cmp.Or(tenants...), key, s.Now())
 	if err != nil {
 		return catalog.Caller{}, err
 	}
-	for _, tenantID := range metadata.ValueFromIncomingContext(ctx, "x-headgate-tenant") {
+	for _, tenantID := range tenants {
 		if tenantID != caller.TenantID {
 			return catalog.Caller{}, fault.New(fault.Unauthenticated, "the API key is not of the tenant that x-headgate-tenant names")
 		}
@@ -84,7 +85,7 @@ func (s *service) authenticate(ctx context.Context) (catalog.Caller, error) {
 	return caller, nil
 }
 
-func apiKey(ctx context.Context) (string, error) {
+func apiKey(ctx context.Context, tenantID string) (string, error) {
 	keys := metadata.ValueFromIncomingContext(ctx, "x-headgate-key")
 	for _, value := range metadata.ValueFromIncomingContext(ctx, "authorization") {
 		if scheme, key, _ := strings.Cut(value, " "); strings.EqualFold(scheme, "Bearer") {
@@ -94,8 +95,9 @@ func apiKey(ctx context.Context) (string, error) {
 	if len(slices.Compact(keys)) > 1 {
 		return "", fault.New(fault.Unauthenticated, "the metadata has more than one API key")
 	}
-	if key := cmp.Or(keys...); secret.APIKey.Fits(key) {
+	if key := cmp.Or(keys...); secret.APIKey.Fits(key) || catalog.MayBeImported(tenantID, key) {
 		return key, nil
 	}
-	return "", fault.New(fault.Unauthenticated, "send an API key (hgk_…) in the metadata, as authorization: Bearer or as x-headgate-key")
+	return "", fault.New(fault.Unauthenticated, "send an API key (hgk_…) in the metadata, as authorization: Bearer or as x-headgate-key. "+
+		"An imported key needs x-headgate-tenant, and has at most 1,024 bytes")
 }

@@ -50,7 +50,7 @@ func (a *api) keyed(handle keyedHandler) gin.HandlerFunc {
 // callerOf can hold the key to one tenant. A caller that passes on its clients' keys needs that,
 // or anyone who can sign up here could issue themselves one.
 func (a *api) callerOf(ctx context.Context, key string, header http.Header) (catalog.Caller, error) {
-	caller, err := a.Keys.Authenticate(ctx, key, a.Now())
+	caller, err := a.Keys.AuthenticateWithImports(ctx, header.Get(tenantHeader), key, a.Now())
 	if err == nil {
 		err = requireTenant(header, caller.TenantID, "API key")
 	}

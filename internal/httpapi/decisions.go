@@ -56,7 +56,7 @@ func (a *api) listRejectedSubjects(c *gin.Context, who *tenant.Principal) error 
 // @Param		from		query		string	false	"An RFC 3339 time or a date; default an hour before to"
 // @Param		to			query		string	false	"An RFC 3339 time or a date; default now"
 // @Param		result		query		string	false	"Only this result"	Enums(allowed, rejected, would_be_rejected)
-// @Param		reason		query		string	false	"Only rejections for this reason"	Enums(rate_limited, cost_exceeds_limit, denied, store_unavailable)
+// @Param		reason		query		string	false	"Only rejections for this reason"	Enums(rate_limited, cost_exceeds_limit, denied, store_unavailable, disabled)
 // @Param		key			query		string	false	"Only this key, by id"
 // @Param		owner		query		string	false	"Only this owner"
 // @Param		plan		query		string	false	"Only this plan"
@@ -74,11 +74,18 @@ func (a *api) listDecisions(c *gin.Context, who *tenant.Principal) error {
 	filter := decisionlog.LogFilter{
 		Filter: q.usageFilter(),
 		Result: decisionlog.Result(q.keyword("result", string(decisionlog.Allowed), string(decisionlog.Rejected), string(decisionlog.WouldBeRejected))),
-		Reason: quota.Reason(q.keyword("reason", string(quota.RateLimited), string(quota.CostExceedsLimit), string(quota.Denied), string(quota.StoreUnavailable))),
+		Reason: quota.Reason(q.keyword("reason", reasonWords()...)),
 		User:   q.text("user"), IP: q.address("ip"), Endpoint: plan.ParseEndpoint(q.text("endpoint")),
 	}
 	filter.From, filter.To = q.span(a.Now())
 	return answerFiltered(c, who, q, filter, a.DecisionLog.Decisions)
+}
+
+func reasonWords() (words []string) {
+	for _, reason := range quota.Reasons {
+		words = append(words, string(reason))
+	}
+	return words
 }
 
 // keyword reads one of some words, in any case and with - for _.

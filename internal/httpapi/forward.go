@@ -16,7 +16,8 @@ import (
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-var errNoGatewayKey = fault.New(fault.Unauthenticated, "send an API key (hgk_…) as %s; Authorization is not read here", keyHeader)
+var errNoGatewayKey = fault.New(fault.Unauthenticated,
+	"send an API key (hgk_…) as %s; Authorization is not read here. An imported key needs %s, and has at most 1,024 bytes", keyHeader, tenantHeader)
 
 // routeGateways serves every method. A proxy may repeat its client's, and no list has them all.
 func (a *api) routeGateways(router *gin.Engine) {
@@ -39,7 +40,7 @@ func (a *api) routeGateways(router *gin.Engine) {
 
 // @Summary		Decide a request for a proxy
 // @Description	Takes any method, and reads the check from headers; X-Headgate-Attr-NAME gives an attr.
-// @Description	It answers as /v1/check does, but sits out a wait of up to 55 s itself.
+// @Description	It answers as /v1/check does, but leaves out meta, and sits out a wait of up to 55 s itself.
 // @ID			forwardAuth
 // @Tags		gateways
 // @Param		X-Headgate-Key		header		string			true	"An API key"
@@ -55,7 +56,7 @@ func (a *api) routeGateways(router *gin.Engine) {
 // @Param		Prefer				header		string			false	"With return=minimal, an allowed request gets a 204"
 // @Success		200					{object}	quota.Decision	"Allowed, and any wait is over"
 // @Success		204					"The same, with Prefer: return=minimal"
-// @Failure		403					{object}	quota.Decision	"On the plan's deny list"
+// @Failure		403					{object}	quota.Decision	"Denied, or the key is disabled"
 // @Failure		429					{object}	quota.Decision	"Rejected by a rule"
 // @Failure		503					{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
 // @Header		200,204				{string}	X-Headgate-Owner	"The key's owner"
@@ -84,7 +85,7 @@ func (a *api) forwardAuth(c *gin.Context) error { return a.forward(c, http.Statu
 // @Param		Prefer				header		string			false	"With return=minimal, an allowed request gets a 204"
 // @Success		200					{object}	quota.Decision	"Allowed, and any wait is over"
 // @Success		204					"The same, with Prefer: return=minimal"
-// @Failure		403					{object}	quota.Decision	"Rejected by a rule, or on the plan's deny list"
+// @Failure		403					{object}	quota.Decision	"Rejected by a rule, denied, or the key is disabled"
 // @Failure		503					{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
 // @Header		200,204				{string}	X-Headgate-Owner	"The key's owner"
 // @Header		200,204				{string}	X-Headgate-Plan		"The key's plan"
@@ -107,7 +108,7 @@ func (a *api) forward(c *gin.Context, limitedStatus int) error {
 		c.Header("X-Headgate-Reason", problems[fault.KindOf(err)].Type)
 		return err
 	}
-	if decision.Allowed {
+	if decision = withoutMeta(decision); decision.Allowed {
 		return a.writeAllowed(c, decision)
 	}
 	c.Header("X-Headgate-Reason", string(decision.Reason))
@@ -116,6 +117,16 @@ func (a *api) forward(c *gin.Context, limitedStatus int) error {
 		status = limitedStatus
 	}
 	return a.writeDecision(c, status, decision)
+}
+
+// withoutMeta is for an answer that a proxy may pass to its end client. It changes a copy: listeners keep the original.
+func withoutMeta(decision *quota.Decision) *quota.Decision {
+	if len(decision.Meta) == 0 {
+		return decision
+	}
+	public := *decision
+	public.Meta = nil
+	return &public
 }
 
 func (a *api) writeAllowed(c *gin.Context, decision *quota.Decision) error {
@@ -151,7 +162,7 @@ func (a *api) forwardedCaller(ctx context.Context, header http.Header) (catalog.
 	if err != nil {
 		return catalog.Caller{}, err
 	}
-	if !secret.APIKey.Fits(key) {
+	if !secret.APIKey.Fits(key) && !catalog.MayBeImported(header.Get(tenantHeader), key) {
 		return catalog.Caller{}, errNoGatewayKey
 	}
 	return a.callerOf(ctx, key, header)

@@ -112,6 +112,9 @@ func (s *Store) Close() error { return s.writer.Close() }
 
 // Decided records a check.
 func (s *Store) Decided(o *quota.Outcome) {
+	if o.Decision.Reason == quota.Disabled {
+		return // no plan would have let it through, and in a replay it would use up limits
+	}
 	s.record(o.Holder, o.At.UnixMicro(), func(b *block) { b.addCheck(o) })
 }
 
