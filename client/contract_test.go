@@ -1,6 +1,7 @@
 package client
 
 import (
+	"encoding/json"
 	"maps"
 	"os/exec"
 	"reflect"
@@ -39,6 +40,9 @@ func assertMatches(t *testing.T, path string, schema *openapi3.Schema, of reflec
 	}
 	if of.Kind() == reflect.Pointer {
 		of = of.Elem()
+	}
+	if of == reflect.TypeFor[json.RawMessage]() {
+		return // it holds any JSON
 	}
 	if of == reflect.TypeFor[time.Time]() {
 		assert.Equal(t, "date-time", schema.Format, path)

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"encoding/json"
 	"net/http"
 	"time"
 )
@@ -13,8 +14,10 @@ const (
 	RateLimited Reason = "rate_limited"
 	// CostExceedsLimit can never pass.
 	CostExceedsLimit Reason = "cost_exceeds_limit"
-	// Denied is on the plan's deny list.
+	// Denied is on the plan's deny list, or not from one of the key's allowed addresses.
 	Denied Reason = "denied"
+	// Disabled has a key that is not enabled, or whose owner is suspended.
+	Disabled Reason = "disabled"
 	// StoreUnavailable is Headgate's own decision when its Redis is down and the plan says deny.
 	// It stands even for a client that fails open.
 	StoreUnavailable Reason = "store_unavailable"
@@ -57,6 +60,8 @@ type Decision struct {
 	Degraded bool `json:"degraded"`
 	// Replayed means that this is the answer to an earlier check with the same IdempotencyKey.
 	Replayed bool `json:"replayed"`
+	// Meta is the key's meta over its owner's, or nil. It is for your app: no middleware sends it to the end user.
+	Meta json.RawMessage `json:"meta,omitzero"`
 	// Header has Retry-After and the rate-limit headers, to pass on. A batch's decisions have none.
 	Header http.Header `json:"-"`
 }

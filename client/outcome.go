@@ -23,6 +23,7 @@ var refusals = map[Reason]Outcome{
 	RateLimited:      {Status: http.StatusTooManyRequests, Message: "too many requests"},
 	CostExceedsLimit: {Status: http.StatusTooManyRequests, Message: "the request costs more than its limit allows"},
 	Denied:           {Status: http.StatusForbidden, Message: "access is denied"},
+	Disabled:         {Status: http.StatusForbidden, Message: "access is disabled"},
 }
 
 // conclude logs what the end user is not told. If the key is theirs, a wrong one is their mistake.
