@@ -51,7 +51,7 @@ linters:
     depguard:
       rules:
         transports-on-top:
-          files: ["**/internal/advice/**", "**/internal/alerting/**", "**/internal/usage/**", "**/internal/quota/**", "**/internal/tenant/**", "!$test"]
+          files: ["**/internal/advice/**", "**/internal/billing/**", "**/internal/alerting/**", "**/internal/usage/**", "**/internal/quota/**", "**/internal/tenant/**", "!$test"]
           deny:
             - &httpapi {pkg: github.com/headgate-quota/headgate/internal/httpapi, desc: imports point away from the transports}
             - &gin {pkg: github.com/gin-gonic/gin, desc: only the HTTP transport knows Gin}

@@ -145,7 +145,7 @@ func (s *Service) edit(ctx context.Context, tenantID string, fields *Fields, wor
 		if err != nil {
 			return err
 		}
-		if shown, err = s.show(tx, a); err != nil || a.Type != Quota {
+		if shown, err = s.show(tx, a); err != nil || a.Settings.V.Type != Quota {
 			return err
 		}
 		return quotaEdits.raise(tx)

@@ -112,16 +112,26 @@ func (d *rateData) summary() string {
 
 func (s *Service) quotaNotice(a *alertRow, incident *Incident) delivery.Notice {
 	data := quotaData{commonData: s.commonData(a, incident.ID), QuotaUse: *incident.Quota, Subject: incident.Subject, Overflow: incident.Overflow > 0}
-	amount := strings.TrimSpace(fmt.Sprintf("%d of %d %s", data.Used, data.Limit, data.Unit))
-	lines := []string{
-		fmt.Sprintf("%s has used %s under rule %s of plan %s.", whose(data.Owner, data.Subject), amount, data.Rule, data.Plan),
-		fmt.Sprintf("The threshold is %s. The quota resets at %s.", percent(data.Threshold), data.ResetsAt.Format(time.RFC3339)),
-	}
+	title, lines := data.words(a.Settings.V.Below)
 	if data.Overflow {
 		lines = append(lines, fmt.Sprintf("More than %d counters have reached it within an hour. For the rest of that hour, "+
 			"others are counted in this incident and not announced.", quotaIncidentsPerHour))
 	}
-	return delivery.Notice{Thread: incident.ID, Type: "quota.reached", Data: data, Title: "Quota reached: " + data.Alert, Lines: lines, URL: data.URL}
+	return delivery.Notice{Thread: incident.ID, Type: "quota.reached", Data: data, Title: title + data.Alert, Lines: lines, URL: data.URL}
+}
+
+func (d *quotaData) words(below int64) (title string, lines []string) {
+	who, where, resets := whose(d.Owner, d.Subject), fmt.Sprintf("under rule %s of plan %s.", d.Rule, d.Plan), d.ResetsAt.Format(time.RFC3339)
+	switch d.On {
+	case Balance:
+		return "Low balance: ", []string{fmt.Sprintf("%s has %d of credit left %s", who, *d.Credits, where), fmt.Sprintf("The alert fires below %d.", below)}
+	case Overage:
+		return "In overage: ", []string{fmt.Sprintf("%s has run up %d of overage %s", who, *d.Overage, where), "The cycle ends at " + resets + "."}
+	}
+	amount := strings.TrimSpace(fmt.Sprintf("%d of %d %s", d.Used, d.Limit, d.Unit))
+	return "Quota reached: ", []string{
+		fmt.Sprintf("%s has used %s %s", who, amount, where), fmt.Sprintf("The threshold is %s. The quota resets at %s.", percent(d.Threshold), resets),
+	}
 }
 
 func rejecter(rule string) string {

@@ -40,17 +40,17 @@ func (alert *watchedAlert) judge(c *crossing, reading *limiter.Check, now time.T
 	case reading.Err != nil || reading.Result.Degraded:
 		return nil, true
 	}
-	used := reading.Result.Verdicts[0].Used
-	settled := used - reading.Result.Verdicts[1].Used
-	if !alert.reachedBy(settled, c.Limit) {
-		return nil, alert.reachedBy(used, c.Limit)
+	read := levelOf(&c.claim, &reading.Result.Verdicts[0])
+	settled := read.less(reading.Result.Verdicts[1].Used)
+	if !alert.reachedAt(settled) {
+		return nil, alert.reachedAt(read)
 	}
 	confirmed = new(*c)
 	if c.Used == 0 {
-		confirmed.fromBelow = !alert.reachedBy(settled-c.claim.Cost, c.Limit)
+		confirmed.fromBelow, confirmed.key.limit = !alert.reachedAt(settled.less(c.claim.Cost)), alert.line(settled)
 	}
-	if c.estimated || settled < c.Used {
-		confirmed.Used = settled
+	if c.estimated || settled.used < c.Used {
+		alert.show(&confirmed.QuotaUse, settled)
 	}
 	return confirmed, false
 }

@@ -26,7 +26,7 @@ func (s *Service) loadQuotaAlerts(ctx context.Context) error {
 			return err
 		}
 		var alerts []*alertRow
-		if err := db.Where("type = ?", Quota).Find(&alerts).Error; err != nil {
+		if err := db.Where("type IN ?", []Type{Quota, beyondQuota}).Find(&alerts).Error; err != nil {
 			return err
 		}
 		s.watcher.replace(alerts)

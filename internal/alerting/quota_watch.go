@@ -35,6 +35,10 @@ type QuotaUse struct {
 	Used     int64     `json:"used" validate:"required" format:"int64"`
 	Limit    int64     `json:"limit" validate:"required" format:"int64"`
 	ResetsAt time.Time `json:"resets_at" validate:"required" format:"date-time"`
+	// These three are set by an alert on a balance or on overage.
+	On      Measure `json:"on,omitzero"`
+	Credits *int64  `json:"credits,omitzero" format:"int64"`
+	Overage *int64  `json:"overage,omitzero" format:"int64"`
 } // @name QuotaUse
 
 // crossingKey identifies a crossing. The limit is part of it, since a raise lets a counter cross again.
@@ -92,7 +96,7 @@ func (w *quotaWatcher) Decided(o *quota.Outcome) {
 	}
 	for _, alert := range (*w.byTenant.Load())[o.TenantID] {
 		for i := range o.Verdicts {
-			if claim := &o.Claims[i]; alert.watches(o.Holder, o.Applied[i].Name, claim) && alert.reachedBy(o.Verdicts[i].Used, claim.Rule.Limit) {
+			if claim := &o.Claims[i]; alert.watches(o.Holder, o.Applied[i].Name, claim) && alert.reachedAt(levelOf(claim, &o.Verdicts[i])) {
 				w.noteCheck(alert, o, i)
 			}
 		}
@@ -104,7 +108,7 @@ func (w *quotaWatcher) Settled(a *quota.Adjustment) {
 	for _, alert := range (*w.byTenant.Load())[a.TenantID] {
 		for i, rule := range a.Rules {
 			if claim := &a.Claims[i]; rule.Difference > 0 && alert.watches(&a.Holder, rule.Name, claim) {
-				c := newCrossing(alert, &a.Holder, claim, claim.Rule.Calendar.End(a.At).UTC())
+				c := newCrossing(alert, &a.Holder, claim, level{limit: claim.Rule.Limit}, claim.Rule.Calendar.End(a.At).UTC())
 				c.Rule, c.Unit, c.subject, c.estimated, c.claim.Cost = rule.Name, rule.Unit, rule.Subject, true, rule.Difference
 				w.note(alert, c)
 			}
@@ -118,35 +122,32 @@ func (w *quotaWatcher) NeedsSettledUsage(tenantID string) bool {
 }
 
 func (c *Condition) watches(holder *catalog.Holder, rule string, claim *limiter.Claim) bool {
-	return claim.Rule.Traits().Durable && claim.Rule.Limit > 0 && admits(c.Key, holder.KeyID) && admits(c.Plan, holder.PlanName) && admits(c.Rule, rule)
-}
-
-func (c *Condition) reachedBy(used, limit int64) bool {
-	return float64(used)/float64(limit) >= c.Threshold
+	return c.measures(&claim.Rule) && admits(c.Key, holder.KeyID) && admits(c.Plan, holder.PlanName) && admits(c.Rule, rule)
 }
 
 func admits(wanted, value string) bool { return wanted == "" || wanted == value }
 
-func (alert *watchedAlert) keyOf(claim *limiter.Claim, periodEnd time.Time) crossingKey {
-	return crossingKey{alert.alertID, alert.Threshold, claim.Counter, periodEnd.Unix(), claim.Rule.Limit}
+func (alert *watchedAlert) keyOf(claim *limiter.Claim, at level, periodEnd time.Time) crossingKey {
+	return crossingKey{alert.alertID, alert.Threshold + float64(alert.Below), claim.Counter, periodEnd.Unix(), alert.line(at)}
 }
 
-func newCrossing(alert *watchedAlert, holder *catalog.Holder, claim *limiter.Claim, periodEnd time.Time) *crossing {
+func newCrossing(alert *watchedAlert, holder *catalog.Holder, claim *limiter.Claim, at level, periodEnd time.Time) *crossing {
 	return &crossing{
-		key: alert.keyOf(claim, periodEnd), owner: limiter.NewOwner(holder.TenantID, holder.Owner), claim: *claim,
+		key: alert.keyOf(claim, at, periodEnd), owner: limiter.NewOwner(holder.TenantID, holder.Owner), claim: *claim,
 		QuotaUse: QuotaUse{Plan: holder.PlanName, Owner: holder.OwnerOf(claim), Limit: claim.Rule.Limit, ResetsAt: periodEnd},
 	}
 }
 
 // noteCheck passes over a crossing that it knows, unless the counter has come from below again, as it does after a reset.
 func (w *quotaWatcher) noteCheck(alert *watchedAlert, o *quota.Outcome, i int) {
-	claim, applied, used := &o.Claims[i], &o.Applied[i], o.Verdicts[i].Used
-	periodEnd, fromBelow := quota.ResetTime(&claim.Rule, o.Verdicts[i], o.At), !alert.reachedBy(used-o.Charged(i), claim.Rule.Limit)
-	if _, known := w.recorded.GetIfPresent(alert.keyOf(claim, periodEnd)); known && !fromBelow {
+	claim, applied, at := &o.Claims[i], &o.Applied[i], levelOf(&o.Claims[i], &o.Verdicts[i])
+	periodEnd, fromBelow := quota.ResetTime(&claim.Rule, o.Verdicts[i], o.At), !alert.reachedAt(at.less(o.Charged(i)))
+	if _, known := w.recorded.GetIfPresent(alert.keyOf(claim, at, periodEnd)); known && !fromBelow {
 		return
 	}
-	c := newCrossing(alert, o.Holder, claim, periodEnd)
-	c.Rule, c.Unit, c.subject, c.Used, c.fromBelow, c.estimated = applied.Name, applied.Unit, applied.Subject(), used, fromBelow, o.Decision.Ticket != ""
+	c := newCrossing(alert, o.Holder, claim, at, periodEnd)
+	c.Rule, c.Unit, c.subject, c.fromBelow, c.estimated = applied.Name, applied.Unit, applied.Subject(), fromBelow, o.Decision.Ticket != ""
+	alert.show(&c.QuotaUse, at)
 	w.note(alert, c)
 }
 

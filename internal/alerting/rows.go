@@ -43,6 +43,9 @@ func (alertRow) TableName() string { return "alerts" }
 
 func (a *alertRow) copyIndexedColumns() {
 	a.Type, a.WindowMs, a.Open = a.Settings.V.Type, time.Duration(a.Settings.V.Window).Milliseconds(), a.Status.V.State != OK
+	if a.Settings.V.On != "" {
+		a.Type = beyondQuota
+	}
 }
 
 func oneAlert(tx *gorm.DB, tenantID, id string) *gorm.DB {
@@ -74,7 +77,7 @@ func (a *alertRow) lockUnchanged(tx *gorm.DB) (locked bool, err error) {
 func (a *alertRow) save(tx *gorm.DB) error {
 	a.copyIndexedColumns()
 	return oneAlert(tx, a.TenantID, a.ID).Updates(map[string]any{
-		"settings": a.Settings, "status": a.Status, "window_ms": a.WindowMs, "open": a.Open,
+		"settings": a.Settings, "type": a.Type, "status": a.Status, "window_ms": a.WindowMs, "open": a.Open,
 	}).Error
 }
 

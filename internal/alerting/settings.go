@@ -37,8 +37,12 @@ const (
 type Condition struct {
 	Type Type `json:"type" validate:"required"`
 	// A share: of the checks that are rejected, or of a quota's limit that is used.
-	Threshold float64       `json:"threshold" validate:"required" example:"0.05"`
-	Window    wire.Duration `json:"window,omitzero" swaggertype:"string" example:"5m"`
+	Threshold float64 `json:"threshold" validate:"required" example:"0.05"`
+	// What a quota alert looks at, if that is not usage. Its threshold is then 0.
+	On Measure `json:"on,omitzero"`
+	// The balance under which an alert on it fires.
+	Below  int64         `json:"below,omitzero" format:"int64"`
+	Window wire.Duration `json:"window,omitzero" swaggertype:"string" example:"5m"`
 	// A window with fewer checks never fires.
 	MinChecks int64 `json:"min_checks,omitzero" format:"int64"`
 	// How long the rate must stay above the threshold before the alert fires.
@@ -80,6 +84,10 @@ type Fields struct {
 	Type wire.Change[Type] `json:"type" swaggertype:"string" enums:"reject_rate,quota"`
 	// A share from 0 to 1. Default 0.05, or 0.8 for a quota alert.
 	Threshold wire.Change[float64] `json:"threshold" swaggertype:"number" example:"0.05"`
+	// For a quota alert. Default usage.
+	On wire.Change[Measure] `json:"on" swaggertype:"string" enums:"usage,balance,overage"`
+	// Required for an alert on the balance, which fires under this.
+	Below wire.Change[wire.Count] `json:"below" swaggertype:"integer" format:"int64"`
 	// From 10s to 24h. Default 5m.
 	Window wire.Change[wire.Duration] `json:"window" swaggertype:"string" example:"5m"`
 	// Default 20.
@@ -146,6 +154,8 @@ func (f *Fields) applyRejectRate(s *Settings) error {
 	s.MinChecks = int64(changed(f.MinChecks, wire.Count(s.MinChecks), defaultMinChecks))
 	s.Hold, s.RemindEvery = f.Hold.Onto(s.Hold), f.RemindEvery.Onto(s.RemindEvery)
 	switch {
+	case f.On.To.Set || f.Below.To.Set:
+		return fault.At("/type", "on and below are only for a quota alert")
 	case s.Threshold < 0 || s.Threshold >= 1:
 		return fault.At("/threshold", "threshold must be a share from 0 to below 1, such as 0.05 for 5%%")
 	case !within(s.Window, 10*time.Second, day):
@@ -165,16 +175,13 @@ func within(d wire.Duration, least, most time.Duration) bool {
 }
 
 func (f *Fields) applyQuota(s *Settings) error {
-	if s.Threshold = changed(f.Threshold, s.Threshold, defaultQuotaShare); s.Threshold <= 0 || s.Threshold > 1 {
-		return fault.At("/threshold", "threshold must be a share above 0 and up to 1, such as 0.8 for 80%%")
-	}
 	unused := func(field string, given bool) error {
 		if given {
 			return fault.At("/"+field, "%s is not used by a quota alert", field)
 		}
 		return nil
 	}
-	return cmp.Or(unused("window", f.Window.To.Set), unused("min_checks", f.MinChecks.To.Set),
+	return cmp.Or(f.applyMeasure(s), unused("window", f.Window.To.Set), unused("min_checks", f.MinChecks.To.Set),
 		unused("hold", f.Hold.To.Set), unused("remind_every", f.RemindEvery.To.Set))
 }
 

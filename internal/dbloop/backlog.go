@@ -38,6 +38,12 @@ func (c *Changes[T]) Save(ctx context.Context, deadline time.Time, save Saver[T]
 	return batches.Wait()
 }
 
+// Empty reports whether all that was added has been saved. It must not overlap with Save.
+func (c *Changes[T]) Empty() bool {
+	c.backlog.refill(c)
+	return len(c.backlog.turns) == 0
+}
+
 // SaveAll is for a last flush. It takes two passes, since the first takes no new changes of a tenant that has a backlog.
 func (c *Changes[T]) SaveAll(ctx context.Context, save Saver[T]) error {
 	deadline, _ := ctx.Deadline() // the writer gives its last flush one

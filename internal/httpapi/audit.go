@@ -15,40 +15,46 @@ import (
 
 // auditActions names the routes that change something. A test holds it against the route list.
 var auditActions = map[string]string{
-	"PUT /v1/plans/:name":              "plan.saved",
-	"DELETE /v1/plans/:name":           "plan.deleted",
-	"POST /v1/plans/:name/rollback":    "plan.rolled_back",
-	"POST /v1/keys":                    "key.created",
-	"PATCH /v1/keys/:id":               "key.updated",
-	"DELETE /v1/keys/:id":              "key.revoked",
-	"POST /v1/keys/:id/rotate":         "key.rotated",
-	"POST /v1/keys/:id/counters/reset": "counters.reset",
-	"PUT /v1/owners/:owner":            "owner.saved",
-	"PATCH /v1/owners/:owner":          "owner.saved",
-	"DELETE /v1/owners/:owner":         "owner.deleted",
-	"POST /v1/channels":                "channel.created",
-	"PATCH /v1/channels/:id":           "channel.updated",
-	"DELETE /v1/channels/:id":          "channel.deleted",
-	"POST /v1/alerts":                  "alert.created",
-	"PATCH /v1/alerts/:id":             "alert.updated",
-	"DELETE /v1/alerts/:id":            "alert.deleted",
-	"POST /v1/tokens":                  "token.created",
-	"DELETE /v1/tokens/:id":            "token.revoked",
-	"PATCH /v1/members/:id":            "member.role_changed",
-	"DELETE /v1/members/:id":           "member.removed",
-	"POST /v1/invitations":             "invitation.created",
-	"DELETE /v1/invitations/:id":       "invitation.withdrawn",
-	"POST /v1/password":                "password.changed",
+	"PUT /v1/plans/:name":                 "plan.saved",
+	"DELETE /v1/plans/:name":              "plan.deleted",
+	"POST /v1/plans/:name/rollback":       "plan.rolled_back",
+	"POST /v1/keys":                       "key.created",
+	"PATCH /v1/keys/:id":                  "key.updated",
+	"DELETE /v1/keys/:id":                 "key.revoked",
+	"POST /v1/keys/:id/rotate":            "key.rotated",
+	"POST /v1/keys/:id/counters/reset":    "counters.reset",
+	"PUT /v1/owners/:owner":               "owner.saved",
+	"PATCH /v1/owners/:owner":             "owner.saved",
+	"DELETE /v1/owners/:owner":            "owner.deleted",
+	"POST /v1/owners/:owner/grants":       "grant.created",
+	"DELETE /v1/owners/:owner/grants/:id": "grant.voided",
+	"POST /v1/channels":                   "channel.created",
+	"PATCH /v1/channels/:id":              "channel.updated",
+	"DELETE /v1/channels/:id":             "channel.deleted",
+	"POST /v1/alerts":                     "alert.created",
+	"PATCH /v1/alerts/:id":                "alert.updated",
+	"DELETE /v1/alerts/:id":               "alert.deleted",
+	"POST /v1/tokens":                     "token.created",
+	"DELETE /v1/tokens/:id":               "token.revoked",
+	"PATCH /v1/members/:id":               "member.role_changed",
+	"DELETE /v1/members/:id":              "member.removed",
+	"POST /v1/invitations":                "invitation.created",
+	"DELETE /v1/invitations/:id":          "invitation.withdrawn",
+	"POST /v1/password":                   "password.changed",
 }
 
 // auditedFields are all that is kept of a changed object, so that no secret can get into the log.
 var auditedFields = []string{
 	"name", "email", "role", "access", "version", "plan", "owner", "anchor_day", "limits", "reports_load",
 	"type", "threshold", "window", "channels", "muted_until", "reset", "expires_at",
+	"enabled", "suspended", "allowed_ips", "rule", "amount", "statements",
 }
 
 // changedKey is where a request's context has the object that it changed.
 type changedKey struct{}
+
+// unchangedKey is true in the context of a request that repeated an earlier one, and so changed nothing.
+type unchangedKey struct{}
 
 // audited runs a handler, and logs what it has changed. The change stands even if that fails.
 func (a *api) audited(c *gin.Context, who *tenant.Principal, handle managedHandler) error {
@@ -60,7 +66,7 @@ func (a *api) audited(c *gin.Context, who *tenant.Principal, handle managedHandl
 	if c.Request.Method == http.MethodDelete {
 		a.Tenants.AddNames(ctx, who.TenantID, &entry) // afterwards there is nothing left to name
 	}
-	if err := handle(c, who); err != nil || isDryRun(c) {
+	if err := handle(c, who); err != nil || isDryRun(c) || c.GetBool(unchangedKey{}) {
 		return err
 	}
 	changed, _ := c.Get(changedKey{})

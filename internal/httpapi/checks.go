@@ -29,7 +29,7 @@ var statusOfReason = map[quota.Reason]int{
 // @Param		X-Headgate-Tenant	header	string	false	"A tenant's id; the key of any other is a 401"
 // @Param		check	body		quota.Check		false	"The request"
 // @Success		200		{object}	quota.Decision	"Allowed. With wait_ms, wait that long first"
-// @Failure		403		{object}	quota.Decision	"On the plan's deny list"
+// @Failure		403		{object}	quota.Decision	"Denied, or the key is disabled"
 // @Failure		429		{object}	quota.Decision	"Rejected by a rule"
 // @Failure		503		{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
 // @Header		200,429	{string}	RateLimit				"The room left under the top-level rule"
@@ -50,6 +50,31 @@ func (a *api) check(c *gin.Context, caller catalog.Caller) error {
 		return err
 	}
 	return a.writeDecision(c, statusOfReason[decision.Reason], decision)
+}
+
+// @Summary		Charge usage that has happened already
+// @Description	Charges whatever the limits say. What goes past a limit and the credits is overage. An idempotency_key holds for 24 hours.
+// @ID			record
+// @Tags		checks
+// @Security	APIKey
+// @Param		X-Headgate-Tenant	header	string	false	"A tenant's id; the key of any other is a 401"
+// @Param		check	body		quota.Check		false	"The request, and what it has used"
+// @Success		200		{object}	quota.Recorded
+// @Failure		403		{object}	quota.Decision	"The key may not be used"
+// @Failure		429		{object}	quota.Decision	"A price comes to more than 10^12"
+// @Failure		503		{object}	quota.Decision	"The counter store is down; or a problem"
+// @Failure		default	{object}	Problem
+// @Router		/v1/record [post]
+func (a *api) record(c *gin.Context, caller catalog.Caller) error {
+	var check quota.Check
+	if err := checkBody.read(c, &check); err != nil {
+		return err
+	}
+	recorded, decision, err := a.Quota.Record(c.Request.Context(), caller, check)
+	if err == nil && recorded == nil {
+		return a.writeDecision(c, statusOfReason[decision.Reason], decision)
+	}
+	return answer(c, http.StatusOK, recorded, err)
 }
 
 type batchRequest struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/advice"
 	"github.com/headgate-quota/headgate/internal/alerting"
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/billing"
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
@@ -38,6 +39,7 @@ type Services struct {
 	Previews    *preview.Store
 	Delivery    *delivery.Service
 	Alerts      *alerting.Service
+	Billing     *billing.Service
 	Logger      *slog.Logger
 	Now         func() time.Time
 	Version     string
@@ -49,9 +51,9 @@ type Services struct {
 
 type api struct {
 	Services
-	advisor                    *advice.Advisor
-	planSaves, simulations     *wholePlans
-	managementCalls, planReads *heavywork.Turns
+	advisor                             *advice.Advisor
+	planSaves, simulations              *wholePlans
+	managementCalls, planReads, exports *heavywork.Turns
 	// simulating is taken for each stretch of a simulation's work on a core. A preview keeps its core to the end, so
 	// previews queue apart.
 	simulating, previewing *heavywork.Queue
@@ -70,6 +72,7 @@ func New(services Services) (*gin.Engine, error) {
 		planSaves:       newWholePlans(2, "saves of a plan"),
 		simulations:     newWholePlans(3, "simulations"),
 		planReads:       heavywork.NewTurns(1, heavywork.ShortQueue, "reads of a plan"),
+		exports:         heavywork.NewTurns(1, heavywork.ShortQueue, "exports of statements"),
 		managementCalls: heavywork.NewTurns(managementCallsAtOnce, maxManagementCalls, "management calls"),
 	}
 	router := gin.New()
@@ -80,6 +83,7 @@ func New(services Services) (*gin.Engine, error) {
 	a.routeGateways(router)
 	for _, route := range []func(gin.IRoutes){
 		a.routeChecks, a.routeAccounts, a.routeTeam, a.routeCatalog, a.routeUsage, a.routeDecisions, a.routeChannels, a.routeAlerts,
+		a.routeBilling,
 	} {
 		route(router.Group("/v1"))
 	}
@@ -92,6 +96,7 @@ func New(services Services) (*gin.Engine, error) {
 func (a *api) routeChecks(v1 gin.IRoutes) {
 	v1.POST("/check", a.keyed(a.check))
 	v1.POST("/check/batch", a.keyed(a.checkBatch))
+	v1.POST("/record", a.keyed(a.record))
 	v1.POST("/settle", a.keyed(a.settle))
 	v1.POST("/renew", a.keyed(a.renew))
 	v1.GET("/quota", a.keyed(a.quota))

@@ -1,7 +1,9 @@
 package httpapi
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -63,4 +65,18 @@ func answerUpdated[B, T any](c *gin.Context, who *tenant.Principal,
 	}
 	updated, err := update(c.Request.Context(), editOf(c, who), body)
 	return answer(c, http.StatusOK, updated, err)
+}
+
+// answerCSV sends nothing until the file is whole, so that an error cannot pass for a short file.
+func answerCSV(c *gin.Context, q *query, name string, write func(io.Writer) error) error {
+	if err := q.done(); err != nil {
+		return err
+	}
+	var file bytes.Buffer
+	if err := write(&file); err != nil {
+		return err
+	}
+	c.Header("Content-Disposition", `attachment; filename="`+name+`.csv"`)
+	c.Data(http.StatusOK, "text/csv; charset=utf-8", file.Bytes())
+	return nil
 }

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -92,16 +91,9 @@ func (a *api) getUsageBreakdown(c *gin.Context, who *tenant.Principal) error {
 func (a *api) exportUsage(c *gin.Context, who *tenant.Principal) error {
 	q := readQuery(c)
 	wanted, ranking := q.usage(a.Now()), q.usageRanking(append([]usage.Dimension{byTime}, usageDimensions...)...)
-	if err := q.done(); err != nil {
-		return err
-	}
-	var file bytes.Buffer
-	if err := a.writeUsage(c.Request.Context(), &file, who.TenantID, wanted, ranking); err != nil {
-		return err
-	}
-	c.Header("Content-Disposition", `attachment; filename="usage-by-`+string(ranking.By)+`.csv"`)
-	c.Data(http.StatusOK, "text/csv; charset=utf-8", file.Bytes())
-	return nil
+	return answerCSV(c, q, "usage-by-"+string(ranking.By), func(file io.Writer) error {
+		return a.writeUsage(c.Request.Context(), file, who.TenantID, wanted, ranking)
+	})
 }
 
 func (a *api) writeUsage(ctx context.Context, file io.Writer, tenantID string, wanted usage.Query, ranking usage.Ranking) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/httpapi"
 	"github.com/headgate-quota/headgate/internal/kafka"
 	"github.com/headgate-quota/headgate/internal/limiter/local"
+	"github.com/headgate-quota/headgate/internal/limiter/memstore"
 	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
@@ -46,7 +47,8 @@ type Node struct {
 	listeners []quota.Listener
 	onSignUp  func(tx *gorm.DB, tenantID string) error
 	stream    *kafka.Stream
-	// redis and fallback are nil if counters are in process.
+	// Either memory is set, or redis and fallback.
+	memory   *memstore.Store
 	redis    *redisstore.Store
 	fallback *local.Fallback
 	// closers run last to first.
@@ -63,8 +65,8 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{
-		n.lockDataDir, n.openDatabase, n.openCounters, n.openCheckpoints, n.openCeilings, n.openCatalog,
-		n.openUsage, n.openDecisionLog, n.openPreview, n.openDelivery, n.openAlerting, n.openKafka, n.serveMetrics,
+		n.lockDataDir, n.openDatabase, n.openCounters, n.openCeilings, n.openCatalog,
+		n.openUsage, n.openDecisionLog, n.openPreview, n.openDelivery, n.openBilling, n.openCheckpoints, n.openAlerting, n.openKafka, n.serveMetrics,
 		n.openQuota, n.openTenants, n.serveAPI, n.publishURL, n.serveEnvoy,
 	} {
 		if err := step(ctx); err != nil {

@@ -50,7 +50,7 @@ func (n *Node) openCheckpoints(context.Context) error {
 	if n.redis == nil {
 		return nil
 	}
-	keeper := checkpoint.Open(dbloop.Env{DB: n.services.DB, Logger: n.config.Logger, Now: n.services.Now}, n.redis, n.fallback, func() {})
+	keeper := checkpoint.Open(dbloop.Env{DB: n.services.DB, Logger: n.config.Logger, Now: n.services.Now}, n.redis, n.fallback, n.services.Billing.Sweep)
 	n.listeners = append(n.listeners, keeper)
 	n.onClose(keeper.Close)
 	return nil

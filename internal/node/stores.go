@@ -47,7 +47,8 @@ func (n *Node) openDatabase(ctx context.Context) (err error) {
 
 func (n *Node) openCounters(ctx context.Context) (err error) {
 	if n.config.RedisURL == "" {
-		n.services.Counters, err = n.openMemory()
+		n.memory, err = n.openMemory()
+		n.services.Counters = n.memory
 	} else {
 		n.services.Counters, err = n.openShared(ctx)
 	}

@@ -63,7 +63,7 @@ type Decision struct {
 	// This check drew on a rule's overage.
 	Overage bool `json:"overage,omitzero"`
 	// The key's meta over its owner's.
-	Meta wire.Raw `json:"meta,omitzero" swaggertype:"object"`
+	Meta wire.Raw `json:"meta,omitzero"`
 
 	// policy is the limit of Rule.
 	policy *algorithm.Rule

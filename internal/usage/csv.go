@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
+
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 var figureColumns = []string{
@@ -87,7 +87,7 @@ func unitColumns(rows []csvRow) []string {
 func (r csvRow) cells(units []string) []string {
 	cells := []string{r.from.Format(time.RFC3339), r.to.Format(time.RFC3339)}
 	for _, name := range r.names {
-		cells = append(cells, asText(name))
+		cells = append(cells, wire.Cell(name))
 	}
 	amounts := make([]int64, len(units))
 	for unit, amount := range r.Units {
@@ -101,12 +101,4 @@ func (r csvRow) cells(units []string) []string {
 		cells = append(cells, strconv.FormatInt(figure, 10))
 	}
 	return cells
-}
-
-// asText keeps a spreadsheet from running a name as a formula.
-func asText(name string) string {
-	if strings.IndexAny(strings.TrimLeftFunc(name, unicode.IsSpace), "=+-@＝＋－＠") == 0 {
-		return "'" + name
-	}
-	return name
 }

@@ -29,6 +29,8 @@ type ChannelFields struct {
 	URL wire.Change[string] `json:"url" swaggertype:"string" example:"https://example.com/hooks/headgate"`
 	// The recipients of an email channel, at most 10.
 	To wire.Change[[]string] `json:"to" swaggertype:"array,string"`
+	// Also send it each statement that becomes final.
+	Statements wire.Change[bool] `json:"statements" swaggertype:"boolean"`
 } // @name ChannelFields
 
 // Destination is what may be shown of where a channel sends.
@@ -44,7 +46,9 @@ type Channel struct {
 	Name string `json:"name" validate:"required"`
 	Type string `json:"type" validate:"required" enums:"webhook,slack,email"`
 	Destination
-	CreatedAt time.Time `json:"created_at" validate:"required" format:"date-time"`
+	// It is sent each statement that becomes final.
+	Statements bool      `json:"statements,omitzero"`
+	CreatedAt  time.Time `json:"created_at" validate:"required" format:"date-time"`
 	// Why its notices do not arrive. Left out once one does, or the address is changed.
 	Failing string `json:"failing,omitzero"`
 	// As in the ETag header. It also changes with an address that is not shown.
@@ -64,12 +68,13 @@ type CreatedChannel struct {
 type channelRow struct {
 	ID, TenantID, Name, Type, Failing string
 	Target                            target `gorm:"serializer:json"`
+	Statements                        bool
 	CreatedAt                         time.Time
 }
 
 func (channelRow) TableName() string { return "channels" }
 
-func (c *channelRow) tag() string { return wire.Tag(c.ID, c.Name, c.Target) }
+func (c *channelRow) tag() string { return wire.Tag(c.ID, c.Name, c.Target, c.Statements) }
 
 func channelsOf(tx *gorm.DB, tenantID string) *gorm.DB {
 	return database.OfTenant(tx, "channels", tenantID)
@@ -81,7 +86,7 @@ func findChannel(tx *gorm.DB, tenantID, id string) (*channelRow, error) {
 }
 
 func (s *Service) view(row *channelRow) Channel {
-	channel := Channel{ID: row.ID, Name: row.Name, Type: row.Type, CreatedAt: row.CreatedAt, Failing: row.Failing, Tag: row.tag()}
+	channel := Channel{ID: row.ID, Name: row.Name, Type: row.Type, CreatedAt: row.CreatedAt, Failing: row.Failing, Statements: row.Statements, Tag: row.tag()}
 	if kind, known := s.kinds[row.Type]; known {
 		channel.Destination = kind.show(row.Target)
 	}
@@ -100,7 +105,7 @@ func (s *Service) apply(row *channelRow, fields ChannelFields) (err error) {
 	case row.Type != "" && row.Type != chosen:
 		return fault.At("/type", "type cannot be changed; make a new channel")
 	}
-	row.Type = chosen
+	row.Type, row.Statements = chosen, fields.Statements.Onto(row.Statements)
 	return kind.configure(&row.Target, fields)
 }
 
@@ -152,7 +157,7 @@ func (s *Service) UpdateChannel(ctx context.Context, asked wire.Edit, fields Cha
 			row.Failing = ""
 		}
 		channel = s.view(row)
-		return channelsOf(tx, row.TenantID).Select("name", "target", "failing").Updates(row).Error
+		return channelsOf(tx, row.TenantID).Select("name", "target", "failing", "statements").Updates(row).Error
 	})
 	return channel, err
 }
@@ -195,10 +200,18 @@ func ChannelIDs(tx *gorm.DB, tenantID string) (ids []string, err error) {
 
 // ChannelIDsByTenant is ChannelIDs for many tenants in one statement.
 func ChannelIDsByTenant(tx *gorm.DB, tenantIDs []string) (map[string][]string, error) {
+	return channelIDsAmong(tx.Table("channels").Where(database.AnyOf(tx, "tenant_id", tenantIDs)))
+}
+
+// StatementChannels is ChannelIDsByTenant for the channels that ask for statements.
+func StatementChannels(tx *gorm.DB, tenantIDs []string) (map[string][]string, error) {
+	return channelIDsAmong(tx.Table("channels").Where(database.AnyOf(tx, "tenant_id", tenantIDs)).Where("statements"))
+}
+
+func channelIDsAmong(channels *gorm.DB) (map[string][]string, error) {
 	byTenant := map[string][]string{}
 	var tenantID, id string
-	channels := tx.Table("channels").Where(database.AnyOf(tx, "tenant_id", tenantIDs)).Select("tenant_id, id").Order("id")
-	return byTenant, database.EachRow(channels, []any{&tenantID, &id}, func() error {
+	return byTenant, database.EachRow(channels.Select("tenant_id, id").Order("id"), []any{&tenantID, &id}, func() error {
 		byTenant[tenantID] = append(byTenant[tenantID], id)
 		return nil
 	})

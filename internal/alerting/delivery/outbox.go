@@ -69,14 +69,39 @@ func (s *Service) Enqueue(tx *gorm.DB, notice Notice, channelIDs []string) error
 	if err != nil {
 		return err
 	}
-	now, entries := s.now(), make([]entry, len(channels))
+	entries := make([]entry, len(channels))
 	for i, channel := range channels {
-		entries[i] = entry{TenantID: notice.TenantID, Turn: lastTurn + 1, Payload: string(payload), Delivery: Delivery{
-			ID: secret.NewID(deliveryPrefix), ChannelID: channel, Thread: notice.Thread, Type: notice.Type,
-			Status: Pending, CreatedAt: now, NextTryAt: &now,
-		}}
+		entries[i] = s.newEntry(&notice, payload, channel, lastTurn+1)
 	}
 	return tx.Create(entries).Error
+}
+
+// EnqueueEach is Enqueue for one channel, and for notices that each have a thread to themselves.
+func (s *Service) EnqueueEach(tx *gorm.DB, channelID string, notices []Notice) error {
+	entries := make([]entry, len(notices))
+	for i := range notices {
+		payload, err := wire.Encode(notices[i])
+		if err != nil {
+			return err
+		}
+		entries[i] = s.newEntry(&notices[i], payload, channelID, 1)
+	}
+	return tx.Create(entries).Error
+}
+
+func (s *Service) newEntry(notice *Notice, payload []byte, channelID string, turn int64) entry {
+	now := s.now()
+	return entry{TenantID: notice.TenantID, Turn: turn, Payload: string(payload), Delivery: Delivery{
+		ID: secret.NewID(deliveryPrefix), ChannelID: channelID, Thread: notice.Thread, Type: notice.Type,
+		Status: Pending, CreatedAt: now, NextTryAt: &now,
+	}}
+}
+
+// PendingOn counts what a channel has in the outbox.
+func PendingOn(tx *gorm.DB, tenantID, channelID string) (int, error) {
+	var count int64
+	err := deliveriesOf(tx, tenantID).Where(isPending+" AND channel_id = ?", channelID).Count(&count).Error
+	return int(count), err
 }
 
 // notice leaves Data as the bytes that were enqueued.

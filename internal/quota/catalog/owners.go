@@ -82,7 +82,7 @@ func (s *Store) DealsOn(ctx context.Context, tenantID, planName, rule string) (o
 	err = s.read(ctx, tenantID, func(r tenantRows) error {
 		keysOnPlan := r.liveKeys().Where("owner = owners.name AND plan = ?", planName).Select("1")
 		onPlan := r.in("owners").Where("plan = ? OR EXISTS (?)", planName, keysOnPlan)
-		return database.Containing(onPlan, "terms", `"`+rule+`":{"limit":`).Count(&owners).Error
+		return database.Containing(onPlan, "terms", `"`+rule+`":{"`).Count(&owners).Error
 	})
 	return owners, err
 }

@@ -20,7 +20,7 @@ type Terms struct {
 	// While it is set, checks with the owner's keys get a 403 with the reason disabled.
 	Suspended bool `json:"suspended,omitzero"`
 	// Up to 4 KiB of JSON, returned in decisions.
-	Meta wire.Raw `json:"meta,omitzero" swaggertype:"object"`
+	Meta wire.Raw `json:"meta,omitzero"`
 } // @name Terms
 
 // Validate reports the first thing wrong with the terms.

@@ -105,6 +105,20 @@ func (p *Plan) Counters(request *Request, context Context) Selection {
 	return p.selectRules(request, context, true)
 }
 
+// Books finds the counters that an owner is billed by.
+func (p *Plan) Books(context Context) (books Selection) {
+	if !slices.ContainsFunc(p.rules, func(r *rule) bool { return r.limits.Billed }) {
+		return books
+	}
+	all := p.Counters(&Request{EveryRule: true}, context)
+	for i := range all.Claims {
+		if all.Claims[i].Rule.Billed {
+			books.Claims, books.Applied = append(books.Claims, all.Claims[i]), append(books.Applied, all.Applied[i])
+		}
+	}
+	return books
+}
+
 func (p *Plan) selectRules(request *Request, context Context, anyUnit bool) Selection {
 	expected := min(len(p.rules), 8)
 	s := Selection{Claims: make([]limiter.Claim, 0, expected), Applied: make([]Applied, 0, expected)}

@@ -248,7 +248,7 @@ export interface paths {
         /**
          * Decide a request for a proxy
          * @description Takes any method, and reads the check from headers; X-Headgate-Attr-NAME gives an attr.
-         *     It answers as /v1/check does, but sits out a wait of up to 55 s itself.
+         *     It answers as /v1/check does, but leaves out meta, and sits out a wait of up to 55 s itself.
          */
         get: operations["forwardAuth"];
         put?: never;
@@ -677,6 +677,47 @@ export interface paths {
         patch: operations["patchOwner"];
         trace?: never;
     };
+    "/v1/owners/{owner}/grants": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List an owner's grants
+         * @description The newest first.
+         */
+        get: operations["listGrants"];
+        put?: never;
+        /** Give an owner credit */
+        post: operations["createGrant"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/owners/{owner}/grants/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Void what is left of a grant
+         * @description What was used of it stays used.
+         */
+        delete: operations["voidGrant"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/password": {
         parameters: {
             query?: never;
@@ -873,6 +914,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/record": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Charge usage that has happened already
+         * @description Charges whatever the limits say. What goes past a limit and the credits is overage. An idempotency_key holds for 24 hours.
+         */
+        post: operations["record"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/renew": {
         parameters: {
             query?: never;
@@ -882,7 +943,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Keep a ticket's slots */
+        /**
+         * Keep a ticket's slots, or grow its reservation
+         * @description The amounts are new totals. If they do not fit, the reservation stays as it was.
+         */
         post: operations["renew"];
         delete?: never;
         options?: never;
@@ -973,6 +1037,43 @@ export interface paths {
         };
         /** List plans to start from */
         get: operations["listStarterPlans"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/statements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List statements
+         * @description The cycles that end last come first. Open cycles are among them, at most 10 s behind.
+         */
+        get: operations["listStatements"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/statements/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download statements as CSV */
+        get: operations["exportStatements"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1158,6 +1259,11 @@ export interface components {
             rules: components["schemas"]["AdaptiveLimit"][];
         };
         Alert: {
+            /**
+             * Format: int64
+             * @description The balance under which an alert on it fires.
+             */
+            below?: number;
             /** @description Null is all the tenant's channels, future ones too. */
             channels: string[] | null;
             /** Format: date-time */
@@ -1179,6 +1285,8 @@ export interface components {
             /** Format: date-time */
             muted_until?: string;
             name: string;
+            /** @description What a quota alert looks at, if that is not usage. Its threshold is then 0. */
+            on?: components["schemas"]["AlertMeasure"];
             plan?: string;
             /** @example 1h */
             remind_every?: string;
@@ -1194,6 +1302,11 @@ export interface components {
             window?: string;
         };
         AlertFields: {
+            /**
+             * Format: int64
+             * @description Required for an alert on the balance, which fires under this.
+             */
+            below?: number;
             /** @description Ids of channels. Default: all of them. An empty list sends nothing. */
             channels?: string[] | null;
             /** @description Up to 24h. Default none. */
@@ -1212,6 +1325,11 @@ export interface components {
              * @example Too many rejections
              */
             name?: string;
+            /**
+             * @description For a quota alert. Default usage.
+             * @enum {string}
+             */
+            on?: "usage" | "balance" | "overage";
             plan?: string | null;
             /** @description From 1m to 30d. Default: no reminders. */
             remind_every?: string | null;
@@ -1232,6 +1350,8 @@ export interface components {
              */
             window?: string;
         };
+        /** @enum {string} */
+        AlertMeasure: "usage" | "balance" | "overage";
         AlertReading: {
             /** Format: int64 */
             checks: number;
@@ -1242,7 +1362,7 @@ export interface components {
         /** @enum {string} */
         AlertState: "ok" | "pending" | "firing" | "muted";
         /** @enum {string} */
-        AlertType: "reject_rate" | "quota";
+        AlertType: "reject_rate" | "quota" | "beyond_quota";
         Allowance: {
             /**
              * Format: int64
@@ -1251,8 +1371,16 @@ export interface components {
             burst?: number;
             /** Format: date-time */
             expires_at?: string;
-            /** Format: int64 */
-            limit: number;
+            /**
+             * Format: int64
+             * @description Required, but for a deal that sets only overage.
+             */
+            limit?: number;
+            /**
+             * Format: int64
+             * @description For a calendar. Default: the rule's.
+             */
+            overage?: number;
         };
         AuditEntry: {
             /** @example key.rotated */
@@ -1285,6 +1413,10 @@ export interface components {
             limit?: number;
             /** @description The rejecting rule's own text. */
             message?: string;
+            /** @description The key's meta over its owner's. */
+            meta?: unknown;
+            /** @description This check drew on a rule's overage. */
+            overage?: boolean;
             owner?: string;
             plan?: string;
             reason?: components["schemas"]["Reason"];
@@ -1337,6 +1469,8 @@ export interface components {
             failing?: string;
             id: string;
             name: string;
+            /** @description It is sent each statement that becomes final. */
+            statements?: boolean;
             to?: string[];
             /** @enum {string} */
             type: "webhook" | "slack" | "email";
@@ -1349,6 +1483,8 @@ export interface components {
              * @example on-call
              */
             name?: string;
+            /** @description Also send it each statement that becomes final. */
+            statements?: boolean;
             /** @description The recipients of an email channel, at most 10. */
             to?: string[];
             /**
@@ -1439,6 +1575,8 @@ export interface components {
             name: string;
             /** @description What a webhook's receiver verifies signatures with. */
             secret?: string;
+            /** @description It is sent each statement that becomes final. */
+            statements?: boolean;
             to?: string[];
             /** @enum {string} */
             type: "webhook" | "slack" | "email";
@@ -1465,6 +1603,10 @@ export interface components {
             limit?: number;
             /** @description The rejecting rule's own text. */
             message?: string;
+            /** @description The key's meta over its owner's. */
+            meta?: unknown;
+            /** @description This check drew on a rule's overage. */
+            overage?: boolean;
             owner: string;
             plan: string;
             reason?: components["schemas"]["Reason"];
@@ -1586,6 +1728,32 @@ export interface components {
             /** @description Left out if no key of this tenant has the secret. */
             key?: components["schemas"]["Key"];
         };
+        Grant: {
+            /** Format: int64 */
+            amount: number;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            expires_at?: string;
+            id: string;
+            idempotency_key?: string;
+            note?: string;
+            owner: string;
+            /**
+             * Format: int64
+             * @description What can still be spent. It is 0 once the grant has expired or been voided.
+             */
+            remaining: number;
+            /** @description The idempotency_key had been used for this grant before, so nothing was added. */
+            replayed?: boolean;
+            rule: string;
+            /** Format: int64 */
+            used: number;
+            /** Format: date-time */
+            voided_at?: string;
+            /** @description Read-only, and only in the answer to a save: what is valid but probably not what was meant. */
+            warnings?: components["schemas"]["Warning"][];
+        };
         Health: {
             /** @description The stores that are not answering. */
             down?: ("database" | "redis")[];
@@ -1668,13 +1836,23 @@ export interface components {
             url: string;
         };
         IssuedKey: {
+            /** @description A check whose ip is outside these, or missing, is denied. Left out if any address will do. */
+            allowed_ips?: string[];
+            /** @description Added to each check, in place of the caller's own of the same names. */
+            attrs?: {
+                [key: string]: string;
+            };
             /** Format: date-time */
             created_at: string;
+            /** @description While it is false, the key's checks get a 403 with the reason disabled. */
+            enabled: boolean;
             /** Format: date-time */
             expires_at?: string;
-            /** @description The start of the newest secret. */
+            /** @description The start of the newest secret. Empty if that was imported. */
             hint: string;
             id: string;
+            /** @description Returned in decisions, over the owner's. */
+            meta?: unknown;
             name: string;
             /** @description Keys with the same owner share their counters. Default: the key's own id. */
             owner: string;
@@ -1683,7 +1861,7 @@ export interface components {
             reports_load: boolean;
             /** Format: date-time */
             revoked_at?: string;
-            /** @description Empty in a dry run. */
+            /** @description Empty in a dry run, and if the secret was imported. */
             secret: string;
             /** @description Read-only, and only in the answer to a save: what is valid but probably not what was meant. */
             warnings?: components["schemas"]["Warning"][];
@@ -1711,13 +1889,23 @@ export interface components {
             secret: string;
         };
         Key: {
+            /** @description A check whose ip is outside these, or missing, is denied. Left out if any address will do. */
+            allowed_ips?: string[];
+            /** @description Added to each check, in place of the caller's own of the same names. */
+            attrs?: {
+                [key: string]: string;
+            };
             /** Format: date-time */
             created_at: string;
+            /** @description While it is false, the key's checks get a 403 with the reason disabled. */
+            enabled: boolean;
             /** Format: date-time */
             expires_at?: string;
-            /** @description The start of the newest secret. */
+            /** @description The start of the newest secret. Empty if that was imported. */
             hint: string;
             id: string;
+            /** @description Returned in decisions, over the owner's. */
+            meta?: unknown;
             name: string;
             /** @description Keys with the same owner share their counters. Default: the key's own id. */
             owner: string;
@@ -1730,8 +1918,18 @@ export interface components {
             warnings?: components["schemas"]["Warning"][];
         };
         KeyFields: {
+            /** @description Up to 100 addresses or CIDRs. Default: any address. */
+            allowed_ips?: string[] | null;
+            /** @description Up to 32 names, to strings, numbers or booleans. An edit replaces them all. */
+            attrs?: {
+                [key: string]: string;
+            } | null;
+            /** @description Default true. */
+            enabled?: boolean | null;
             /** Format: date-time */
             expires_at?: string | null;
+            /** @description Up to 4 KiB of JSON. An edit replaces all of it. */
+            meta?: unknown;
             /**
              * @description Required for a new key.
              * @example production
@@ -1744,6 +1942,8 @@ export interface components {
              */
             plan?: string;
             reports_load?: boolean;
+            /** @description Only for a new key: the SHA-256, in hex, of a secret that its holder has already. It works only with X-Headgate-Tenant. */
+            secret_sha256?: string;
         };
         LastUse: {
             key: string;
@@ -1777,6 +1977,11 @@ export interface components {
         };
         "List-Delivery": {
             items: components["schemas"]["Delivery"][];
+            /** @description Send it as cursor to get the next page. Null on the last page. */
+            next_cursor: string | null;
+        };
+        "List-Grant": {
+            items: components["schemas"]["Grant"][];
             /** @description Send it as cursor to get the next page. Null on the last page. */
             next_cursor: string | null;
         };
@@ -1822,6 +2027,11 @@ export interface components {
         };
         "List-StarterPlan": {
             items: components["schemas"]["StarterPlan"][];
+            /** @description Send it as cursor to get the next page. Null on the last page. */
+            next_cursor: string | null;
+        };
+        "List-Statement": {
+            items: components["schemas"]["Statement"][];
             /** @description Send it as cursor to get the next page. Null on the last page. */
             next_cursor: string | null;
         };
@@ -1913,6 +2123,23 @@ export interface components {
             id: string;
             role: components["schemas"]["Role"];
         };
+        NewGrant: {
+            /** Format: int64 */
+            amount: number;
+            /**
+             * Format: date-time
+             * @description Default: never.
+             */
+            expires_at?: string;
+            /** @description A repeat with the same key for the same owner adds nothing, however much later. */
+            idempotency_key?: string;
+            note?: string;
+            /**
+             * @description A calendar rule with credits, in any of the tenant's plans.
+             * @example spend
+             */
+            rule: string;
+        };
         Offer: {
             email?: string;
             invited_by: string;
@@ -1927,9 +2154,17 @@ export interface components {
             burst?: number;
             /** Format: date-time */
             expires_at?: string;
-            /** Format: int64 */
-            limit: number;
+            /**
+             * Format: int64
+             * @description Required, but for a deal that sets only overage.
+             */
+            limit?: number;
             match: components["schemas"]["Match"];
+            /**
+             * Format: int64
+             * @description For a calendar. Default: the rule's.
+             */
+            overage?: number;
         };
         Owner: {
             /** @description The day on which the owner's calendar months start. */
@@ -1938,6 +2173,8 @@ export interface components {
             limits?: {
                 [key: string]: components["schemas"]["Allowance"];
             };
+            /** @description Up to 4 KiB of JSON, returned in decisions. */
+            meta?: unknown;
             /**
              * @description Read-only.
              * @example acme
@@ -1945,6 +2182,8 @@ export interface components {
             owner?: string;
             /** @description Saving moves all the owner's keys to this plan, and it is the default for new ones. */
             plan?: string;
+            /** @description While it is set, checks with the owner's keys get a 403 with the reason disabled. */
+            suspended?: boolean;
             /**
              * Format: date-time
              * @description Read-only.
@@ -2161,6 +2400,14 @@ export interface components {
              */
             typical_peak: number;
         };
+        Price: {
+            /** @description Default: all checks. */
+            match?: components["schemas"]["Match"];
+            /** @description A weight for each unit, and for cost. The charge is the sum of each weight times the check's amount. */
+            per: {
+                [key: string]: number;
+            };
+        };
         Problem: {
             /** @description Names the cause and the field. */
             detail: string;
@@ -2176,7 +2423,13 @@ export interface components {
         };
         QuotaUse: {
             /** Format: int64 */
+            credits?: number;
+            /** Format: int64 */
             limit: number;
+            /** @description These three are set by an alert on a balance or on overage. */
+            on?: components["schemas"]["AlertMeasure"];
+            /** Format: int64 */
+            overage?: number;
             /** @description Empty for a counter that all owners share. */
             owner: string;
             plan: string;
@@ -2188,7 +2441,20 @@ export interface components {
             used: number;
         };
         /** @enum {string} */
-        Reason: "rate_limited" | "cost_exceeds_limit" | "denied" | "store_unavailable";
+        Reason: "rate_limited" | "cost_exceeds_limit" | "denied" | "store_unavailable" | "disabled";
+        Recorded: {
+            /** @description The counter store did not answer, so these are only this node's figures. */
+            degraded?: boolean;
+            /** @description Some of this usage was overage. */
+            overage?: boolean;
+            owner: string;
+            plan: string;
+            /** @description It had been recorded before with the same idempotency_key. The figures are those of that time. */
+            replayed?: boolean;
+            rules: components["schemas"]["RuleStanding"][];
+            /** @description The rules that matched but lacked a value for their by. */
+            skipped?: string[];
+        };
         RejectedSubjects: {
             /** @description Every subject was counted exactly. */
             exact: boolean;
@@ -2221,12 +2487,21 @@ export interface components {
             warnings?: components["schemas"]["Warning"][];
         };
         Renewal: {
+            /**
+             * Format: int64
+             * @description In a check the default is 1, and 0 is decided as 1 but charges nothing.
+             */
+            cost?: number;
             ticket: string;
+            /** @description Amounts for the rules that have a unit, such as {"tokens": 1200}. */
+            units?: {
+                [key: string]: number;
+            };
         };
         Renewed: {
             /**
              * Format: int64
-             * @description The first of the ticket's slots ends after this time, unless it is renewed again.
+             * @description The first of the ticket's slots ends after this time, unless it is renewed again. It is 0 without slots.
              */
             slot_ttl_ms: number;
         };
@@ -2271,6 +2546,8 @@ export interface components {
             /** @description How many cells a sliding_window has. Default 10. */
             cells?: number;
             count?: components["schemas"]["Match"];
+            /** @description For a calendar without by: once the limit is used, draw on the owner's grants. */
+            credits?: boolean;
             /** @description Checks that fit any of these are left out. */
             except?: components["schemas"]["Match"][];
             /** @description Treat users and attrs that differ only in case, or in the spaces around them, as one. */
@@ -2297,6 +2574,11 @@ export interface components {
              * @example per-user
              */
             name: string;
+            /**
+             * Format: int64
+             * @description For a calendar: how much more may be used in a cycle, once the limit and any credits are.
+             */
+            overage?: number;
             /** @description The first unexpired one that matches sets the limit. */
             overrides?: components["schemas"]["Override"][];
             /**
@@ -2304,6 +2586,8 @@ export interface components {
              * @example 1s
              */
             period?: string;
+            /** @description The first entry that fits says what a check is charged. If none does, it is charged its cost or unit. */
+            price?: components["schemas"]["Price"][];
             /**
              * @description Default owner: each owner has its own counters. With tenant, they are shared by all keys whose plans
              *     have a rule of this name and shape, and owners' deals do not apply.
@@ -2326,9 +2610,19 @@ export interface components {
         };
         RuleDecision: {
             allowed: boolean;
+            /**
+             * Format: int64
+             * @description For a rule with credits: the owner's balance.
+             */
+            credits?: number;
             /** Format: int64 */
             limit: number;
             name: string;
+            /**
+             * Format: int64
+             * @description For a rule with credits or overage: how much of this cycle's usage is overage.
+             */
+            overage?: number;
             /** Format: int64 */
             remaining: number;
             /** Format: int64 */
@@ -2344,10 +2638,27 @@ export interface components {
         RuleStanding: {
             /** @description What the rule counts by. */
             by?: string[];
+            /**
+             * Format: int64
+             * @description For a rule with credits: the owner's balance.
+             */
+            credits?: number;
+            /**
+             * Format: int64
+             * @description For a rule with credits or overage: how much of used the limit has met, and how much overage it allows.
+             */
+            included?: number;
             /** Format: int64 */
             limit: number;
             /** @description The rule's name. */
             name: string;
+            /**
+             * Format: int64
+             * @description For a rule with credits or overage: how much of this cycle's usage is overage.
+             */
+            overage?: number;
+            /** Format: int64 */
+            overage_limit?: number;
             /** Format: int64 */
             remaining: number;
             /**
@@ -2361,6 +2672,11 @@ export interface components {
              */
             scope?: "tenant";
             shadow?: boolean;
+            /**
+             * Format: date-time
+             * @description For a calendar: when its present cycle began.
+             */
+            started_at?: string;
             /** @description Whose counter it is, such as "user=42". Left out for a rule with one counter. */
             subject?: string;
             unit?: string;
@@ -2416,8 +2732,19 @@ export interface components {
         Simulated: {
             decisions: components["schemas"]["Decision"][];
         };
+        SimulatedGrant: {
+            /** Format: int64 */
+            amount: number;
+            /** Format: date-time */
+            expires_at?: string;
+            /** @description Default: the owner of the checks that name none. */
+            owner?: string;
+            rule: string;
+        };
         Simulation: {
             checks: components["schemas"]["TimedCheck"][];
+            /** @description Up to 100, there from the start. */
+            grants?: components["schemas"]["SimulatedGrant"][];
             plan: components["schemas"]["Plan"];
         };
         SoughtSecret: {
@@ -2441,6 +2768,34 @@ export interface components {
             name: string;
             plan: components["schemas"]["PlanSpec"];
             title: string;
+        };
+        Statement: {
+            /** Format: int64 */
+            credits: number;
+            /** @description A final statement never changes. */
+            final: boolean;
+            /** Format: date-time */
+            from: string;
+            /** @description The same for as long as the tenant exists. */
+            id: string;
+            /** Format: int64 */
+            included: number;
+            /** Format: int64 */
+            overage: number;
+            owner: string;
+            /** @description The plan of the cycle's last check. */
+            plan: string;
+            rule: string;
+            /**
+             * Format: date-time
+             * @description The first moment of the next cycle.
+             */
+            to: string;
+            /**
+             * Format: int64
+             * @description The sum of included, credits and overage.
+             */
+            used: number;
         };
         SubjectRejections: {
             /** @description The plan's deny list rejected the subject. */
@@ -2509,6 +2864,8 @@ export interface components {
             method?: string;
             /** @description The owner of the key that makes the check. Each has its own counters. */
             owner?: string;
+            /** @description Charge it whatever the limits say, as /v1/record does. */
+            record?: boolean;
             /** @description Ask for a ticket, to correct the amounts later. */
             reserve?: boolean;
             /** @description Amounts for the rules that have a unit, such as {"tokens": 1200}. */
@@ -3207,7 +3564,7 @@ export interface operations {
                     "application/json": components["schemas"]["Decision"];
                 };
             };
-            /** @description On the plan's deny list */
+            /** @description Denied, or the key is disabled */
             403: {
                 headers: {
                     [name: string]: unknown;
@@ -3305,7 +3662,7 @@ export interface operations {
                 /** @description Only this result */
                 result?: "allowed" | "rejected" | "would_be_rejected";
                 /** @description Only rejections for this reason */
-                reason?: "rate_limited" | "cost_exceeds_limit" | "denied" | "store_unavailable";
+                reason?: "rate_limited" | "cost_exceeds_limit" | "denied" | "store_unavailable" | "disabled";
                 /** @description Only this key, by id */
                 key?: string;
                 /** @description Only this owner */
@@ -3451,7 +3808,7 @@ export interface operations {
                 };
                 content?: never;
             };
-            /** @description On the plan's deny list */
+            /** @description Denied, or the key is disabled */
             403: {
                 headers: {
                     /** @description The decision's reason, or the end of the problem's type */
@@ -3560,7 +3917,7 @@ export interface operations {
                 };
                 content?: never;
             };
-            /** @description Rejected by a rule, or on the plan's deny list */
+            /** @description Rejected by a rule, denied, or the key is disabled */
             403: {
                 headers: {
                     /** @description Seconds, rounded up */
@@ -4690,6 +5047,123 @@ export interface operations {
             };
         };
     };
+    listGrants: {
+        parameters: {
+            query?: {
+                /** @description One rule */
+                rule?: string;
+                /** @description The next_cursor of the page before */
+                cursor?: string;
+                /** @description Up to 1,000; default 100 */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The owner */
+                owner: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List-Grant"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createGrant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The owner */
+                owner: string;
+            };
+            cookie?: never;
+        };
+        /** @description The credit */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewGrant"];
+            };
+        };
+        responses: {
+            /** @description The idempotency_key has made this grant already */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Grant"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Grant"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    voidGrant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The owner */
+                owner: string;
+                /** @description The grant's id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     changePassword: {
         parameters: {
             query?: never;
@@ -5143,6 +5617,71 @@ export interface operations {
             };
         };
     };
+    record: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The request, and what it has used */
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Check"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recorded"];
+                };
+            };
+            /** @description The key may not be used */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                };
+            };
+            /** @description A price comes to more than 10^12 */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                };
+            };
+            /** @description The counter store is down; or a problem */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     renew: {
         parameters: {
             query?: never;
@@ -5153,7 +5692,7 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description The ticket */
+        /** @description The ticket, and any new amounts */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["Renewal"];
@@ -5167,6 +5706,24 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Renewed"];
+                };
+            };
+            /** @description The new amounts were refused */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
+                };
+            };
+            /** @description The new amounts were refused */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Decision"];
                 };
             };
             /** @description A problem */
@@ -5333,6 +5890,95 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["List-StarterPlan"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listStatements: {
+        parameters: {
+            query?: {
+                /** @description One owner */
+                owner?: string;
+                /** @description One plan */
+                plan?: string;
+                /** @description One rule */
+                rule?: string;
+                /** @description Cycles that end after this time or date */
+                from?: string;
+                /** @description Cycles that start before this time or date */
+                to?: string;
+                /** @description Only final statements, or only open ones */
+                final?: boolean;
+                /** @description The next_cursor of the page before */
+                cursor?: string;
+                /** @description Up to 1,000; default 100 */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List-Statement"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    exportStatements: {
+        parameters: {
+            query?: {
+                /** @description One owner */
+                owner?: string;
+                /** @description One plan */
+                plan?: string;
+                /** @description One rule */
+                rule?: string;
+                /** @description Cycles that end after this time or date */
+                from?: string;
+                /** @description Cycles that start before this time or date */
+                to?: string;
+                /** @description Only final statements, or only open ones */
+                final?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string;
+                    "text/csv": string;
                 };
             };
             /** @description A problem */
