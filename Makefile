@@ -92,6 +92,10 @@ bench: build ## Measure speed against the baselines (flags in BENCHFLAGS; try BE
 	@scripts/require-programs.sh redis-server wrk
 	cd bench && CGO_ENABLED=0 go build -trimpath -o ../bin/bench .
 	bin/bench $(BENCHFLAGS)
+	$(if $(BENCHFLAGS),,$(MAKE) bench-closing)
+
+bench-closing: ## Measure making 100,000 statements final at one midnight
+	go test ./internal/billing -run '^$$' -bench Closing -benchtime 1x
 
 prerequisites: $(NODE_MODULES) ## Install the programs and packages that the tests need
 	@scripts/require-programs.sh

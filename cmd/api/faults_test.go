@@ -195,3 +195,15 @@ func TestRedisOutagesAreAnsweredAndChargedAfterwards(t *testing.T) {
 		})
 	}
 }
+
+func TestAKilledNodeChangesNoStatement(t *testing.T) {
+	stores := sharedStores(t)
+	doomed, survivor := serve(t, stores...), serve(t, stores...)
+	team := doomed.SignUp(t)
+	key := team.KeyOn(`{"rules": [{"name": "r", "limit": 100, ` + exactQuota + `}]}`)
+	key.Check(`{"cost": 42}`).Is(200)
+	require.NoError(t, doomed.Process.Kill())
+	apitest.Eventually(t, "the other node has the figure", func() bool {
+		return team.Via(survivor.API).Get("/v1/statements").At("items.0.used").Int() == 42
+	})
+}

@@ -122,7 +122,7 @@ func (q *query) statementFilter() billing.Filter {
 	if !filter.To.IsZero() && filter.From.After(filter.To) {
 		q.fail("from is after to")
 	}
-	if q.text("final") != "" {
+	if q.unread.Get("final") != "" {
 		filter.Final = new(q.flag("final"))
 	}
 	return filter

@@ -26,13 +26,15 @@ func belongings(team *apitest.Team) (*apitest.Key, map[string]string) {
 		"tokens":   made("/v1/tokens", `{"name": "private", "access": "read"}`),
 		"channels": made("/v1/channels", `{"name": "private", "type": "webhook", "url": "http://localhost:1/private"}`),
 	}
+	ids["grants"] = made("/v1/owners/private/grants", `{"rule": "private", "amount": 5}`)
+	apitest.Eventually(team.T, "there is a statement", func() bool { return team.Get("/v1/statements").At("items.#").Int() == 1 })
 	apitest.Eventually(team.T, "the checks are in the usage", func() bool { return team.Get("/v1/usage").At("checks").Int() == 2 })
 	return key, ids
 }
 
 func anIncident(team *apitest.Team) (id string) {
 	team.Post("/v1/alerts", `{"name": "private", "type": "quota", "channels": []}`).Is(201)
-	team.KeyOn(`{"rules": [{"name": "private", "algorithm": "calendar", "limit": 1, "period": "day"}]}`).Check(`{}`).Is(200)
+	team.KeyOn(`{"rules": [{"name": "private", "algorithm": "calendar", "limit": 1, "period": "day", "credits": true}]}`).Check(`{}`).Is(200)
 	apitest.Eventually(team.T, "the quota alert goes off", func() bool {
 		id = team.Get("/v1/incidents").Text("items.0.id")
 		return id != ""
@@ -73,6 +75,12 @@ func TestAnotherTenantSeesAndChangesNothing(t *testing.T) {
 			case !r.takes("Management"):
 			case r.method == http.MethodPut && hasObject:
 				puts = append(puts, r)
+			case r.OperationID == "createGrant":
+				stranger.Post(r.naming(t, ids), `{"rule": "private", "amount": 1}`).Fails(400, "no plan has")
+			case r.OperationID == "listGrants":
+				stranger.Get(r.naming(t, ids)).Has(`{"items.#": 0}`)
+			case r.OperationID == "voidGrant":
+				stranger.Delete("/v1/owners/private/grants/" + ids["grants"]).Fails(404)
 			case r.OperationID == "patchOwner": // makes the stranger's own, as a PUT does
 			case hasObject:
 				stranger.Do(r.method, r.naming(t, ids), bodyFor(r)).Fails(404)

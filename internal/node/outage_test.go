@@ -156,7 +156,8 @@ func TestCleanStopKeepsWhatIsOwedToRedis(t *testing.T) {
 			t.Parallel()
 			b := startBreakable(t)
 			api := apitest.Start(t, database, b.use)
-			key := api.SignUp(t).KeyOn(monthly("local"))
+			team := api.SignUp(t)
+			key := team.KeyOn(monthly("local"))
 			key.Check(`{"cost": 2}`).Is(200)
 			b.proxy.Cut()
 			key.Check(`{"cost": 5}`).Is(200).Has(`{"degraded": true}`)
@@ -169,7 +170,7 @@ func TestCleanStopKeepsWhatIsOwedToRedis(t *testing.T) {
 			}
 			awaitUsed(key, "", 7)
 			db := api.Database(t)
-			awaitCheckpoints(t, db, 7)
+			apitest.Eventually(t, "the statement has it", func() bool { return team.Via(api).Get("/v1/statements").At("items.0.used").Int() == 7 })
 			apitest.Eventually(t, "the debt is deleted", func() bool {
 				var debts int64
 				require.NoError(t, db.Read(t.Context(), func(db *gorm.DB) error { return db.Table("debts").Count(&debts).Error }))

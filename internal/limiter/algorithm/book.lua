@@ -13,8 +13,9 @@ local books = {}
 
 -- What is damaged reads as lost, and comes back from the database.
 local function decode(text, fields)
-  local rows, at = { version = 0 }, 1
+  local rows = { version = 0 }
   if text and #text % (8 * #fields) == 8 then
+    local at
     rows.version, at = unpack_from('<d', text)
     while at <= #text do
       local row = {}

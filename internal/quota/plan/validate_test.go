@@ -142,7 +142,7 @@ func TestDefaultsOfEachAlgorithm(t *testing.T) {
 		algorithmWith("fixed_window", `, "period": "1s"`):                              {Algorithm: algorithm.FixedWindow, Period: second},
 		algorithmWith("sliding_window", `, "period": "1s"`):                            {Algorithm: algorithm.SlidingWindow, Period: second, Cells: 10},
 		algorithmWith("sliding_log", `, "period": "1s"`):                               {Algorithm: algorithm.SlidingLog, Period: second},
-		algorithmWith("calendar", `, "period": "week"`):                                {Algorithm: algorithm.CalendarWindow, Calendar: algorithm.Calendar{Cycle: algorithm.Week}},
+		algorithmWith("calendar", `, "period": "week"`):                                {Algorithm: algorithm.CalendarWindow, Calendar: algorithm.Calendar{Cycle: algorithm.Week}, Billed: true},
 		algorithmWith("concurrency", ``):                                               {Algorithm: algorithm.Concurrency, TTL: 30 * second},
 		algorithmWith("warm_up", `, "period": "1s", "warmup": "1s", "max_wait": "0s"`): {Algorithm: algorithm.WarmUp, Period: second, Warmup: second},
 		algorithmWith("warm_up", `, "period": "1s", "warmup": "1s", "max_wait": "300ms"`): {
