@@ -28,6 +28,7 @@ var auditActions = map[string]string{
 	"DELETE /v1/owners/:owner":            "owner.deleted",
 	"POST /v1/owners/:owner/grants":       "grant.created",
 	"DELETE /v1/owners/:owner/grants/:id": "grant.voided",
+	"DELETE /v1/bans/:id":                 "ban.lifted",
 	"POST /v1/channels":                   "channel.created",
 	"PATCH /v1/channels/:id":              "channel.updated",
 	"DELETE /v1/channels/:id":             "channel.deleted",

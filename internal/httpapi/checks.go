@@ -16,6 +16,11 @@ var statusOfReason = map[quota.Reason]int{
 	"":                     http.StatusOK,
 	quota.RateLimited:      http.StatusTooManyRequests,
 	quota.CostExceedsLimit: http.StatusTooManyRequests,
+	quota.Banned:           http.StatusTooManyRequests,
+	quota.CircuitOpen:      http.StatusTooManyRequests,
+	quota.Queued:           http.StatusTooManyRequests,
+	quota.QueueFull:        http.StatusTooManyRequests,
+	quota.HandoffFailed:    http.StatusServiceUnavailable,
 	quota.Denied:           http.StatusForbidden,
 	quota.Disabled:         http.StatusForbidden,
 	quota.StoreUnavailable: http.StatusServiceUnavailable,
@@ -75,6 +80,25 @@ func (a *api) record(c *gin.Context, caller catalog.Caller) error {
 		return a.writeDecision(c, statusOfReason[decision.Reason], decision)
 	}
 	return answer(c, http.StatusOK, recorded, err)
+}
+
+// @Summary		Leave a waiting room
+// @Description	Gives up the visitor's seat, or place in the queue, in each waiting room that applies to the check.
+// @ID			leave
+// @Tags		checks
+// @Security	APIKey
+// @Param		X-Headgate-Tenant	header	string	false	"A tenant's id; the key of any other is a 401"
+// @Param		check	body		quota.Check		true	"The same check that let the visitor in"
+// @Success		200		{object}	quota.Left
+// @Failure		default	{object}	Problem
+// @Router		/v1/leave [post]
+func (a *api) leave(c *gin.Context, caller catalog.Caller) error {
+	var check quota.Check
+	if err := checkBody.read(c, &check); err != nil {
+		return err
+	}
+	left, err := a.Quota.Leave(c.Request.Context(), caller, &check)
+	return answer(c, http.StatusOK, left, err)
 }
 
 type batchRequest struct {

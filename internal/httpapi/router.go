@@ -20,6 +20,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/tenant"
 	"github.com/headgate-quota/headgate/internal/usage"
+	"github.com/headgate-quota/headgate/internal/usage/bans"
 	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 	"github.com/headgate-quota/headgate/internal/usage/preview"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -39,6 +40,7 @@ type Services struct {
 	Previews    *preview.Store
 	Delivery    *delivery.Service
 	Alerts      *alerting.Service
+	Bans        *bans.Register
 	Billing     *billing.Service
 	Logger      *slog.Logger
 	Now         func() time.Time
@@ -83,7 +85,7 @@ func New(services Services) (*gin.Engine, error) {
 	a.routeGateways(router)
 	for _, route := range []func(gin.IRoutes){
 		a.routeChecks, a.routeAccounts, a.routeTeam, a.routeCatalog, a.routeUsage, a.routeDecisions, a.routeChannels, a.routeAlerts,
-		a.routeBilling,
+		a.routeBilling, a.routeBans,
 	} {
 		route(router.Group("/v1"))
 	}
@@ -97,6 +99,7 @@ func (a *api) routeChecks(v1 gin.IRoutes) {
 	v1.POST("/check", a.keyed(a.check))
 	v1.POST("/check/batch", a.keyed(a.checkBatch))
 	v1.POST("/record", a.keyed(a.record))
+	v1.POST("/leave", a.keyed(a.leave))
 	v1.POST("/settle", a.keyed(a.settle))
 	v1.POST("/renew", a.keyed(a.renew))
 	v1.GET("/quota", a.keyed(a.quota))

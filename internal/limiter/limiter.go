@@ -17,6 +17,8 @@ type Check struct {
 	// Claims must name distinct counters.
 	Claims []Claim
 	DryRun bool
+	// Witnessed makes a DryRun count toward bans and queues, because it is one part of a real check.
+	Witnessed bool
 	// Ticket is stored if the check is charged. It must be set if a claim's algorithm TakesTicket.
 	Ticket      *Ticket
 	Idempotency *Idempotency
@@ -37,8 +39,8 @@ type Claim struct {
 	// Cost 0 is decided as cost 1 and charges nothing.
 	Cost int64 `json:"cost"`
 	Role Role  `json:"role,omitzero"`
-	// Wallet is set if the rule has Credits.
-	Wallet ID `json:"wallet,omitzero"`
+	// Other is the wallet of a rule with Credits, the counter that a ban guards, or the visitor of a waiting room.
+	Other ID `json:"other,omitzero"`
 }
 
 // Role is the part that a claim plays in its check.
@@ -86,6 +88,9 @@ func (c *Claim) Remaining(verdict *Verdict) int64 {
 	}
 	return c.Rule.Remaining(verdict.Used)
 }
+
+// Leaves reports whether a reset of the claim is for its visitor alone.
+func (c *Claim) Leaves() bool { return c.Rule.Traits().HasVisitors && c.Other != ID{} }
 
 // FailurePolicy says how a check is decided while Redis does not answer.
 type FailurePolicy uint8

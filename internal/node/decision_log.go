@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/headgate-quota/headgate/internal/usage/bans"
 	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
@@ -36,5 +37,13 @@ func (n *Node) openDecisionLog(context.Context) error {
 	s.DecisionLog = decisionlog.Open(n.loopEnv(), retention)
 	n.listeners = append(n.listeners, s.DecisionLog)
 	n.onClose(s.DecisionLog.Close)
+	return nil
+}
+
+func (n *Node) openBans(context.Context) error {
+	s := &n.services
+	s.Bans = bans.Open(n.loopEnv(), s.Counters, s.DecisionLog.Retention())
+	n.listeners = append(n.listeners, s.Bans)
+	n.onClose(s.Bans.Close)
 	return nil
 }

@@ -66,7 +66,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	}
 	for _, step := range []func(context.Context) error{
 		n.lockDataDir, n.openDatabase, n.openCounters, n.openCeilings, n.openCatalog,
-		n.openUsage, n.openDecisionLog, n.openPreview, n.openDelivery, n.openBilling, n.openCheckpoints, n.openAlerting, n.openKafka, n.serveMetrics,
+		n.openUsage, n.openDecisionLog, n.openBans, n.openPreview, n.openDelivery, n.openBilling, n.openCheckpoints, n.openAlerting, n.openKafka, n.serveMetrics,
 		n.openQuota, n.openTenants, n.serveAPI, n.publishURL, n.serveEnvoy,
 	} {
 		if err := step(ctx); err != nil {

@@ -3,10 +3,12 @@ package quota
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
 // admit holds a call to the tenant's ceiling on checks. A sandbox has no ceilings, and gets nil.
@@ -57,7 +59,16 @@ func (s *Service) thoseThatAddNothing(ctx context.Context, use *ceiling.Tenant, 
 // eachAddition reports what a decided check has added to the store or, if it was not charged, would add.
 // A counter that holds no more than this check's cost is taken for a new one.
 func eachAddition(check *limiter.Check, charged bool, add func(life time.Duration, bytes int)) {
-	if !check.Result.Allowed || check.Result.Replay != nil {
+	if check.Result.Replay != nil {
+		return
+	}
+	for i := range check.Result.Verdicts {
+		if rule := &check.Claims[i].Rule; rule.Gate != nil && gateGrows(check, i, charged) {
+			once, _ := rule.Traits().ExtraBytes(rule)
+			add(rule.Memory(), ceiling.CounterBytes+once)
+		}
+	}
+	if !check.Result.Allowed {
 		return
 	}
 	for i, verdict := range check.Result.Verdicts {
@@ -66,7 +77,7 @@ func eachAddition(check *limiter.Check, charged bool, add func(life time.Duratio
 			once, eachCharge = extra(&claim.Rule)
 		}
 		switch isNew := verdict.Used == 0 || charged && verdict.Used <= claim.Cost; {
-		case claim.Cost == 0 || !verdict.Allowed || charged && takesSlot(*claim): // a slot is counted with its ticket
+		case claim.Cost == 0 || claim.Rule.Gate != nil || !verdict.Allowed || charged && takesSlot(*claim): // a slot is counted with its ticket
 		case isNew:
 			add(verdict.Reset, ceiling.CounterBytes+once+eachCharge)
 		case charged && eachCharge > 0: // counted, but never refused: a counter that exists keeps working
@@ -79,6 +90,21 @@ func eachAddition(check *limiter.Check, charged bool, add func(life time.Duratio
 	if key := check.Idempotency; key != nil {
 		add(key.TTL, recordBytes(key.Memo, len(check.Claims)))
 	}
+}
+
+// gateGrows is for the i-th claim. Bans and queues grow by rejections, and a breaker by the result that follows.
+func gateGrows(check *limiter.Check, i int, charged bool) bool {
+	claim, detail := &check.Claims[i], check.Result.Verdicts[i].Detail
+	switch {
+	case detail == nil || detail[3] != algorithm.Stranger:
+		return detail != nil && detail[3] == algorithm.Newcomer
+	case claim.Rule.Traits().Reports:
+		return check.Result.Allowed
+	case claim.Rule.Algorithm == algorithm.Ban:
+		guarded := slices.IndexFunc(check.Claims, func(c limiter.Claim) bool { return c.Counter == claim.Other })
+		return !charged && !check.Result.Verdicts[guarded].Allowed
+	}
+	return !charged
 }
 
 func recordBytes(memo []byte, claims int) int {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
-	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -20,13 +19,15 @@ const (
 	Denied           Reason = "denied"
 	StoreUnavailable Reason = "store_unavailable"
 	Disabled         Reason = "disabled"
+	Banned           Reason = "banned"
+	CircuitOpen      Reason = "circuit_open"
+	Queued           Reason = "queued"
+	QueueFull        Reason = "queue_full"
+	HandoffFailed    Reason = "handoff_failed"
 )
 
 // Reasons lists them all.
-var Reasons = []Reason{RateLimited, CostExceedsLimit, Denied, StoreUnavailable, Disabled}
-
-// adaptiveRetry is how soon a lowered limit can next rise.
-const adaptiveRetry = time.Second
+var Reasons = []Reason{RateLimited, CostExceedsLimit, Denied, StoreUnavailable, Disabled, Banned, CircuitOpen, Queued, QueueFull, HandoffFailed}
 
 // Decision is the answer to a Check.
 type Decision struct {
@@ -42,10 +43,14 @@ type Decision struct {
 	Remaining *int64 `json:"remaining,omitzero" format:"int64"`
 	// The time until the rule's counter is whole again.
 	ResetMs *int64 `json:"reset_ms,omitzero" format:"int64"`
-	// An otherwise idle caller passes then, and not before.
+	// An otherwise idle caller passes then, and not before. For a visitor who is queued, it is when to ask again.
 	RetryAfterMs int64 `json:"retry_after_ms,omitzero" format:"int64"`
 	// The caller must wait this long before going ahead.
 	WaitMs int64 `json:"wait_ms,omitzero" format:"int64"`
+	// For a visitor who is queued: 1 is next. Those who come before the room opens have none yet.
+	Position int64 `json:"position,omitzero" format:"int64"`
+	// For such a visitor: the wait, if everyone stays for the rule's ttl.
+	EstimatedWaitMs int64 `json:"estimated_wait_ms,omitzero" format:"int64"`
 	// The rejecting rule's own text.
 	Message string `json:"message,omitzero"`
 	// The rules that applied, in plan order.
@@ -78,6 +83,8 @@ type RuleDecision struct {
 	ResetMs   int64  `json:"reset_ms" validate:"required" format:"int64"`
 	Shadow    bool   `json:"shadow,omitzero"`
 	Beyond
+	// For a breaker.
+	State string `json:"state,omitzero" enums:"closed,open,half_open"`
 } // @name RuleDecision
 
 // Milliseconds rounds up, as every _ms field does.
@@ -94,6 +101,7 @@ func (a *attempt) decide() *Decision {
 		d.Rules[i] = RuleDecision{
 			Name: applied.Name, Allowed: verdict.Allowed, Shadow: applied.Shadow,
 			Limit: limitOf(claim), Remaining: claim.Remaining(&verdict), ResetMs: Milliseconds(verdict.Reset), Beyond: beyondOf(claim, &verdict),
+			State: breakerState(claim, &verdict),
 		}
 		d.Overage = d.Overage || d.Allowed && drewOverage(claim, &verdict, a.request.dryRun)
 	}
@@ -106,7 +114,7 @@ func (a *attempt) decide() *Decision {
 		d.allow(a.selection.Claims, verdicts)
 		d.Ticket, d.SlotTTLMs = a.ticket, a.slotTTLMs()
 	default:
-		d.reject(&a.selection, verdicts)
+		a.reject(d)
 	}
 	return d
 }
@@ -114,7 +122,7 @@ func (a *attempt) decide() *Decision {
 func (d *Decision) allow(claims []limiter.Claim, verdicts []limiter.Verdict) {
 	leastRoom := int64(math.MaxInt64)
 	for i := range claims {
-		if claims[i].Role != limiter.Enforce {
+		if claims[i].Role != limiter.Enforce || claims[i].Rule.Gate != nil {
 			continue
 		}
 		d.WaitMs = max(d.WaitMs, Milliseconds(verdicts[i].Delay))
@@ -134,31 +142,10 @@ func roomFor(claim *limiter.Claim, remaining int64) int64 {
 	return remaining / cost
 }
 
-func (d *Decision) reject(selection *plan.Selection, verdicts []limiter.Verdict) {
-	const never = time.Duration(math.MaxInt64)
-	longest := time.Duration(-1)
-	for i, verdict := range verdicts {
-		retry := verdict.Delay
-		switch {
-		case verdict.Allowed || selection.Claims[i].Role != limiter.Enforce:
-			continue
-		case verdict.Never && selection.Applied[i].Lowered:
-			retry = adaptiveRetry
-		case verdict.Never:
-			retry = never
-		}
-		if retry > longest {
-			longest, d.Message = retry, selection.Applied[i].Message
-			d.lead(i, selection.Claims)
-		}
-	}
-	if d.Reason = CostExceedsLimit; longest != never {
-		d.Reason, d.RetryAfterMs = RateLimited, max(Milliseconds(longest), 1)
-	}
-}
-
-// lead gives the decision one rule's figures.
+// lead gives the decision one rule's figures. A gate has none that would mean a rate to a client.
 func (d *Decision) lead(i int, claims []limiter.Claim) {
 	rule := &d.Rules[i]
-	d.Rule, d.Limit, d.Remaining, d.ResetMs, d.policy = rule.Name, &rule.Limit, &rule.Remaining, &rule.ResetMs, &claims[i].Rule
+	if d.Rule = rule.Name; claims[i].Rule.Gate == nil {
+		d.Limit, d.Remaining, d.ResetMs, d.policy = &rule.Limit, &rule.Remaining, &rule.ResetMs, &claims[i].Rule
+	}
 }

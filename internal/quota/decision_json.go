@@ -16,6 +16,7 @@ func (d *Decision) AppendJSON(to []byte) []byte {
 		j = j.figures(*d.Limit, *d.Remaining, *d.ResetMs)
 	}
 	j = j.span(`,"retry_after_ms":`, d.RetryAfterMs).span(`,"wait_ms":`, d.WaitMs)
+	j = j.span(`,"position":`, d.Position).span(`,"estimated_wait_ms":`, d.EstimatedWaitMs)
 	if d.Message != "" {
 		j = wire.AppendText(append(j, `,"message":`...), d.Message)
 	}
@@ -31,7 +32,7 @@ func (j jsonText) rules(rules []RuleDecision) jsonText {
 	for i := range rules {
 		r := &rules[i]
 		j = j.mark(",", i > 0).name(`{"name":`, r.Name).flag(`,"allowed":`, r.Allowed).figures(r.Limit, r.Remaining, r.ResetMs)
-		j = append(j.mark(`,"shadow":true`, r.Shadow).optional(`,"credits":`, r.Credits).optional(`,"overage":`, r.Overage), '}')
+		j = append(j.mark(`,"shadow":true`, r.Shadow).optional(`,"credits":`, r.Credits).optional(`,"overage":`, r.Overage).name(`,"state":`, r.State), '}')
 	}
 	return append(j, ']')
 }

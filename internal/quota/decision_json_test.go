@@ -11,11 +11,11 @@ import (
 )
 
 func TestAppendJSONEqualsTheEncoder(t *testing.T) {
-	rule := RuleDecision{Name: "a", Allowed: true, Limit: 1, Remaining: 2, ResetMs: 3, Shadow: true, Beyond: Beyond{new(int64(0)), new(int64(9))}}
+	rule := RuleDecision{Name: "a", Allowed: true, Limit: 1, Remaining: 2, ResetMs: 3, Shadow: true, State: "open", Beyond: Beyond{new(int64(0)), new(int64(9))}}
 	full := Decision{
 		Allowed: true, Reason: Denied, Rule: "a", Plan: "p", Owner: "\"ünï\"\n<\xff", Limit: new(int64(0)), Remaining: new(int64(5)),
 		ResetMs: new(int64(1e12)), RetryAfterMs: 6, WaitMs: 7, Message: "a\\b\u2028", Rules: []RuleDecision{rule, {Name: "b"}},
-		Skipped: []string{"c", "d"}, Ticket: "hgt_x", SlotTTLMs: 8, Degraded: true, Replayed: true, Overage: true, Meta: wire.Raw(`{"a":[1]}`),
+		Skipped: []string{"c", "d"}, Ticket: "hgt_x", SlotTTLMs: 8, Degraded: true, Replayed: true, Position: 1, EstimatedWaitMs: 2, Overage: true, Meta: wire.Raw(`{"a":[1]}`),
 	}
 	for _, filled := range []any{full, rule} {
 		for field, value := range reflect.ValueOf(filled).Fields() {

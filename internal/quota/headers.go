@@ -11,7 +11,9 @@ import (
 // AddHeaders writes the rate-limit headers of the top-level rule, for every transport that has
 // headers. Rule names need no escaping.
 func (d *Decision) AddHeaders(header http.Header, now time.Time) {
-	if d.Reason == StoreUnavailable {
+	if d.RetryAfterMs > 0 {
+		header["Retry-After"] = []string{itoa(ceilSeconds(d.RetryAfterMs))}
+	} else if d.Reason == StoreUnavailable {
 		header["Retry-After"] = []string{"1"}
 	}
 	if d.policy == nil {
@@ -20,8 +22,7 @@ func (d *Decision) AddHeaders(header http.Header, now time.Time) {
 	remaining, window := itoa(*d.Remaining), itoa(ceilSeconds(*d.ResetMs))
 	if d.RetryAfterMs > 0 {
 		// A client may hold off until the window ends, so it must not outlast the retry time.
-		window = itoa(ceilSeconds(d.RetryAfterMs))
-		header["Retry-After"] = []string{window}
+		window = header["Retry-After"][0]
 	}
 	values := []string{
 		// The IETF draft renamed r and t to a and w; clients ignore the pair that they do not know.

@@ -48,7 +48,7 @@ func (a *attempt) askForReplay() error {
 func trimmed(selection plan.Selection) plan.Selection {
 	kept := plan.Selection{Skipped: selection.Skipped}
 	for i, claim := range selection.Claims {
-		claim.Counter, claim.Wallet, claim.Rule.Calendar.Zone = limiter.ID{}, limiter.ID{}, ""
+		claim.Counter, claim.Other, claim.Rule.Calendar.Zone = limiter.ID{}, limiter.ID{}, ""
 		kept.Claims = append(kept.Claims, claim)
 		kept.Applied = append(kept.Applied, plan.Applied{Name: selection.Applied[i].Name, Shadow: selection.Applied[i].Shadow})
 	}

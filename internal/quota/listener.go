@@ -33,6 +33,8 @@ type Outcome struct {
 	// Decision.Rules, Claims, Applied and Verdicts have one entry for each rule that applied.
 	*plan.Selection
 	Verdicts []limiter.Verdict
+	// InForce has the bans that the check has met or begun.
+	InForce []Ban
 }
 
 // Charged is what the check took from its i-th rule.
@@ -82,7 +84,7 @@ func (s *Service) announce(a *attempt, decision *Decision) {
 	}
 	a.outcome = Outcome{
 		Holder: &a.caller.Holder, At: a.at, Request: &a.request.Request, Decision: decision, Exempt: a.exempt,
-		Selection: &a.selection, Verdicts: a.verdicts(),
+		Selection: &a.selection, Verdicts: a.verdicts(), InForce: a.bans,
 	}
 	for _, listener := range s.listeners {
 		listener.Decided(&a.outcome)
@@ -104,7 +106,7 @@ func (s *Service) announceSettled(record *liveTicket, cost wire.Optional[wire.Co
 	}
 	for i := range record.Claims {
 		claim := &record.Claims[i]
-		if difference := changeOf(i); difference != 0 && !takesSlot(claim.Claim) {
+		if difference := changeOf(i); difference != 0 && !takesSlot(claim.Claim) && !reports(claim.Claim) {
 			adjustment.Rules = append(adjustment.Rules, RuleAdjustment{Name: claim.Name, Unit: claim.Unit, Subject: claim.Subject, Difference: difference})
 			adjustment.Claims = append(adjustment.Claims, claim.Claim)
 		}

@@ -40,10 +40,11 @@ func (s *Service) Record(ctx context.Context, caller catalog.Caller, check Check
 	return &Recorded{Standing: *a.standing(), Overage: decision.Overage, Replayed: decision.Replayed}, decision, nil
 }
 
-// force makes every claim pass, and leaves out the slots, since the work is over. A price that overflows refuses all.
+// force makes every claim pass, and leaves out slots and gates, since the work is over. A price that overflows refuses all.
 func force(s *plan.Selection) {
+	s.Bans = nil
 	for i := len(s.Claims) - 1; i >= 0; i-- {
-		if s.Claims[i].Rule.Traits().TakesTicket {
+		if rule := &s.Claims[i].Rule; rule.Traits().TakesTicket || rule.Gate != nil {
 			s.Claims, s.Applied = slices.Delete(s.Claims, i, i+1), slices.Delete(s.Applied, i, i+1)
 		}
 	}

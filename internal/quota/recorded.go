@@ -28,7 +28,7 @@ func (b *Sandbox) CheckRecorded(ctx context.Context, caller catalog.Caller, at t
 		refusal: refusalOf(&caller, &recorded.Subject), exempt: caller.Plan.Exempts(&recorded.Subject),
 		selection: Demands(caller, at, recorded),
 	}
-	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Claims}
+	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Work()}
 	if a.refusal == "" {
 		if err := a.askForTicket(); err != nil {
 			return nil, err

@@ -31,7 +31,7 @@ func (s *Service) Reset(ctx context.Context, caller catalog.Caller, check *Check
 	if err != nil || reset.DryRun {
 		return reset, err
 	}
-	if err := s.counters.Reset(ctx, caller.Counters, chosen.Claims); err != nil {
+	if err := s.counters.Reset(ctx, caller.Counters, chosen.Work()); err != nil {
 		return nil, err
 	}
 	return reset, s.announceReset(ctx, &caller.Holder, chosen)
@@ -44,10 +44,18 @@ func (a *attempt) toReset(only []string) (reset *CountersReset, chosen *plan.Sel
 	somebody := a.request.User != "" || a.request.IP.IsValid() || len(a.request.Attrs) > 0
 	for i, applied := range a.selection.Applied {
 		claim := a.selection.Claims[i]
+		if claim.Leaves() {
+			claim.Other = limiter.ID{} // the whole room is emptied
+		}
 		wider := applied.Subject() == "" && (somebody || claim.Scope == limiter.TenantScope)
 		if slices.Contains(only, applied.Name) || len(only) == 0 && !wider {
 			reset.Reset, reset.Counters = append(reset.Reset, applied.Name), append(reset.Counters, a.counter(i))
 			chosen.Claims, chosen.Applied = append(chosen.Claims, claim), append(chosen.Applied, applied)
+		}
+	}
+	for _, ban := range a.selection.Bans {
+		if slices.ContainsFunc(chosen.Claims, func(c limiter.Claim) bool { return c.Counter == ban.Other }) {
+			chosen.Bans = append(chosen.Bans, ban)
 		}
 	}
 	for _, name := range only {

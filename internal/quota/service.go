@@ -43,6 +43,7 @@ type attempt struct {
 	selection       plan.Selection
 	work            limiter.Check
 	ticket          string
+	bans            []Ban
 	// fingerprint is set with an idempotency key.
 	fingerprint limiter.ID
 	outcome     Outcome
@@ -115,7 +116,7 @@ func (s *Service) prepare(caller catalog.Caller, check *Check, now time.Time) (*
 	if a.request.record {
 		force(&a.selection)
 	}
-	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Claims, DryRun: a.request.dryRun, OnFailure: caller.Plan.OnStoreFailure()}
+	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Work(), DryRun: a.request.dryRun, OnFailure: caller.Plan.OnStoreFailure()}
 	if a.request.dryRun {
 		return a, nil
 	}
@@ -152,6 +153,7 @@ func (s *Service) conclude(a *attempt) (*Decision, error) {
 	case a.work.Result.Replay != nil:
 		return a.replay()
 	}
+	a.applyBans()
 	decision := a.decide()
 	s.announce(a, decision)
 	return decision, nil

@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -17,6 +18,7 @@ import (
 type Settlement struct {
 	Ticket string `json:"ticket" validate:"required"`
 	Amounts
+	Result
 } // @name Settlement
 
 // liveTicket is what the store has for a ticket that has not ended.
@@ -33,7 +35,7 @@ var errNotReserved = fault.At("", `cost and units need a ticket from a check wit
 // ended already, in which case nothing changes.
 func (s *Service) Settle(ctx context.Context, caller catalog.Caller, settlement *Settlement) (bool, error) {
 	units, err := settlement.validUnits()
-	if err != nil {
+	if err = cmp.Or(err, settlement.Result.validate()); err != nil {
 		return false, err
 	}
 	t, err := parseTicket(caller.Counters, settlement.Ticket)
@@ -57,10 +59,15 @@ func (s *Service) Settle(ctx context.Context, caller catalog.Caller, settlement 
 		if actual[i], err = record.amountOf(&record.Claims[i], settlement.Cost, units); err != nil {
 			return false, err
 		}
-		work.Corrections = append(work.Corrections, record.corrections(&record.Claims[i], actual[i])...)
+		if claim := &record.Claims[i]; reports(claim.Claim) {
+			work.Corrections = append(work.Corrections, settlement.reportTo(claim.Claim, record.charges[claim.Charge]))
+		} else {
+			work.Corrections = append(work.Corrections, record.corrections(claim, actual[i])...)
+		}
 	}
 	finish := func() {
 		s.noteSettled(caller.TenantID, record)
+		s.announceReports(&caller.Holder, record)
 		s.announceSettled(record, settlement.Cost, units, func(i int) (difference int64) {
 			for _, correction := range record.corrections(&record.Claims[i], actual[i]) {
 				difference += correction.Claim.Cost
@@ -102,7 +109,7 @@ func (t *liveTicket) chargesOf(claim *ticketClaim) (charges []algorithm.Charge, 
 // amountOf is what a claim comes to with new amounts, at the price of its check. An amount that is left out stands.
 func (t *liveTicket) amountOf(claim *ticketClaim, cost wire.Optional[wire.Count], units map[string]int64) (int64, error) {
 	switch {
-	case claim.Rule.Traits().TakesTicket:
+	case claim.Rule.Traits().TakesTicket, claim.Rule.Gate != nil:
 		return 0, nil
 	case claim.Price != nil && t.Reservation != nil:
 		amount := claim.Price.Of(t.Reservation.with(cost, units))

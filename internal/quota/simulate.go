@@ -39,7 +39,11 @@ type TimedCheck struct {
 	Owner wire.Identifier `json:"owner" swaggertype:"string"`
 	// Charge it whatever the limits say, as /v1/record does.
 	Record wire.Optional[bool] `json:"record" swaggertype:"boolean"`
+	// The visitor leaves the waiting rooms after this check.
+	Leave wire.Optional[bool] `json:"leave" swaggertype:"boolean"`
 	Check
+	// Breakers hear at once how an allowed check went.
+	Result
 } // @name TimedCheck
 
 // Sandbox runs checks through a plan on fresh counters and a given clock, and stores nothing.
@@ -106,7 +110,7 @@ func (b *Sandbox) check(ctx context.Context, caller catalog.Caller, timed *Timed
 	}
 	timed.record = timed.Record.Value
 	a, err := b.service.prepare(caller, &timed.Check, b.now)
-	if err != nil {
+	if err = cmp.Or(err, timed.Result.validate()); err != nil {
 		return nil, err
 	}
 	if a.work.Ticket != nil {
@@ -114,6 +118,11 @@ func (b *Sandbox) check(ctx context.Context, caller catalog.Caller, timed *Timed
 	}
 	if b.service.counters.Decide(ctx, &a.work); !a.work.DryRun {
 		eachAddition(&a.work, true, func(_ time.Duration, added int) { *bytes += added })
+	}
+	if b.report(ctx, &a.work, &timed.Result); timed.Leave.Value {
+		if _, err := b.service.Leave(ctx, caller, &timed.Check); err != nil {
+			return nil, err
+		}
 	}
 	if *bytes > maxSimulatedBytes {
 		return nil, fault.New(fault.TooLarge, "the counters and records of a simulation may take at most 150 MiB; use fewer checks")

@@ -54,6 +54,12 @@ type RuleStanding struct {
 	// For a rule with credits or overage: how much of used the limit has met, and how much overage it allows.
 	Included     *int64 `json:"included,omitzero" format:"int64"`
 	OverageLimit int64  `json:"overage_limit,omitzero" format:"int64"`
+	// When the subject's ban under this rule ends.
+	BannedUntil time.Time `json:"banned_until,omitzero" format:"date-time"`
+	// For a breaker.
+	State string `json:"state,omitzero" enums:"closed,open,half_open"`
+	// For a waiting room, whose used is the visitors inside: how many are in its queue.
+	Waiting *int64 `json:"waiting,omitzero" format:"int64"`
 } // @name RuleStanding
 
 // The default scope is left out of an answer.
@@ -71,6 +77,7 @@ func (s *Service) Inspect(ctx context.Context, caller catalog.Caller, check *Che
 	if s.counters.Decide(ctx, &a.work); a.work.Err != nil {
 		return nil, a.work.Err
 	}
+	a.applyBans()
 	return a.standing(), nil
 }
 
@@ -88,9 +95,20 @@ func (a *attempt) standing() *Standing {
 		if claim.Rule.Traits().Durable {
 			rule.StartedAt = claim.Rule.Calendar.Start(a.at).UTC()
 		}
+		a.addGates(&rule, i, &verdict)
 		standing.Rules = append(standing.Rules, rule)
 	}
 	return standing
+}
+
+func (a *attempt) addGates(rule *RuleStanding, i int, verdict *limiter.Verdict) {
+	claim := &a.selection.Claims[i]
+	if rule.State = breakerState(claim, verdict); claim.Rule.Traits().HasVisitors && verdict.Detail != nil {
+		rule.Waiting = new(verdict.Detail.Visit().Waiting)
+	}
+	if ban := a.banOf(i); ban != nil {
+		rule.BannedUntil = a.at.Add(ban.Left).Truncate(time.Millisecond).UTC()
+	}
 }
 
 // ResetTime is when a counter that was read at now is whole again.
@@ -111,6 +129,6 @@ func (s *Service) countersOf(caller catalog.Caller, check *Check) (*attempt, err
 		return nil, err
 	}
 	a.selection = caller.Plan.Counters(&a.request.Request, a.context())
-	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Claims, DryRun: true}
+	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Work(), DryRun: true}
 	return a, nil
 }

@@ -56,19 +56,23 @@ func takesSlot(claim limiter.Claim) bool {
 	return claim.Rule.Traits().TakesTicket && claim.Cost > 0
 }
 
+func needsTicket(claim limiter.Claim) bool { return takesSlot(claim) || reports(claim) }
+
 func (a *attempt) askForTicket() error {
 	reserve := a.request.reserve
-	if !reserve && !slices.ContainsFunc(a.selection.Claims, takesSlot) {
+	if !reserve && !slices.ContainsFunc(a.selection.Claims, needsTicket) {
 		return nil
 	}
 	var memo ticketMemo
 	for i, claim := range a.selection.Claims {
-		if applied := &a.selection.Applied[i]; takesSlot(claim) || reserve && !applied.Uncounted {
+		if applied := &a.selection.Applied[i]; needsTicket(claim) || reserve && !applied.Uncounted && claim.Rule.Gate == nil {
 			memo.Claims = append(memo.Claims, a.ticketClaim(claim, applied, i))
 		}
 	}
 	for i := range memo.Claims {
-		memo.Life = max(memo.Life, memo.Claims[i].Rule.TTL)
+		if memo.Life = max(memo.Life, memo.Claims[i].Rule.TTL); reports(memo.Claims[i].Claim) {
+			memo.Life = max(memo.Life, reportLife)
+		}
 	}
 	if reserve {
 		memo.Life = max(memo.Life, reservationLife)
@@ -89,7 +93,7 @@ func (a *attempt) askForTicket() error {
 
 func (a *attempt) ticketClaim(claim limiter.Claim, applied *plan.Applied, charge int) ticketClaim {
 	kept := ticketClaim{Claim: claim, Name: applied.Name, Unit: applied.Unit, Charge: charge, Price: applied.Price}
-	if a.tracksUnsettled && claim.Rule.Traits().Durable {
+	if a.tracksUnsettled && claim.Rule.Traits().Durable || reports(claim) {
 		kept.Subject = strings.ToValidUTF8(wire.Excerpt(applied.Subject()), "\uFFFD")
 	}
 	return kept
@@ -101,7 +105,7 @@ func (a *attempt) lackingUnits() (claims []ticketClaim) {
 	}
 	all := a.caller.Plan.Counters(&a.request.Request, a.context())
 	for i, applied := range all.Applied {
-		if slices.Contains(a.selection.Skipped, applied.Name) {
+		if slices.Contains(a.selection.Skipped, applied.Name) && all.Claims[i].Rule.Gate == nil {
 			claims = append(claims, a.ticketClaim(all.Claims[i], &applied, unclaimed))
 		}
 	}

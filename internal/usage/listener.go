@@ -76,14 +76,13 @@ func (t *tally) count(d *quota.Decision, toBlame, shadowRefused bool) {
 		if shadowRefused {
 			t[wouldReject]++
 		}
-	case !toBlame:
-	case d.Reason == quota.Denied, d.Reason == quota.Disabled:
-		t[denied]++
-	case d.Reason == quota.StoreUnavailable:
-		t[storeUnavailable]++
-	case d.Reason == quota.CostExceedsLimit:
-		t[costExceedsLimit]++
-	default:
-		t[rateLimited]++
+	case toBlame:
+		t[figureOfReason[d.Reason]]++
 	}
+}
+
+var figureOfReason = map[quota.Reason]int{
+	quota.RateLimited: rateLimited, quota.CostExceedsLimit: costExceedsLimit, quota.Denied: denied, quota.Disabled: denied,
+	quota.StoreUnavailable: storeUnavailable, quota.Banned: banned, quota.CircuitOpen: circuitOpen, quota.Queued: queued,
+	quota.QueueFull: queued, quota.HandoffFailed: handoffFailed,
 }

@@ -31,6 +31,11 @@ type Reasons struct {
 	CostExceedsLimit int64 `json:"cost_exceeds_limit" validate:"required" format:"int64"`
 	Denied           int64 `json:"denied" validate:"required" format:"int64"`
 	StoreUnavailable int64 `json:"store_unavailable" validate:"required" format:"int64"`
+	// These four are left out when they are 0. Queued includes the visitors who found the queue full.
+	Banned        int64 `json:"banned,omitzero" format:"int64"`
+	CircuitOpen   int64 `json:"circuit_open,omitzero" format:"int64"`
+	Queued        int64 `json:"queued,omitzero" format:"int64"`
+	HandoffFailed int64 `json:"handoff_failed,omitzero" format:"int64"`
 } // @name RejectionReasons
 
 // Report is usage in total and over time.
@@ -88,7 +93,10 @@ func countsOf(counted lines) Counts {
 	}
 	return Counts{
 		Checks: t[checks], Allowed: t[allowed], Rejected: t.rejected(),
-		RejectedBy:  Reasons{RateLimited: t[rateLimited], CostExceedsLimit: t[costExceedsLimit], Denied: t[denied], StoreUnavailable: t[storeUnavailable]},
+		RejectedBy: Reasons{
+			RateLimited: t[rateLimited], CostExceedsLimit: t[costExceedsLimit], Denied: t[denied], StoreUnavailable: t[storeUnavailable],
+			Banned: t[banned], CircuitOpen: t[circuitOpen], Queued: t[queued], HandoffFailed: t[handoffFailed],
+		},
 		WouldReject: t[wouldReject], Skipped: t[skipped], Degraded: t[degraded], Cost: t[charged], Units: units,
 	}
 }

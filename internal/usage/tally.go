@@ -14,6 +14,10 @@ const (
 	skipped
 	degraded
 	storeUnavailable
+	banned
+	circuitOpen
+	queued
+	handoffFailed
 	tallySize
 )
 
@@ -26,7 +30,7 @@ func (t *tally) add(other *tally) {
 }
 
 func (t *tally) rejected() int64 {
-	return t[rateLimited] + t[costExceedsLimit] + t[denied] + t[storeUnavailable]
+	return t[rateLimited] + t[costExceedsLimit] + t[denied] + t[storeUnavailable] + t[banned] + t[circuitOpen] + t[queued] + t[handoffFailed]
 }
 
 // cappedSum stops at the largest int64, which ten million checks of the highest cost would otherwise overflow.

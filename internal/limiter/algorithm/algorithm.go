@@ -21,13 +21,15 @@ var All = []*Algorithm{
 	&slidingLog,
 	&calendar,
 	&concurrency,
+	&breaker,
+	&waitingRoom,
 }
 
 // Internal has what the stores count in beside those, which no plan can name.
-var Internal = []*Algorithm{&ledger, &walletKind}
+var Internal = []*Algorithm{&ledger, &walletKind, &ban}
 
 // Kind is the number under which tickets and the saved-counters file store an algorithm, so it can never
-// change. That file uses 8 and 9 for other things: a new algorithm takes the next free number from 12.
+// change. That file uses 8 and 9 for other things: a new algorithm takes the next free number from 15.
 type Kind uint8
 
 // Algorithm is all that the rest of Headgate knows about an algorithm. Name, Kind, Lua and NewCounter
@@ -52,6 +54,12 @@ type Algorithm struct {
 	// TakesTicket says that a check takes one slot whatever its cost, and holds it until its ticket is
 	// settled. The counter must be a SlotCounter.
 	TakesTicket bool
+	// Refusal makes it a gate, as gate.go describes, and is the reason of its rejections. A check costs it 1 at most.
+	Refusal string
+	// Reports says that an allowed check gets a ticket, whose settlement tells the counter how the call went.
+	Reports bool
+	// HasVisitors says that a claim's Other is a person and no key. The counter must be a Leaver.
+	HasVisitors bool
 	// RefundsInPart says that refunding a charge at once does not put the counter back as it was.
 	RefundsInPart bool
 

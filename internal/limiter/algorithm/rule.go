@@ -41,6 +41,8 @@ type Rule struct {
 	Credits bool `json:"credits,omitzero"`
 	// Overage is how much a calendar passes beyond its limit and its credits.
 	Overage int64 `json:"overage,omitzero"`
+	// Gate is set if the algorithm is one.
+	Gate *Gate `json:"gate,omitzero"`
 }
 
 // Traits describes the rule's algorithm.
@@ -57,7 +59,7 @@ func (r *Rule) Kind() Kind {
 // HasDetail reports whether the rule's verdicts have a Detail.
 func (r *Rule) HasDetail() bool {
 	more := r.Traits().MoreSettings
-	return more != nil && more(r) != nil
+	return more != nil && (r.Gate != nil || more(r) != nil)
 }
 
 // Capacity is how much an unused counter has room for. By default it is the limit and the overage.
@@ -75,7 +77,7 @@ func (r *Rule) Remaining(used int64) int64 { return max(r.Capacity()-used, 0) }
 // a larger cost through and makes later checks wait for it.
 func (r *Rule) MaxCost() int64 {
 	switch capacity, traits := r.Capacity(), r.Traits(); {
-	case capacity > 0 && traits.TakesTicket, r.Credits:
+	case capacity > 0 && traits.TakesTicket, r.Credits, r.Gate != nil:
 		return MaxAmount
 	case capacity > 0 && traits.borrows != nil && traits.borrows(r):
 		// One mistaken cost must not lock a subject out for years.
@@ -92,7 +94,7 @@ func (r *Rule) Span() time.Duration { return cmp.Or(r.Calendar.Cycle.Longest(), 
 // Memory is the longest that a charge can hold back later checks. By default it is the Span.
 func (r *Rule) Memory() time.Duration {
 	switch memory := r.Traits().memory; {
-	case r.Limit == 0:
+	case r.Limit == 0 && r.Gate == nil:
 		return 0
 	case memory != nil:
 		return memory(r)

@@ -91,9 +91,10 @@ func DrawPause(t *rapid.T, rule algorithm.Rule) time.Duration {
 	return Pick(t, "pause", 0, time.Microsecond, span/16, span/3, some, span-time.Microsecond, span).Truncate(time.Microsecond)
 }
 
-// DrawRule goes by the table of algorithms, so a new one is tested without a change here.
+// DrawRule goes by the table of algorithms, so a new one is tested without a change here. Gates have histories of their own.
 func DrawRule(t *rapid.T) algorithm.Rule {
-	shape := algorithm.Rule{Algorithm: Pick(t, "algorithm", algorithm.All...).Kind}
+	limits := slices.DeleteFunc(slices.Clone(algorithm.All), func(a *algorithm.Algorithm) bool { return a.Refusal != "" })
+	shape := algorithm.Rule{Algorithm: Pick(t, "algorithm", limits...).Kind}
 	if shape.Traits().Durable {
 		shape.Calendar.Cycle = Pick(t, "cycle", algorithm.Day, algorithm.Week, algorithm.Month, algorithm.Year)
 	} else if uses(shape, "period") {

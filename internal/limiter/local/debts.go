@@ -45,7 +45,7 @@ type debts struct {
 func (f *Fallback) owe(owner limiter.Owner, claim *limiter.Claim) {
 	if claim.Rule.Traits().Durable {
 		_, ends := f.lastKnown(claim)
-		f.debts.add(Debt{Owner: owner.In(claim.Scope), Claim: limiter.Claim{Counter: claim.Counter, Rule: claim.Rule, Cost: claim.Cost, Wallet: claim.Wallet}, Expires: ends})
+		f.debts.add(Debt{Owner: owner.In(claim.Scope), Claim: limiter.Claim{Counter: claim.Counter, Rule: claim.Rule, Cost: claim.Cost, Other: claim.Other}, Expires: ends})
 	}
 }
 

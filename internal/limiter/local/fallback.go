@@ -112,7 +112,10 @@ func (f *Fallback) knownRoom(claim *limiter.Claim) int64 {
 // the ledger hears of their usage as debts.
 func unbilled(claim limiter.Claim) limiter.Claim {
 	rule := &claim.Rule
-	rule.Limit, rule.Overage, rule.Billed, rule.Credits, claim.Wallet = rule.Limit+rule.Overage, 0, false, false, limiter.ID{}
+	if rule.Credits {
+		claim.Other = limiter.ID{}
+	}
+	rule.Limit, rule.Overage, rule.Billed, rule.Credits = rule.Limit+rule.Overage, 0, false, false
 	return claim
 }
 
@@ -224,6 +227,8 @@ func (f *Fallback) Settle(ctx context.Context, settlement limiter.Settlement) (b
 // Reset implements limiter.Store.
 func (f *Fallback) Reset(ctx context.Context, owner limiter.Owner, claims []limiter.Claim) error {
 	if err := f.Store.Reset(ctx, owner, claims); err != nil {
+		// A visitor who leaves during an outage frees a seat in this node's own room.
+		f.resetOwn(ctx, owner, slices.DeleteFunc(slices.Clone(claims), func(c limiter.Claim) bool { return !c.Leaves() }))
 		return err
 	}
 	for _, claim := range claims {

@@ -11,6 +11,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
 const (
@@ -74,7 +75,7 @@ func (r *Rejections) Decide(ctx context.Context, checks ...*limiter.Check) {
 		r.Store.Decide(ctx, unknown...)
 	}
 	for i, check := range unknown {
-		if check.Err == nil && !check.Result.Allowed && !check.Result.Degraded && repeatable(check) {
+		if check.Err == nil && !check.Result.Allowed && !check.Result.Degraded && repeatable(check) && !countsTowardBan(check) {
 			r.remember(check, refunds[i], asked)
 		}
 	}
@@ -90,10 +91,21 @@ func repeatable(check *limiter.Check) bool {
 	return check.Idempotency == nil && !check.DryRun
 }
 
+// countsTowardBan keeps each rejection going to the store until the subject is banned. From then on they are repeated.
+func countsTowardBan(check *limiter.Check) bool {
+	for i, verdict := range check.Result.Verdicts {
+		if check.Claims[i].Rule.Algorithm == algorithm.Ban && verdict.Detail.Ban().Struck {
+			return true
+		}
+	}
+	return false
+}
+
 // key need not cover the rules, since a hit is compared in full.
 func (r *Rejections) key(claims []limiter.Claim) (key uint64) {
 	for i := range claims {
-		key = maphash.Comparable(r.seed, [...]uint64{key, binary.LittleEndian.Uint64(claims[i].Counter[:]), uint64(claims[i].Cost)})
+		counter, other := binary.LittleEndian.Uint64(claims[i].Counter[:]), binary.LittleEndian.Uint64(claims[i].Other[:])
+		key = maphash.Comparable(r.seed, [...]uint64{key, counter ^ other, uint64(claims[i].Cost)})
 	}
 	return key
 }

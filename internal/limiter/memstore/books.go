@@ -17,7 +17,7 @@ func (t *step) openBook(claim *limiter.Claim) counter {
 		book = &algorithm.Book{}
 	}
 	if book.Wallet = nil; claim.Rule.Credits {
-		book.Wallet, _ = t.live(claim.Wallet, algorithm.WalletKind).(*algorithm.Wallet)
+		book.Wallet, _ = t.live(claim.Other, algorithm.WalletKind).(*algorithm.Wallet)
 	}
 	return counter{Counter: book, claim: claim, now: t.now, stored: found == algorithm.Saved(book)}
 }

@@ -52,14 +52,27 @@ func (t *step) check(check *limiter.Check) limiter.Result {
 	if result.Allowed && !check.DryRun {
 		t.chargeAll(counters, check.Ticket)
 	}
-	for i, c := range counters {
+	for i := range counters {
+		c := &counters[i]
 		used, reset := c.Report(c.now, &c.claim.Rule)
 		result.Verdicts[i] = limiter.NewVerdict(c.delay, c.claim.Rule.MaxWait.Microseconds(), used, reset)
+		if c.claim.Rule.Gate != nil && (!check.DryRun || check.Witnessed) {
+			t.witness(c, counters)
+		}
 		if c.claim.Rule.HasDetail() {
 			result.Verdicts[i].AddDetail(c.claim, new(c.Counter.(algorithm.Detailed).Detail(c.now, &c.claim.Rule, c.charged)))
 		}
 	}
 	return result
+}
+
+func (t *step) witness(c *counter, all []counter) {
+	witness, ok := c.Counter.(algorithm.Witness)
+	otherRefused := slices.ContainsFunc(all, func(other counter) bool { return other.claim.Counter == c.claim.Other && !other.passes() })
+	if ok && witness.Witness(c.now, &c.claim.Rule, algorithm.Refusals{Own: !c.passes(), Other: otherRefused}) {
+		c.stored = t.live(c.claim.Counter, c.claim.Rule.Algorithm) != nil // its charge may have stored it
+		t.save(*c)
+	}
 }
 
 func (t *step) chargeAll(counters []counter, asked *limiter.Ticket) {
@@ -95,6 +108,16 @@ func (c *counter) passes() bool {
 }
 
 func (t *step) open(claim *limiter.Claim) counter {
+	c := t.find(claim)
+	if claim.Rule.Gate != nil {
+		if witness, ok := c.Counter.(algorithm.Witness); ok {
+			witness.Begin(claim.Other)
+		}
+	}
+	return c
+}
+
+func (t *step) find(claim *limiter.Claim) counter {
 	if claim.Rule.Billed {
 		return t.openBook(claim)
 	}

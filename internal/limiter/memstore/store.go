@@ -81,7 +81,7 @@ func (s *Store) begin(owner *limiter.Owner, claims []limiter.Claim, records ...l
 	t := step{Store: s, whose: whose{tenant: int32(xxhash.Sum64String(owner.Tenant)), owner: owner.Digest()[0]}}
 	for i := range claims {
 		if t.locked |= 1 << s.shardOf(claims[i].Counter); claims[i].Rule.Credits {
-			t.locked |= 1 << s.shardOf(claims[i].Wallet)
+			t.locked |= 1 << s.shardOf(claims[i].Other)
 		}
 	}
 	for _, id := range records {
@@ -105,10 +105,15 @@ func (s *Store) Reset(_ context.Context, owner limiter.Owner, claims []limiter.C
 	t := s.begin(&owner, claims)
 	defer t.end()
 	for i := range claims {
-		if claims[i].Rule.Billed {
-			t.changeBook(&claims[i], func(book *algorithm.Book) { book.Restart(t.now) })
-		} else {
-			t.remove(claims[i].Counter)
+		switch claim := &claims[i]; {
+		case claim.Rule.Billed:
+			t.changeBook(claim, func(book *algorithm.Book) { book.Restart(t.now) })
+		case claim.Leaves():
+			c := t.open(claim)
+			c.Counter.(algorithm.Leaver).Leave()
+			t.save(c)
+		default:
+			t.remove(claim.Counter)
 		}
 	}
 	return nil

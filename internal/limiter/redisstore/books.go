@@ -76,7 +76,7 @@ func (op *exchange[Row, P]) decode(r *reply) {
 	op.Err = errors.Join(r.err, stored.err)
 }
 
-// restart resets ledgers, which keep what they have been charged.
+// restart resets counters in part. A ledger keeps what it has been charged, and a waiting room its other visitors.
 type restart struct {
 	errand
 	claims []limiter.Claim

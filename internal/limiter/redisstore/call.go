@@ -64,8 +64,8 @@ type call struct {
 
 type ruleInRole struct {
 	algorithm.Rule
-	role   limiter.Role
-	wallet limiter.ID
+	role  limiter.Role
+	other limiter.ID
 }
 
 func newCall(now time.Time, jobs []*job) *call {
@@ -132,7 +132,7 @@ func (c *call) record(owner limiter.Owner, id limiter.ID, ttl time.Duration, mem
 }
 
 func (c *call) claim(owner *limiter.Owner, claim *limiter.Claim) {
-	id := ruleInRole{claim.Rule, claim.Role, claim.Wallet}
+	id := ruleInRole{claim.Rule, claim.Role, claim.Other}
 	i, ok := c.ruleIndex[id]
 	if !ok {
 		c.appendRule(owner, claim)
@@ -160,8 +160,11 @@ func (c *call) appendRule(owner *limiter.Owner, claim *limiter.Claim) {
 	} else {
 		limit += rule.Overage
 	}
-	if claim.Wallet != (limiter.ID{}) {
-		more[len(more)-1] = int64(c.place(*owner, claim.Wallet))
+	if other := claim.Other; rule.Traits().HasVisitors {
+		word := func(at int) int64 { return int64(binary.LittleEndian.Uint32(other[at:])) }
+		more = append(more[:len(more)-1], word(0), word(4), word(8))
+	} else if other != (limiter.ID{}) {
+		more[len(more)-1] = int64(c.place(owner.In(claim.Scope), other))
 	}
 	c.rules = appendNumbers(append(c.rules, byte(rule.Kind()), flag(claim.Role == limiter.Enforce)+2*byte(len(more))),
 		rule.MaxWait.Microseconds(), limit, claim.MaxUsage(), rule.Period.Microseconds(), first, second)

@@ -45,7 +45,7 @@ func (op *checkOperation) weight() int {
 func (op *checkOperation) encode(c *call) {
 	if care := op.care(); care > 0 || op.DryRun || op.Ticket != nil || op.Idempotency != nil {
 		c.start(opCheckWithOptions, len(op.Claims))
-		c.operations = append(c.operations, flag(op.DryRun), care)
+		c.operations = append(c.operations, flag(op.DryRun)+2*flag(op.Witnessed), care)
 		op.encodeRecords(c)
 	} else {
 		c.start(opCheck, len(op.Claims))

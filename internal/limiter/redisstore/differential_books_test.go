@@ -57,7 +57,7 @@ func onBothStores[T any](t *rapid.T, h *billingHistory, do func(bookStore) T) T 
 func (h *billingHistory) claim(cost int64, role limiter.Role) limiter.Claim {
 	claim := limiter.Claim{Counter: h.owner.ID("book"), Rule: h.rule, Cost: cost, Role: role}
 	if h.rule.Credits {
-		claim.Wallet = h.owner.Wallet("r")
+		claim.Other = h.owner.Wallet("r")
 	}
 	return claim
 }

@@ -67,22 +67,22 @@ func (s *Store) Decide(_ context.Context, checks ...*limiter.Check) {
 // Reset implements limiter.Store.
 func (s *Store) Reset(_ context.Context, owner limiter.Owner, claims []limiter.Claim) error {
 	owners, tenants := newReset(owner), newReset(owner.In(limiter.TenantScope))
-	books := &restart{errand: errand{owner: owner}}
+	ownersInPart, tenantsInPart := &restart{errand: owners.errand}, &restart{errand: tenants.errand}
 	for _, claim := range claims {
-		if claim.Rule.Billed {
-			books.claims, books.keys = append(books.claims, claim), books.keys+syncKeys
-			continue
-		}
-		reset := owners
+		whole, inPart := owners, ownersInPart
 		if claim.Scope == limiter.TenantScope {
-			reset = tenants
+			whole, inPart = tenants, tenantsInPart
 		}
-		reset.ids, reset.keys = append(reset.ids, claim.Counter), reset.keys+1
+		if claim.Rule.Billed || claim.Leaves() {
+			inPart.claims, inPart.keys = append(inPart.claims, claim), inPart.keys+syncKeys
+		} else {
+			whole.ids, whole.keys = append(whole.ids, claim.Counter), whole.keys+1
+		}
 	}
-	if s.run(owners, books); owners.err == nil && len(tenants.ids) > 0 {
-		s.run(tenants)
+	if s.run(owners, ownersInPart); owners.err == nil && len(tenants.ids)+len(tenantsInPart.claims) > 0 {
+		s.run(tenants, tenantsInPart)
 	}
-	return cmp.Or(owners.err, books.err, tenants.err)
+	return cmp.Or(owners.err, ownersInPart.err, tenants.err, tenantsInPart.err)
 }
 
 // Healthy implements limiter.Store. A Cluster is healthy only if every shard is.

@@ -87,7 +87,7 @@ func (op *checkOperation) concernsTenant() bool {
 }
 
 func (op *checkOperation) part(scope limiter.Scope) *checkOperation {
-	part := &checkOperation{Owner: op.Owner.In(scope), Claims: slices.Clone(op.Claims), DryRun: op.DryRun}
+	part := &checkOperation{Owner: op.Owner.In(scope), Claims: slices.Clone(op.Claims), DryRun: op.DryRun, Witnessed: !op.DryRun}
 	for i := range part.Claims {
 		if part.Claims[i].Scope != scope {
 			part.Claims[i] = limiter.Claim{Role: limiter.Fill, Cost: int64(flag(op.Ticket != nil && op.Ticket.SpansOwners))}
@@ -129,7 +129,7 @@ func (p *twoParts) tenantsPart() *checkOperation {
 	if p.owners.Err != nil || !slices.ContainsFunc(first.Verdicts, lacking) && (first.Replay != nil || !p.whole.concernsTenant()) {
 		return nil
 	}
-	part.DryRun = part.DryRun || !first.Allowed || first.Replay != nil
+	part.DryRun, part.Witnessed = part.DryRun || !first.Allowed || first.Replay != nil, part.Witnessed && first.Replay == nil
 	if ticket := p.whole.Ticket; ticket != nil && ticket.SpansOwners {
 		part.Ticket = &limiter.Ticket{ID: part.Owner.ID(string(ticket.ID[:])), TTL: ticket.TTL}
 	}

@@ -26,15 +26,19 @@ func algorithmNamed(name string) (*algorithm.Algorithm, error) {
 	return nil, invalid("algorithm", "must be one of %s, not %q", strings.Join(names, ", "), wire.Excerpt(name))
 }
 
+type givenField struct {
+	name  string
+	given bool
+}
+
 func validateFields(a *algorithm.Algorithm, spec *RuleSpec) error {
-	for _, f := range []struct {
-		name  string
-		given bool
-	}{
+	for _, f := range []givenField{
 		{"period", spec.Period != ""}, {"burst", spec.Burst != nil}, {"max_wait", spec.MaxWait != nil},
 		{"borrow", spec.Borrow != nil}, {"warmup", spec.Warmup != nil}, {"cells", spec.Cells != nil},
 		{"timezone", spec.Timezone != ""}, {"anchor_day", spec.AnchorDay != nil}, {"ttl", spec.TTL != nil},
 		{"unit", spec.Unit != ""}, {"sync", spec.Sync == "leased"}, {"credits", valueOr(spec.Credits, false)}, {"overage", spec.Overage != nil},
+		{"min_calls", spec.MinCalls != nil}, {"error_ratio", spec.ErrorRatio != nil}, {"slow", spec.Slow != nil}, {"slow_ratio", spec.SlowRatio != nil},
+		{"open_for", spec.OpenFor != nil}, {"probes", spec.Probes != nil}, {"opens_at", spec.OpensAt != nil}, {"max_queue", spec.MaxQueue != nil},
 	} {
 		switch needed := slices.Contains(a.Needs, f.name); {
 		case needed && !f.given:
@@ -79,8 +83,9 @@ func (r *rule) compileLimits(spec *RuleSpec) (err error) {
 	} else if spec.Period != "" {
 		r.limits.Period, err = parsePeriod(spec.Period)
 	}
-	own := Allowance{Limit: spec.Limit, Burst: spec.Burst, Overage: spec.Overage}
-	if err = cmp.Or(err, r.validateAllowance(own), r.validateCredits(spec)); err != nil {
+	limit, badGate := r.compileGate(spec)
+	own := Allowance{Limit: limit, Burst: spec.Burst, Overage: spec.Overage}
+	if err = cmp.Or(err, badGate, r.validateAllowance(own), r.validateCredits(spec)); err != nil {
 		return err
 	}
 	r.limits = r.limitsUnder(own)

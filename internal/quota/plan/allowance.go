@@ -93,8 +93,8 @@ func (r *rule) limitsUnder(a Allowance) algorithm.Rule {
 // setLimits picks a matching override, else the owner's own limit, else the rule's.
 func (r *rule) setLimits(limits *algorithm.Rule, subject *binding, terms *Terms, now time.Time) {
 	*limits = r.limits
-	if r.scope == limiter.TenantScope {
-		terms = nil // no one owner's terms may move a counter that all of them share
+	if r.scope == limiter.TenantScope || r.algorithm.Reports {
+		terms = nil // no one owner's terms may move a counter that all of them share, and a breaker has no limit
 	}
 	if terms != nil && terms.Limits[r.name].holdsAt(now) {
 		*limits = r.limitsUnder(terms.Limits[r.name])

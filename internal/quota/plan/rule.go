@@ -33,6 +33,7 @@ type rule struct {
 	adaptive        *adaptive
 	prices          []Weights
 	priceMatches    *matchList
+	ban             *algorithm.Rule
 }
 
 func compileRule(spec *RuleSpec) (*rule, error) {
@@ -42,6 +43,7 @@ func compileRule(spec *RuleSpec) (*rule, error) {
 	}
 	for _, step := range []func(*RuleSpec) error{
 		validateLabels, r.compileLimits, r.compileSelection, r.compileBy, r.compileOverrides, r.compileAdaptive, r.compilePrices,
+		r.compileBan,
 	} {
 		if err := step(spec); err != nil {
 			return nil, err

@@ -35,9 +35,14 @@ type Selection struct {
 	// Applied[i] is the rule behind Claims[i].
 	Claims  []limiter.Claim `json:"claims"`
 	Applied []Applied       `json:"applied"`
+	// Bans has a claim for each of those rules that has a ban. Its Other is the rule's counter.
+	Bans []limiter.Claim `json:"-"`
 	// Skipped names the rules that matched but lacked a value for their `by` or `unit`.
 	Skipped []string `json:"skipped,omitzero"`
 }
+
+// Work is all that the store is asked: the claims, and after them the bans.
+func (s *Selection) Work() []limiter.Claim { return append(slices.Clip(s.Claims), s.Bans...) }
 
 // Applied describes a rule that applies to a request.
 type Applied struct {
@@ -141,14 +146,15 @@ func (p *Plan) selectRules(request *Request, context Context, anyUnit bool) Sele
 		if counted {
 			cost, measured = r.costOf(request, price)
 		}
-		if !named || !measured && !anyUnit {
+		other, known := r.otherOf(&subject, &context.Owner)
+		if !named || (!measured || !known) && !anyUnit {
 			s.Skipped = append(s.Skipped, r.name)
 			continue
 		}
 		claim, applied := s.add()
 		claim.Counter, claim.Scope, claim.Cost, claim.Role = counter, r.scope, cost, r.role(limited && !price.free())
-		if r.limits.Credits {
-			claim.Wallet = context.Owner.Wallet(r.name)
+		if claim.Other = other; r.ban != nil && claim.Role != limiter.Fill {
+			s.Bans = append(s.Bans, r.banOn(claim, &context.Owner))
 		}
 		r.setLimits(&claim.Rule, &subject, context.Terms, context.Now)
 		claim.Rule.MaxWait = min(claim.Rule.MaxWait, request.MaxWait.Or(algorithm.MaxPeriod))
@@ -239,6 +245,18 @@ func (r *rule) counterOf(subject *binding, owner *limiter.Owner) (limiter.ID, bo
 	return owner.In(r.scope).ID(parts...), true
 }
 
+// otherOf reports false for a check that names no visitor to a waiting room.
+func (r *rule) otherOf(subject *binding, owner *limiter.Owner) (limiter.ID, bool) {
+	switch {
+	case r.limits.Credits:
+		return owner.Wallet(r.name), true
+	case r.algorithm.HasVisitors:
+		visitor := r.visitorOf(subject, owner)
+		return visitor, visitor != limiter.ID{}
+	}
+	return limiter.ID{}, true
+}
+
 func (r *rule) costOf(request *Request, price Weights) (cost int64, ok bool) {
 	switch {
 	case price != nil:
@@ -246,7 +264,7 @@ func (r *rule) costOf(request *Request, price Weights) (cost int64, ok bool) {
 	case r.unit != "":
 		cost, ok = request.Units[r.unit]
 		return cost, ok
-	case r.algorithm.TakesTicket:
+	case r.algorithm.TakesTicket, r.limits.Gate != nil:
 		return min(request.Cost, 1), true
 	}
 	return request.Cost, true

@@ -37,8 +37,9 @@ type RuleSpec struct {
 	// How many bits of an IPv6 address make one subject. Default 64.
 	IPv6Prefix *wire.Count `json:"ipv6_prefix,omitzero" swaggertype:"integer"`
 	// Default token_bucket.
-	Algorithm string      `json:"algorithm,omitzero" enums:"token_bucket,leaky_bucket,warm_up,fixed_window,sliding_window,sliding_log,calendar,concurrency"`
-	Limit     *wire.Count `json:"limit,omitzero" validate:"required" swaggertype:"integer" format:"int64" example:"10"`
+	Algorithm string `json:"algorithm,omitzero" enums:"token_bucket,leaky_bucket,warm_up,fixed_window,sliding_window,sliding_log,calendar,concurrency,breaker,waiting_room"`
+	// Required, but a breaker has none.
+	Limit *wire.Count `json:"limit,omitzero" swaggertype:"integer" format:"int64" example:"10"`
 	// A duration or, for calendar, one of day, week, month and year.
 	Period wire.Text `json:"period,omitzero" swaggertype:"string" example:"1s"`
 	// A bucket's capacity. Default: the limit, or 1 for leaky_bucket.
@@ -55,8 +56,12 @@ type RuleSpec struct {
 	Timezone string `json:"timezone,omitzero"`
 	// The day on which a calendar month starts. Default 1.
 	AnchorDay *wire.Count `json:"anchor_day,omitzero" swaggertype:"integer"`
-	// When a concurrency slot ends if it is not settled. Default 30s.
+	// When a concurrency slot or a breaker's probe ends if it is not settled, by default after 30s; and how long a
+	// visitor stays in a waiting room after their last check, by default 5m.
 	TTL *wire.Duration `json:"ttl,omitzero" swaggertype:"string"`
+	GateSpec
+	// Shut out a subject that this rule keeps rejecting.
+	Ban *BanSpec `json:"ban,omitzero"`
 	// Charge the check's units of this name in place of its cost.
 	Unit string `json:"unit,omitzero"`
 	// The first entry that fits says what a check is charged. If none does, it is charged its cost or unit.

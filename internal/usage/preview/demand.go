@@ -87,6 +87,10 @@ func (d *demand) whyNotJudged(r *recording) string {
 	switch traits := algorithm.Named(d.spec.Algorithm); {
 	case traits.TakesTicket:
 		return "It depends on how long each request runs, which is not recorded."
+	case traits.Reports:
+		return "It depends on which calls fail, which is not recorded."
+	case traits.HasVisitors:
+		return "It depends on when visitors ask again and leave, which the room itself would change."
 	case d.spec.Adaptive != nil:
 		return "Its limit follows load reports, which are not recorded."
 	case d.hasCredits():

@@ -1,5 +1,5 @@
--- Resetting books, and exchanging books and wallets with the database. Each operation starts with a claim on a
--- ledger, which has brought algorithm/book.lua into the call.
+-- Resetting books, and exchanging books and wallets with the database. Each operation starts with a claim,
+-- which has brought its algorithm into the call. A visitor who leaves a waiting room restarts too.
 
 local RESTART, SYNC_BOOK, SYNC_WALLET = 11, 12, 13
 
@@ -7,7 +7,7 @@ operations[RESTART] = function(count)
   for _ = 1, count do
     local key, rule = read_claim()
     heal(key, rule)
-    algorithms[rule.step].extras().restart(key)
+    algorithms[rule.step].extras().restart(key, rule)
   end
 end
 

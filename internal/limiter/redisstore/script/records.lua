@@ -81,6 +81,20 @@ local function figures_of(claims_at, count, outcome_at)
   return items
 end
 
+-- Shows the check just answered to each algorithm that wants to see it.
+local function show_witnesses(claims_at, count, outcome_at)
+  local refused, witnesses, n = {}, {}, outcome_at + 1
+  for i = 0, count - 1 do
+    local key, index = unpack_from('<HH', input, claims_at + i * CLAIM_SIZE)
+    local rule, delayed = rules[index], numbers[n] < 0
+    refused[key], n = delayed and (numbers[n + 2] < 0 or numbers[n + 2] > rule.max_wait), n + (delayed and 3 or 2)
+    witnesses[#witnesses + 1] = rule.more and algorithms[rule.step].witness and { rule, key } or nil
+  end
+  for _, claim in ipairs(witnesses) do
+    algorithms[claim[1].step].witness(claim[1], claim[2], refused)
+  end
+end
+
 -- Answers with the Detail of each claim that has one, and adds it to the figures and its parts to the charges.
 -- Among the figures, a first number below 0 tells a detail from a claim.
 local function add_details(claims_at, count, figures, charges)
@@ -109,15 +123,15 @@ end
 
 -- Any check but the plainest has these in front of its claims.
 local function read_options()
-  local dry_run, care
-  dry_run, care, position = unpack_from('<BB', input, position)
+  local flags, care
+  flags, care, position = unpack_from('<BB', input, position)
   local ticket = read_request()
-  return dry_run == 1, care, ticket, read_request()
+  return flags % 2 == 1, flags ~= 1, care, ticket, read_request()
 end
 
 operations[CHECK_WITH_OPTIONS] = function(count)
   local ASK_FIRST, WITH_DETAILS = 1, 2
-  local dry_run, care, ticket, idempotency = read_options()
+  local dry_run, witnessed, care, ticket, idempotency = read_options()
   local claims_at, n = position, number_count
   if idempotency and select(2, record_at(idempotency.key, ANSWER_ITEM_SIZE)) then
     position = position + count * CLAIM_SIZE
@@ -130,6 +144,9 @@ operations[CHECK_WITH_OPTIONS] = function(count)
       number_count = n
       return answer(UNFINISHED)
     elseif dry_run or numbers[n + 1] == 0 then
+      if care == WITH_DETAILS and witnessed then
+        show_witnesses(claims_at, count, n + 1)
+      end
       return care == WITH_DETAILS and add_details(claims_at, count)
     end
   end
@@ -138,6 +155,7 @@ operations[CHECK_WITH_OPTIONS] = function(count)
   number_count, position, charged = check(claims_at, count, n, true, ticket and KEYS[ticket.key], charges)
   local figures = charged and idempotency and figures_of(claims_at, count, n + 1)
   if care == WITH_DETAILS then
+    show_witnesses(claims_at, count, n + 1)
     add_details(claims_at, count, figures, charges)
   end
   if charged and ticket then

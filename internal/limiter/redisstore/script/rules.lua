@@ -10,10 +10,12 @@
 --   audit(rule, key), optional: raises an error for damage in a part that step does not always read.
 --   detail(rule, key), only if the algorithm has MoreSettings: the four numbers of a Detail and, after a charge
 --     that has Parts, a list of their amounts and marks.
+--   witness(rule, key, refused), only if its Counter is a Witness. refused has the keys of the claims that did not pass.
 --   extras(), optional: a table of the functions that other operations need.
 --
 -- A rule has the limit, period and max_wait of Go's Rule, and first and second from the algorithm's
--- LuaSettings. rule.more has its MoreSettings, and then the key of the claim's wallet or 0. The file can use `clock`, `call` (redis.call), `pack` and `unpack_from` (struct's), and
+-- LuaSettings. rule.more has its MoreSettings, and then the claim's Other: its key or 0, or a visitor as three
+-- numbers. The file can use `clock`, `call` (redis.call), `pack` and `unpack_from` (struct's), and
 -- keeps its counters with what counters.lua defines.
 
 -- A table that starts at its usual size is cheaper than one that grows.
@@ -22,14 +24,14 @@ for i = 1, rule_count do
   local kind, flags, max_wait, limit, max_usage, period, first, second, after = unpack_from('<BBdddddd', input, position)
   local step = algorithms[kind]
   if not step then
-    local holds, audit, detail, extras
+    local holds, audit, detail, witness, extras
     if kind == 0 then
       -- include elsewhere.lua
     -- include algorithms
     end
     algorithms[kind] = step
     if holds or audit or detail then
-      algorithms[step] = { holds = holds, audit = audit, detail = detail, extras = extras }
+      algorithms[step] = { holds = holds, audit = audit, detail = detail, witness = witness, extras = extras }
     end
   end
   position = after
