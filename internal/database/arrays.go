@@ -38,7 +38,7 @@ func arraysOf[Row any](tx *gorm.DB, rows []Row) (arrayTable, error) {
 
 var postgresTypes = map[reflect.Type]string{
 	reflect.TypeFor[string](): "TEXT", reflect.TypeFor[[]byte](): "BYTEA", reflect.TypeFor[time.Time](): "TIMESTAMP",
-	reflect.TypeFor[int](): "BIGINT", reflect.TypeFor[int64](): "BIGINT",
+	reflect.TypeFor[int](): "BIGINT", reflect.TypeFor[int64](): "BIGINT", reflect.TypeFor[bool](): "BOOLEAN",
 }
 
 func fieldsOf[Row any](tx *gorm.DB) ([]*schema.Field, error) {
