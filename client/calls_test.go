@@ -81,6 +81,7 @@ func TestReserveRenewSettleAndQuota(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, client.RuleQuota{
 		Name: "daily", Subject: "user=a&b", Unit: "tokens", Limit: 1000, Used: 130, Remaining: 870, ResetsAt: clock.Now().AddDate(0, 0, 1),
+		By: "user", StartedAt: clock.Now(),
 	}, quota.Rules[1])
 }
 

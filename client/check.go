@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 	"unicode/utf8"
@@ -28,6 +27,7 @@ type Check struct {
 	// Reserve asks for a ticket, with which [Client.Settle] corrects the amounts.
 	Reserve bool `json:"reserve,omitzero"`
 	// IdempotencyKey makes the same check, sent again within 60 s, free of charge.
+	// For [Client.Record] it holds for 24 hours.
 	IdempotencyKey string `json:"idempotency_key,omitzero"`
 }
 
@@ -69,22 +69,22 @@ func (c *Client) Check(ctx context.Context, check Check) (Decision, error) {
 }
 
 func (c *Client) ask(ctx context.Context, check Check) (Decision, error) {
+	r, err := c.postCheck(ctx, "/v1/check", check)
+	if err != nil {
+		return Decision{}, err
+	}
+	if decision, ok := r.decision(); ok {
+		return decision, nil
+	}
+	return Decision{}, r.failure()
+}
+
+func (c *Client) postCheck(ctx context.Context, path string, check Check) (reply, error) {
 	body, err := check.toJSON()
 	if err != nil {
-		return Decision{}, err
+		return reply{}, err
 	}
-	r, err := c.post(ctx, "/v1/check", body, maxBodySize)
-	if err != nil {
-		return Decision{}, err
-	}
-	// The status cannot tell a decision from a problem: either may be a 403 or a 503.
-	var answer decisionJSON
-	if json.Unmarshal(r.body, &answer) != nil || answer.Allowed == nil {
-		return Decision{}, r.failure()
-	}
-	decision := answer.decision()
-	decision.Header = limitHeaders(r.header)
-	return decision, nil
+	return c.post(ctx, path, body, maxBodySize)
 }
 
 // decideAlone fails open or closed in an outage, and returns any other error as it is.

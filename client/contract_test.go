@@ -21,13 +21,16 @@ func TestTypesMatchTheOpenAPIDocument(t *testing.T) {
 	schemas := apitest.Document().Components.Schemas
 	for name, value := range map[string]any{
 		"BatchRequest": batchJSON{}, "BatchAnswer": batchAnswerJSON{}, "Check": checkJSON{}, "Decision": decisionJSON{},
-		"Settlement": settlementJSON{}, "Settled": settledJSON{}, "Renewal": ticketJSON{}, "Renewed": renewedJSON{},
-		"Standing": Quota{}, "LoadReport": loadJSON{}, "AdaptiveLimits": adaptiveLimitsJSON{}, "Problem": Problem{},
+		"Settlement": amountsJSON{}, "Settled": settledJSON{}, "Renewal": amountsJSON{}, "Renewed": renewedJSON{},
+		"Standing": quotaJSON{}, "Recorded": recordedJSON{}, "LoadReport": loadJSON{}, "AdaptiveLimits": adaptiveLimitsJSON{}, "Problem": Problem{},
 	} {
 		assertMatches(t, name, schemas[name].Value, reflect.TypeOf(value))
 	}
-	assert.ElementsMatch(t, []any{string(RateLimited), string(CostExceedsLimit), string(Denied), string(StoreUnavailable)}, schemas["Reason"].Value.Enum)
+	assert.ElementsMatch(t, []any{string(RateLimited), string(CostExceedsLimit), string(Denied), string(Disabled), string(StoreUnavailable)}, schemas["Reason"].Value.Enum)
 }
+
+// Programs compare these and use them as map keys, so a field that is a slice would break their builds.
+var _ = []any{map[RuleQuota]bool{}, map[RuleDecision]bool{}, map[Subject]bool{}, map[Problem]bool{}}
 
 var jsonTypes = map[reflect.Kind]string{
 	reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer", reflect.Int64: "integer", reflect.Float64: "number",

@@ -12,7 +12,7 @@ type Reason string
 const (
 	// RateLimited passes after [Decision.RetryAfter].
 	RateLimited Reason = "rate_limited"
-	// CostExceedsLimit can never pass.
+	// CostExceedsLimit does not pass by waiting. Under a rule with credits, a grant can make it pass.
 	CostExceedsLimit Reason = "cost_exceeds_limit"
 	// Denied is on the plan's deny list, or not from one of the key's allowed addresses.
 	Denied Reason = "denied"
@@ -60,6 +60,8 @@ type Decision struct {
 	Degraded bool `json:"degraded"`
 	// Replayed means that this is the answer to an earlier check with the same IdempotencyKey.
 	Replayed bool `json:"replayed"`
+	// Overage means that this check drew on a rule's overage.
+	Overage bool `json:"overage,omitzero"`
 	// Meta is the key's meta over its owner's, or nil. It is for your app: no middleware sends it to the end user.
 	Meta json.RawMessage `json:"meta,omitzero"`
 	// Header has Retry-After and the rate-limit headers, to pass on. A batch's decisions have none.
@@ -75,6 +77,10 @@ type RuleDecision struct {
 	Reset     time.Duration `json:"-"`
 	// Shadow rules never reject or delay.
 	Shadow bool `json:"shadow"`
+	// Credits is the owner's balance, if the rule has credits. Remaining includes it.
+	Credits int64 `json:"credits,omitzero"`
+	// Overage is how much of this cycle's usage neither the limit nor credits have met.
+	Overage int64 `json:"overage,omitzero"`
 }
 
 type decisionJSON struct {
@@ -103,6 +109,17 @@ func (j *decisionJSON) decision() Decision {
 		d.Rules = append(d.Rules, rule.RuleDecision)
 	}
 	return d
+}
+
+// decision reads the body, since the status cannot tell a decision from a problem: either may be a 403 or a 503.
+func (r reply) decision() (Decision, bool) {
+	var answer decisionJSON
+	if json.Unmarshal(r.body, &answer) != nil || answer.Allowed == nil {
+		return Decision{}, false
+	}
+	decision := answer.decision()
+	decision.Header = limitHeaders(r.header)
+	return decision, true
 }
 
 func milliseconds(n int64) time.Duration { return time.Duration(n) * time.Millisecond }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -34,6 +35,42 @@ type RuleQuota struct {
 	Shadow    bool      `json:"shadow"`
 	// Scope is "tenant" for a counter that all owners share, and otherwise empty.
 	Scope string `json:"scope"`
+	// By is what the rule counts by, such as "user,endpoint". It is no slice, so that == works on a RuleQuota.
+	By string `json:"-"`
+	// StartedAt is when a calendar's present cycle began, and otherwise zero.
+	StartedAt time.Time `json:"started_at,omitzero"`
+
+	// The rest is zero for a rule with neither credits nor overage.
+
+	// Included and Overage are parts of Used, and credits have met the rest.
+	Included int64 `json:"included,omitzero"`
+	Overage  int64 `json:"overage,omitzero"`
+	// OverageLimit is how much Overage the rule allows in a cycle.
+	OverageLimit int64 `json:"overage_limit,omitzero"`
+	// Credits is the owner's balance. Remaining includes it.
+	Credits int64 `json:"credits,omitzero"`
+}
+
+type quotaJSON struct {
+	Quota
+	Rules []ruleQuotaJSON `json:"rules"`
+}
+
+type ruleQuotaJSON struct {
+	RuleQuota
+	By []string `json:"by"`
+}
+
+func (j *quotaJSON) quota() Quota {
+	q := j.Quota
+	if j.Rules != nil {
+		q.Rules = make([]RuleQuota, len(j.Rules))
+	}
+	for i := range j.Rules {
+		q.Rules[i] = j.Rules[i].RuleQuota
+		q.Rules[i].By = strings.Join(j.Rules[i].By, ",")
+	}
+	return q
 }
 
 // Quota reads counters, and charges nothing.
@@ -46,7 +83,7 @@ func (c *Client) Quota(ctx context.Context, of Subject) (Quota, error) {
 	if err != nil {
 		return Quota{}, err
 	}
-	var quota Quota
-	err = r.decode(&quota)
-	return quota, err
+	var answer quotaJSON
+	err = r.decode(&answer)
+	return answer.quota(), err
 }

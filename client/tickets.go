@@ -2,10 +2,11 @@ package client
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
-// Amounts are what a reserved request really used. One left out stands as it was reserved.
+// Amounts are what a reserved request uses in all. One left out stands as it was reserved.
 type Amounts struct {
 	Cost  *int64           `json:"cost,omitzero"`
 	Units map[string]int64 `json:"units,omitzero"`
@@ -15,7 +16,7 @@ type ticketJSON struct {
 	Ticket string `json:"ticket"`
 }
 
-type settlementJSON struct {
+type amountsJSON struct {
 	ticketJSON
 	Amounts
 }
@@ -41,7 +42,7 @@ func (c *Client) Settle(ctx context.Context, ticket string, used Amounts) (bool,
 		return false, nil
 	}
 	var answer settledJSON
-	err := c.call(ctx, "/v1/settle", settlementJSON{ticketJSON{ticket}, used}, &answer)
+	err := c.call(ctx, "/v1/settle", amountsJSON{ticketJSON{ticket}, used}, &answer)
 	return answer.Settled, err
 }
 
@@ -51,4 +52,44 @@ func (c *Client) Renew(ctx context.Context, ticket string) (time.Duration, error
 	var answer renewedJSON
 	err := c.call(ctx, "/v1/renew", ticketJSON{ticket}, &answer)
 	return milliseconds(answer.SlotTTLMs), err
+}
+
+var errNoTicket = noAnswer{errors.New("the reservation has no ticket to grow")}
+
+// Grow is [Client.Renew] with new totals for a reservation, for a stream that outgrows its estimate.
+// It ends as a check does. If the amounts do not fit, the decision is a rejection, the reservation stays
+// as it was, and the slots are renewed all the same. An allowed decision has only Ticket and SlotTTL.
+//
+// In an outage the client fails open or closed. So it does for the empty ticket of a decision that failed open.
+func (c *Client) Grow(ctx context.Context, ticket string, total Amounts) (Decision, error) {
+	decision, err := c.askToGrow(ctx, ticket, total)
+	if err != nil {
+		decision, err = c.decideAlone(err)
+	}
+	if err == nil {
+		// However it ended, the ticket is still to be settled.
+		decision.Ticket = ticket
+	}
+	return decision, err
+}
+
+func (c *Client) askToGrow(ctx context.Context, ticket string, total Amounts) (Decision, error) {
+	if ticket == "" {
+		return Decision{}, errNoTicket
+	}
+	r, err := c.post(ctx, "/v1/renew", amountsJSON{ticketJSON{ticket}, total}, maxBodySize)
+	if err != nil {
+		return Decision{}, err
+	}
+	if rejection, ok := r.decision(); ok {
+		return rejection, nil
+	}
+	var answer struct {
+		SlotTTLMs *int64 `json:"slot_ttl_ms"`
+	}
+	// Some other server's 200 must not allow anything.
+	if r.decode(&answer) != nil || answer.SlotTTLMs == nil {
+		return Decision{}, r.failure()
+	}
+	return Decision{Allowed: true, SlotTTL: milliseconds(*answer.SlotTTLMs)}, nil
 }
