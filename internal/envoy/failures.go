@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/quota"
 )
 
 const warningInterval = 10 * time.Second
@@ -30,14 +31,22 @@ type failures struct {
 	logger *slog.Logger
 	// warnings has a throttle for each kind, so that a flood of one hides no other.
 	warnings map[fault.Kind]*rate.Sometimes
+	lost     *rate.Sometimes
 }
 
 func newFailures(logger *slog.Logger) *failures {
-	f := &failures{logger: logger, warnings: map[fault.Kind]*rate.Sometimes{}}
+	f := &failures{logger: logger, warnings: map[fault.Kind]*rate.Sometimes{}, lost: &rate.Sometimes{Interval: warningInterval}}
 	for kind := range codeOfKind {
 		f.warnings[kind] = &rate.Sometimes{Interval: warningInterval}
 	}
 	return f
+}
+
+// lostRecord is the only trace of unbilled usage, since Envoy does not read the answer to a record.
+func (f *failures) lostRecord(refusal *quota.Decision) {
+	f.lost.Do(func() {
+		f.logger.Warn("usage from Envoy was not recorded", "reason", refusal.Reason, "plan", refusal.Plan, "owner", refusal.Owner)
+	})
 }
 
 func (f *failures) report(ctx context.Context, err error) error {

@@ -20,7 +20,7 @@ const maxDescriptors = 64
 const unitKey = "headgate_unit"
 
 // checkOf merges the descriptors into one check. Their limit is ignored: it would let a caller pick its own quota.
-func checkOf(request *rls.RateLimitRequest) (*quota.Check, error) {
+func checkOf(request *rls.RateLimitRequest, record bool) (*quota.Check, error) {
 	switch count := len(request.Descriptors); {
 	case request.Domain == "":
 		return nil, fault.New(fault.Invalid, "domain is required")
@@ -31,6 +31,10 @@ func checkOf(request *rls.RateLimitRequest) (*quota.Check, error) {
 	check := &quota.Check{MaxWait: wire.Some[wire.Duration](0), Attrs: wire.Some(map[string]wire.Text{})}
 	// The request's 0 means "not set", unlike a descriptor's.
 	requestHits := wire.Count(max(request.HitsAddend, 1))
+	if record {
+		// The request was counted on its way in, and must not be again.
+		requestHits = wire.Count(request.HitsAddend)
+	}
 	for _, descriptor := range request.Descriptors {
 		if err := mergeHits(check, descriptor, requestHits); err != nil {
 			return nil, err
@@ -93,7 +97,7 @@ func mergeEntry(check *quota.Check, key, value string) error {
 	switch strings.ToLower(key) {
 	case "":
 		return fault.New(fault.Invalid, "a descriptor has an entry without a key")
-	case unitKey:
+	case unitKey, recordKey:
 		return nil
 	case "user":
 		return merge(&check.User, key, value, strings.Clone)

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/secret"
 )
@@ -54,15 +55,26 @@ func (s *service) decide(ctx context.Context, request *rls.RateLimitRequest) (*r
 	if err != nil {
 		return nil, err
 	}
-	check, err := checkOf(request)
-	if err != nil {
-		return nil, err
-	}
-	decision, err := s.Quota.Check(ctx, caller, check)
+	decision, err := s.charge(ctx, caller, request)
 	if err != nil {
 		return nil, err
 	}
 	return responseOf(decision, len(request.Descriptors), s.Now()), nil
+}
+
+func (s *service) charge(ctx context.Context, caller catalog.Caller, request *rls.RateLimitRequest) (*quota.Decision, error) {
+	record, err := isRecord(request)
+	if err != nil {
+		return nil, err
+	}
+	check, err := checkOf(request, record)
+	switch {
+	case err != nil:
+		return nil, err
+	case record:
+		return s.record(ctx, caller, check)
+	}
+	return s.Quota.Check(ctx, caller, check)
 }
 
 // authenticate can hold the key to one tenant. A proxy that passes on its clients' keys needs that, or anyone who can
