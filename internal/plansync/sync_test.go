@@ -107,6 +107,50 @@ new: would be created
 	team.Get("/v1/plans").Has(`{"items.#.version": [1, 1]}`)
 }
 
+const priced = `name: priced
+rules:
+  - name: spend
+    algorithm: calendar
+    limit: 0
+    period: month
+    price:
+      - match:
+          attrs:
+            model: [large]
+        per:
+          input: 3
+          output: 15
+      - per:
+          cost: 0
+    credits: true
+    overage: 0
+`
+
+func TestPricesCreditsAndOverageSurviveExportDiffAndApply(t *testing.T) {
+	client := clientWith(t, signUp(t), "write")
+	apply(t, client, read(t, "p.yaml", priced))
+	// Weights are a map, whose order must not show as a change.
+	for range 20 {
+		assert.Equal(t, priced, export(t, client, planfile.YAML))
+		assert.Equal(t, "priced: unchanged (version 1)\n", apply(t, client, read(t, "p.json", export(t, client, planfile.JSON))))
+	}
+
+	edited := strings.NewReplacer("output: 15", "output: 12", "credits: true", "credits: false", "overage: 0", "overage: 500").Replace(priced)
+	var diff strings.Builder
+	require.NoError(t, client.DryRun(t.Context(), read(t, "p.yaml", edited), &diff))
+	assert.Contains(t, diff.String(), "-          output: 15\n+          output: 12\n")
+	assert.Contains(t, diff.String(), "-    credits: true\n-    overage: 0\n+    credits: false\n+    overage: 500\n")
+	assert.Equal(t, "priced: updated (version 2)\n", apply(t, client, read(t, "p.yaml", edited)))
+	assert.Equal(t, edited, export(t, client, planfile.YAML))
+}
+
+func TestABadPriceIsNamedByItsLine(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "p.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(priced, "output: 15", "output: 1.5", 1)), 0o600))
+	_, err := planfile.Read(path)
+	assert.ErrorContains(t, err, "p.yaml:13:")
+}
+
 func TestExportThenApplyChangesNothing(t *testing.T) {
 	team := signUp(t)
 	team.PutPlan("007", `{"allow": [], "deny": [{"user": [42, "no", "🚦"], "attrs": {"1e3": [1.10, true]}}]}`)

@@ -16,8 +16,8 @@ import (
 
 func TestMain(m *testing.M) { testserver.Main(m) }
 
-// keyOn saves every starter plan as the API serves it, and returns a key on one of them.
-func keyOn(t *testing.T, name string) (*apitest.Key, *apitest.Clock) {
+// withStarters saves every starter plan as the API serves it.
+func withStarters(t *testing.T) (*apitest.Team, *apitest.Clock) {
 	t.Helper()
 	clock := apitest.NewClock()
 	team := apitest.Start(t, apitest.Embedded, clock.Drive).SignUp(t)
@@ -26,6 +26,12 @@ func keyOn(t *testing.T, name string) (*apitest.Key, *apitest.Clock) {
 	for _, item := range served {
 		team.PutPlan(item.Get("name").String(), item.Get("plan").Raw)
 	}
+	return team, clock
+}
+
+func keyOn(t *testing.T, name string) (*apitest.Key, *apitest.Clock) {
+	t.Helper()
+	team, clock := withStarters(t)
 	return team.NewKey(`{"name": "k", "plan": "` + name + `"}`), clock
 }
 
@@ -91,4 +97,22 @@ func TestLLMChargesTheSettledTokens(t *testing.T) {
 	key.Check(call).Has(`{"allowed": false, "rule": "tokens"}`)
 	key.Post("/v1/settle", `{"ticket": "`+ticket+`", "units": {"tokens": 1000}}`).Is(http.StatusOK)
 	key.Check(call).Has(`{"allowed": true, "rules.#.remaining": [58, 39000, 4, 9939000]}`)
+}
+
+func TestPrepaidLLMSpendsOnlyCreditAtEachModelsPrice(t *testing.T) {
+	team, _ := withStarters(t)
+	key := team.NewKey(`{"name": "k", "plan": "prepaid-llm", "owner": "acme"}`)
+	call := func(model string) *apitest.Response {
+		return key.Check(`{"attrs": {"model": "` + model + `"}, "units": {"input": 1000, "output": 100}, "reserve": true}`)
+	}
+	call("small").Has(`{"allowed": false, "rule": "spend", "reason": "cost_exceeds_limit"}`)
+	key.Check(`{}`).Has(`{"allowed": false, "rule": "spend"}`)
+
+	team.Post("/v1/owners/acme/grants", `{"rule": "spend", "amount": 30000}`).Is(http.StatusCreated)
+	call("small").Has(`{"rules.#.remaining": [59, 998900, 19, 28600]}`)
+	call("medium").Has(`{"rules.3.credits": 24100}`)
+	ticket := call("unlisted").Has(`{"rules.3.credits": 1600}`).Text("ticket")
+	call("medium").Has(`{"allowed": false, "rule": "spend"}`)
+	key.Post("/v1/settle", `{"ticket": "`+ticket+`", "units": {"output": 0}}`).Is(http.StatusOK)
+	call("medium").Has(`{"rules.3.credits": 4600}`)
 }

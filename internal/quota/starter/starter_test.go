@@ -18,5 +18,5 @@ func TestEveryStarterIsDescribedAndCompiles(t *testing.T) {
 		_, err := plan.Compile(p.Plan)
 		assert.NoError(t, err, p.Name)
 	}
-	assert.Equal(t, []string{"standard", "saas", "login", "llm", "trial"}, names)
+	assert.Equal(t, []string{"standard", "saas", "login", "llm", "prepaid-llm", "trial"}, names)
 }
