@@ -14,6 +14,7 @@ node          nodejs
 npm           npm
 chromium      chromium
 curl          curl
+jq            jq
 nginx         nginx-light
 caddy         caddy
 zip           zip
