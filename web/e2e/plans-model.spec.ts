@@ -1,7 +1,7 @@
 import { expect, test } from '@playwright/test';
 import { amountOf } from '../src/lib/typed';
 import { algorithms, withAlgorithm } from '../src/plans/model/algorithms';
-import { type Draft, type Rule } from '../src/plans/model/draft';
+import { type Draft, type Price, type Rule } from '../src/plans/model/draft';
 import { merge } from '../src/plans/model/merge';
 import { ruleSentence } from '../src/plans/model/sentences';
 import { read, write } from '../src/plans/model/text';
@@ -32,6 +32,19 @@ test('a rule that one side removed and the other edited is a clash', () => {
   expect(merge(versions, { [clashes[0]!.id]: 'theirs' }).draft).toEqual(versions.theirs);
 });
 
+test('prices merge by their match, and two changes of one weight clash', () => {
+  const priced = (...price: Price[]) => plan({ ...a, price });
+  const search = { match: { endpoint: ['/search'] }, per: { cost: 500 } };
+  const [base, mine] = [priced({ per: { input: 1, output: 2 } }), priced(search, { per: { input: 3, output: 2 } })];
+  expect(merge({ base, mine, theirs: priced({ per: { input: 1, output: 9 } }) })).toEqual({
+    draft: priced(search, { per: { input: 3, output: 9 } }),
+    clashes: [],
+  });
+  expect(merge({ base, mine, theirs: priced({ per: { input: 4, output: 2 } }) }).clashes).toMatchObject([
+    { place: 'a › price › all checks › per › input', mine: 3, theirs: 4 },
+  ]);
+});
+
 test('a rule reads as a sentence', () => {
   const sentences: [Rule, string][] = [
     [{ limit: 10, period: '1s', by: ['user'], burst: 20 }, '10 a second per user, bursts of 20'],
@@ -41,6 +54,11 @@ test('a rule reads as a sentence', () => {
     ],
     [{ algorithm: 'calendar', limit: 1e7, period: 'month', unit: 'tokens' }, '10,000,000 tokens a month'],
     [{ algorithm: 'concurrency', limit: 5 }, '5 at once'],
+    [{ algorithm: 'calendar', limit: 0, period: 'month', credits: true }, '0 a month, then the owner’s credit'],
+    [
+      { limit: 9, period: '1s', price: [{ match: { attrs: { model: ['large'] } }, per: { input: 3, output: 15 } }] },
+      '9 a second; charging 3 per input + 15 per output for model large',
+    ],
   ];
   for (const [rule, sentence] of sentences) expect(ruleSentence(rule)).toBe(sentence);
 });
@@ -68,7 +86,10 @@ test('text reads back as the draft that it was written from', () => {
     ...a,
     match,
     borrow: false,
-    overrides: [{ match, limit: 0, expires_at: '2027-06-01T00:00:00Z' }],
+    price: [{ match, per: { input: 3, '007': 0, name: 1 } }, { per: { cost: 500 } }],
+    credits: true,
+    overage: 0,
+    overrides: [{ match, limit: 0, overage: 5, expires_at: '2027-06-01T00:00:00Z' }],
   });
   for (const format of ['yaml', 'json'] as const) expect(read('free', write('free', draft, format))).toEqual({ draft });
 });
@@ -90,7 +111,10 @@ test('a change from any algorithm to any other leaves a rule that the server acc
     burst: 5,
     borrow: true,
     unit: 'tokens',
-    overrides: [{ match: { user: ['x'] }, limit: 200, burst: 2 }],
+    price: [{ per: { cost: 2 } }],
+    credits: true,
+    overage: 5,
+    overrides: [{ match: { user: ['x'] }, limit: 200, burst: 2, overage: 9 }],
   };
   const rules = algorithms.flatMap((from) =>
     algorithms.map((to) => ({

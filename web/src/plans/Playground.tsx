@@ -3,7 +3,16 @@ import { type Schemas, toApiError, useMutation } from '../api';
 import { formatNumber } from '../lib/format';
 import { Badge, Button, Card, Form, Notice, TextField } from '../ui';
 import type { Draft } from './model/draft';
-import { explanation, timeline, type Trial, verdictOf } from './model/trial';
+import {
+  creditPointer,
+  creditRules,
+  type Credits,
+  explanation,
+  grantsOf,
+  timeline,
+  type Trial,
+  verdictOf,
+} from './model/trial';
 import { simulate } from './requests';
 import { type Editor, flawInPlan } from './useEditor';
 
@@ -30,13 +39,16 @@ interface Outcome {
 
 export function Playground({ editor }: { editor: Editor }) {
   const [trial, setTrial] = useState(firstTrial);
+  const [credits, setCredits] = useState<Credits>(new Map());
+  const funded = creditRules(editor.draft.rules);
   const [outcome, setOutcome] = useState<Outcome>();
   const send = useMutation(async () => {
     const { draft, unread } = editor;
     setOutcome(undefined);
     if (unread?.error) throw new Error(`Mend line ${unread.error.line} of the plan first.`);
     try {
-      setOutcome({ draft, decisions: (await simulate(draft, timeline(trial, Date.now()))).decisions });
+      const grants = grantsOf(draft.rules, credits, trial.owner);
+      setOutcome({ draft, decisions: (await simulate(draft, timeline(trial, Date.now()), grants)).decisions });
     } catch (cause) {
       const flaw = flawInPlan(toApiError(cause));
       if (!flaw) throw cause;
@@ -55,7 +67,7 @@ export function Playground({ editor }: { editor: Editor }) {
   return (
     <aside aria-label="Playground">
       <Card title="Playground" description="Tries a check on your draft, from empty counters. Nothing is charged.">
-        <Form mutation={send} fields={Object.keys(trial).map(pointerOf)}>
+        <Form mutation={send} fields={[...Object.keys(trial).map(pointerOf), '/credits']}>
           <div class="plan-trial">
             {field('user', 'User')}
             {field('ip', 'IP address')}
@@ -64,6 +76,17 @@ export function Playground({ editor }: { editor: Editor }) {
             {field('attrs', 'Attributes', 'tier=gold')}
             {field('units', 'Units', 'tokens=1200')}
             {field('owner', 'Owner', 'acme')}
+            {funded.map((rule, index) => (
+              <TextField
+                key={index}
+                label={`Credit for ${rule}`}
+                inputMode="numeric"
+                placeholder="0"
+                value={credits.get(rule) ?? ''}
+                error={send.errorAt(creditPointer(index))}
+                onChange={(amount) => setCredits(new Map(credits).set(rule, amount))}
+              />
+            ))}
           </div>
           <div class="plan-trial thirds">
             {field('cost', 'Cost', '1')}
@@ -103,6 +126,7 @@ function Explained({ outcome: { draft, decisions }, outdated }: { outcome: Outco
           {subject} is {decision.allowed ? 'allowed' : 'rejected'}.
         </strong>{' '}
         {explanation(decision)}
+        {decision.overage && ' It draws on overage.'}
         {decision.message && (
           <>
             {' '}

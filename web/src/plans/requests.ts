@@ -45,8 +45,8 @@ export const deletePlan = (name: string) => call(api.DELETE('/v1/plans/{name}', 
 export const previewDraft = (name: string, draft: Draft) =>
   call(api.POST('/v1/plans/{name}/preview', { params: { path: { name } }, body: { plan: asPlan(draft) } }));
 
-export const simulate = (draft: Draft, checks: object[]) =>
-  call(api.POST('/v1/simulate', { body: { plan: asPlan(draft), checks } }));
+export const simulate = (draft: Draft, checks: object[], grants: Schemas['SimulatedGrant'][]) =>
+  call(api.POST('/v1/simulate', { body: { plan: asPlan(draft), checks, grants } }));
 
 /** The last hour's figures, by the name of the plan or of the plan's rule. */
 export async function loadTraffic(by: 'plan' | 'rule', plan?: string) {

@@ -4,13 +4,16 @@ import { Checkbox } from '../../ui';
 import { shows, uses } from '../model/algorithms';
 import { type Adaptive, type Override, patched, type Rule, spansOwners, unlessEmpty } from '../model/draft';
 import { amountText, matchText, overrideTerms, scopeSentence } from '../model/sentences';
+import { BeyondLimit } from './BeyondLimit';
 import { AmountInput, type Bound, ChoiceInput, fieldsOf, OwnError, Section, TextInput, TimeInput } from './inputs';
 import { ItemList, MatchList } from './ItemList';
 import { LimitFields } from './LimitFields';
 import { MatchFields } from './MatchFields';
+import { Prices } from './PriceFields';
 import { Values } from './Values';
 
 export function RuleFields(bound: Bound<Rule>) {
+  const rule = bound.value;
   return (
     <>
       <OwnError at={bound.at} />
@@ -18,6 +21,8 @@ export function RuleFields(bound: Bound<Rule>) {
       <Counters {...bound} />
       <div>
         <AppliesTo {...bound} />
+        {shows(rule, 'price') && <Prices {...fieldsOf(bound)('price')} />}
+        {(shows(rule, 'credits') || shows(rule, 'overage')) && <BeyondLimit {...bound} />}
         <Overrides {...bound} />
         <AdaptiveLimit {...fieldsOf(bound)('adaptive')} />
         <Behaviour {...bound} />
@@ -138,22 +143,22 @@ function Overrides(bound: Bound<Rule>) {
             <span class="muted">{overrideTerms(override)}</span>
           </>
         )}
-        fields={(override) => <OverrideFields {...override} hasBurst={uses(rule, 'burst')} />}
+        fields={(override) => <OverrideFields {...override} rule={rule} />}
       />
     </Section>
   );
 }
 
-function OverrideFields({ hasBurst, ...bound }: Bound<Override> & { hasBurst: boolean }) {
+function OverrideFields({ rule, ...bound }: Bound<Override> & { rule: Rule }) {
   const field = fieldsOf(bound);
+  const offers = (name: 'burst' | 'overage') => uses(rule, name) || bound.value[name] !== undefined;
   return (
     <>
       <MatchFields {...field('match')} />
       <div class="form-grid">
         <AmountInput {...field('limit')} label="Limit" />
-        {(hasBurst || bound.value.burst !== undefined) && (
-          <AmountInput {...field('burst')} label="Burst" placeholder="Default" />
-        )}
+        {offers('burst') && <AmountInput {...field('burst')} label="Burst" placeholder="Default" />}
+        {offers('overage') && <AmountInput {...field('overage')} label="Overage" placeholder="Unchanged" />}
         <TimeInput {...field('expires_at')} label="Expires" hint="In your time zone. Empty is never." />
       </div>
       <OwnError at={bound.at} />

@@ -12,6 +12,9 @@ const specificFields = [
   'ttl',
   'unit',
   'sync',
+  'price',
+  'credits',
+  'overage',
 ] as const;
 
 export type SpecificField = (typeof specificFields)[number];
@@ -75,7 +78,7 @@ export const algorithms: Algorithm[] = [
     title: 'Calendar quota',
     purpose: 'A billing quota for each day, week, month or year.',
     needs: { period: 'month' },
-    takes: ['unit', 'timezone', 'anchor_day', 'sync'],
+    takes: ['unit', 'timezone', 'anchor_day', 'sync', 'credits', 'overage'],
   },
   {
     name: 'concurrency',
@@ -94,6 +97,7 @@ export function algorithmOf(rule: Rule): Algorithm {
 
 export function uses(rule: Rule, field: SpecificField): boolean {
   if (field === 'anchor_day' && rule.period !== 'month') return false;
+  if (field === 'price') return uses(rule, 'unit');
   const { needs, takes } = algorithmOf(rule);
   return field in needs || takes.includes(field);
 }
@@ -112,10 +116,8 @@ export function withAlgorithm(rule: Rule, name: string): Rule {
   });
   const next: Rule = { ...algorithmOf(kept).needs, ...kept };
   const unused = specificFields.filter((field) => !uses(next, field));
-  return patched(next, {
-    ...Object.fromEntries(unused.map((field) => [field, undefined])),
-    overrides: uses(next, 'burst') ? next.overrides : next.overrides?.map((one) => patched(one, { burst: undefined })),
-  });
+  const cleared = Object.fromEntries(unused.map((field) => [field, undefined]));
+  return patched(next, { ...cleared, overrides: next.overrides?.map((one) => patched(one, cleared)) });
 }
 
 /** Whether saving starts the rule's counters from zero. */

@@ -22,7 +22,16 @@ export interface Override {
   match?: Match;
   limit?: Amount;
   burst?: Amount;
+  overage?: Amount;
   expires_at?: string;
+}
+
+/** What one of each unit is charged. */
+export type Weights = Record<string, Amount>;
+
+export interface Price {
+  match?: Match;
+  per?: Weights;
 }
 
 export interface Adaptive {
@@ -53,6 +62,9 @@ export interface Rule {
   anchor_day?: Amount;
   ttl?: string;
   unit?: string;
+  price?: Price[];
+  credits?: boolean;
+  overage?: Amount;
   mode?: string;
   sync?: string;
   adaptive?: Adaptive;

@@ -1,5 +1,5 @@
 import { isRecord, same } from '../../lib/values';
-import { type Draft, type Match } from './draft';
+import { type Draft, type Match, type Price } from './draft';
 import { matchText } from './sentences';
 
 export type Side = 'mine' | 'theirs';
@@ -41,7 +41,7 @@ export function merge(
 }
 
 /** Lists whose items stand alone. Any other is one value: joining two edits of `by` would mean what neither meant. */
-const itemLists = new Set(['rules', 'overrides', 'allow', 'deny', 'except']);
+const itemLists = new Set(['rules', 'overrides', 'price', 'allow', 'deny', 'except']);
 
 function mergeValues(path: Step[], versions: Versions, settle: Settle): unknown {
   const { base, mine, theirs } = versions;
@@ -79,20 +79,23 @@ function mergeLists(path: Step[], lists: Versions, settle: Settle): unknown[] | 
   return kept.length > 0 ? kept : undefined;
 }
 
-/** A rule, an override or a match. */
-type Item = Match & { name?: string; match?: Match };
+/** A rule, an override, a price or a match. */
+type Item = Match & Price & { name?: string };
 type Keyed = Map<string, Item>;
 
+/** A price without a match is for all checks, whatever its weights. */
+const matchOf = (item: Item): Match => item.match ?? (item.per ? {} : item);
+
 function labelOf(item: Item): string {
-  return item.name ?? matchText(item.match ?? item);
+  return item.name ?? (matchText(matchOf(item)) || 'all checks');
 }
 
-/** A rule is known by its name, an override by its match, and a match by itself. Twins are told apart by their order. */
+/** A rule is known by its name, an override or a price by its match, and a match by itself. Twins are told apart by their order. */
 function keyed(list: unknown): Keyed {
   const items: Keyed = new Map();
   const seen = new Map<string, number>();
   for (const item of (list ?? []) as Item[]) {
-    const identity = item.name ?? JSON.stringify(item.match ?? item, withSortedFields);
+    const identity = item.name ?? JSON.stringify(matchOf(item), withSortedFields);
     const twins = seen.get(identity) ?? 0;
     seen.set(identity, twins + 1);
     items.set(`${twins}:${identity}`, item);

@@ -1,6 +1,6 @@
 import { formatDateTime, formatNumber, plural } from '../../lib/format';
 import { algorithmOf, calendarPeriods } from './algorithms';
-import { type Amount, type Match, type Override, type Rule, spansOwners } from './draft';
+import { type Amount, type Match, type Override, type Rule, spansOwners, type Weights } from './draft';
 
 const durationUnits: Record<string, string> = {
   ms: 'millisecond',
@@ -78,9 +78,30 @@ function algorithmClauses(rule: Rule): (string | false | undefined)[] {
   }
 }
 
+export const overageText = (overage: Amount) =>
+  overage === 0 ? 'no overage' : `up to ${amountText(overage)} of overage`;
+
+/** What meets a charge past the limit, such as "the owner’s credit, then up to 500 of overage". Empty if nothing does. */
+export function beyondText({ credits, overage }: Rule): string {
+  return [credits && 'the owner’s credit', overage && overageText(overage)].filter(Boolean).join(', then ');
+}
+
+/** Such as "3 per input + 15 per output". */
+export function weightsText(per: Weights = {}): string {
+  const terms = Object.entries(per).map(([unit, weight]) => `${amountText(weight) || '…'} per ${unit}`);
+  return terms.join(' + ') || '…';
+}
+
+function pricesText({ price = [] }: Rule): string {
+  if (price.length > 2) return `charging by ${plural(price.length, 'price')}`;
+  const entries = price.map(({ match, per }) => [weightsText(per), matchText(match)].filter(Boolean).join(' for '));
+  return entries.length > 0 ? `charging ${entries.join(', or else ')}` : '';
+}
+
 /** Such as "10 a second per user, bursts of 20". */
 export function ruleSentence(rule: Rule): string {
-  if (rule.limit === 0) return 'Rejects every check';
+  const beyond = beyondText(rule);
+  if (rule.limit === 0 && !beyond) return 'Rejects every check';
   const rate = [
     amountText(rule.limit),
     rule.unit,
@@ -89,7 +110,8 @@ export function ruleSentence(rule: Rule): string {
     spansOwners(rule) && 'across all owners',
   ];
   const folding = rule.fold && 'ignoring case and outer spaces';
-  return [rate.filter(Boolean).join(' '), folding, ...algorithmClauses(rule)].filter(Boolean).join(', ');
+  const clauses = [rate.filter(Boolean).join(' '), folding, ...algorithmClauses(rule), beyond && `then ${beyond}`];
+  return [clauses.filter(Boolean).join(', '), pricesText(rule)].filter(Boolean).join('; ');
 }
 
 /** Which checks the rule is about. */
@@ -109,11 +131,12 @@ export function neededText({ by = [], unit }: Rule): string {
   return [...by.map(dimensionText), ...(unit ? [`amount of ${unit}`] : [])].join(' or ') || 'value that it needs';
 }
 
-export function overrideTerms({ limit, burst, expires_at }: Override): string {
+export function overrideTerms({ limit, burst, overage, expires_at }: Override): string {
   const expiry = Date.parse(expires_at ?? '');
   return [
     `Limit ${amountText(limit)}`,
     burst !== undefined && `bursts of ${amountText(burst)}`,
+    overage !== undefined && overageText(overage),
     !Number.isNaN(expiry) && `${expiry < Date.now() ? 'expired' : 'until'} ${formatDateTime(expiry)}`,
   ]
     .filter(Boolean)

@@ -1,7 +1,16 @@
 import type { Schemas } from '../../api';
 import { amountOf, doubtAbout } from '../../lib/typed';
 import { isRecord } from '../../lib/values';
-import { type Adaptive, type Draft, draftOf, type Match, type Override, type Prefix, type Rule } from './draft';
+import {
+  type Adaptive,
+  type Draft,
+  draftOf,
+  type Match,
+  type Override,
+  type Prefix,
+  type Price,
+  type Rule,
+} from './draft';
 import { pointerTo, stepsOf } from './pointer';
 
 export class ShapeError extends Error {
@@ -109,6 +118,9 @@ const rule = fields<Rule, Schemas['Rule']>({
   anchor_day: amount,
   ttl: text,
   unit: text,
+  price: listOf(fields<Price, Schemas['Price']>({ match, per: mapOf(amount) })),
+  credits: flag,
+  overage: amount,
   mode: text,
   sync: text,
   adaptive: fields<Adaptive, Schemas['Adaptive']>({
@@ -118,7 +130,9 @@ const rule = fields<Rule, Schemas['Rule']>({
     max_memory: amount,
   }),
   message: text,
-  overrides: listOf(fields<Override, Schemas['Override']>({ match, limit: amount, burst: amount, expires_at: time })),
+  overrides: listOf(
+    fields<Override, Schemas['Override']>({ match, limit: amount, burst: amount, overage: amount, expires_at: time }),
+  ),
 });
 
 const ignored: Reader = () => undefined;

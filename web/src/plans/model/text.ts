@@ -21,8 +21,8 @@ export function write(name: string, draft: Draft, format: Format): string {
       list.flow = list.items.length <= 8 && list.items.every(isScalar);
     },
     Map(_, map) {
-      // One line for each override keeps thousands of them readable.
-      map.flow = map.has('match') && !map.has('name');
+      // One line for each override and price keeps thousands of them readable.
+      map.flow = (map.has('match') || map.has('per')) && !map.has('name');
     },
   });
   return document.toString({ lineWidth: 0, flowCollectionPadding: false });

@@ -47,6 +47,20 @@ export function timeline(trial: Trial, start: number): object[] {
   return Array.from({ length }, (_, index) => ({ ...check, at: new Date(start + index * gap).toISOString() }));
 }
 
+/** The credit that a trial starts with, as typed, by the name of its rule. */
+export type Credits = Map<string, string>;
+
+export const creditRules = (rules: Rule[]) => rules.flatMap(({ name, credits }) => (credits && name ? [name] : []));
+
+export const creditPointer = (index: number) => `/credits/${index}`;
+
+export function grantsOf(rules: Rule[], credits: Credits, owner: string): Schemas['SimulatedGrant'][] {
+  return creditRules(rules).flatMap((rule, index) => {
+    const amount = wholeNumber(credits.get(rule) ?? '', creditPointer(index));
+    return amount ? [{ rule, amount, owner: owner.trim() || undefined }] : [];
+  });
+}
+
 type Decision = Schemas['Decision'];
 
 /** Why the check passed or did not. */
@@ -54,6 +68,8 @@ export function explanation({ reason, rule, rules, wait_ms, retry_after_ms = 0, 
   switch (reason) {
     case 'denied':
       return 'It is on the deny list.';
+    case 'disabled':
+      return 'Its key is disabled, or its owner is suspended.';
     case 'cost_exceeds_limit':
       return `It asks for more than ${rule} can ever give, so waiting will not help.`;
     case 'rate_limited':
@@ -72,11 +88,19 @@ export interface Verdict {
   note: string;
 }
 
+/** With credit or overage, what is left is no part of the limit alone. */
+function roomText({ remaining, limit, credits, overage }: Schemas['RuleDecision']): string {
+  if (overage === undefined) return `${formatNumber(remaining)} of ${formatNumber(limit)} left`;
+  const balance = credits !== undefined && `${formatNumber(credits)} of it credit`;
+  const drawn = overage > 0 && `${formatNumber(overage)} of overage used`;
+  return [`${formatNumber(remaining)} left`, balance, drawn].filter(Boolean).join(', ');
+}
+
 /** What one rule made of the check. */
 export function verdictOf(rule: Rule, decision: Decision): Verdict {
   const result = decision.rules.find(({ name }) => name === rule.name);
   if (result) {
-    const note = `${formatNumber(result.remaining)} of ${formatNumber(result.limit)} left`;
+    const note = roomText(result);
     if (result.allowed) return { label: 'Passes', tone: 'success', note };
     return result.shadow
       ? { label: 'Would reject', tone: 'warning', note }
