@@ -1,5 +1,6 @@
+import { createHash } from 'node:crypto';
 import type { Page } from '@playwright/test';
-import { button } from './controls';
+import { button, field } from './controls';
 import { expect, expectAccessible, test } from './fixtures';
 import { markup } from './team';
 
@@ -99,4 +100,38 @@ test('a viewer sees keys and cannot change them', async ({ page, team }) => {
   await page.getByRole('link', { name: 'production' }).click();
   await expect(page.getByRole('heading', { name: 'production' })).toBeVisible();
   await expect(page.getByRole('button', { name: /Edit|Rotate|Revoke/ })).toHaveCount(0);
+});
+
+test('a key is imported with its options, and an edit sends only what changed', async ({ page, team }) => {
+  await team.putPlan('open', roomy);
+  const secret = 'a-secret-that-a-customer-already-holds';
+  await page.goto('/keys');
+  await button(page, 'New key').click();
+  await field(page, 'Name').fill('legacy');
+  await page.getByRole('dialog').getByLabel('Plan', { exact: true }).selectOption('open');
+  await page.getByText('More options').click();
+  await field(page, 'Attributes').fill('tier=gold\nscope=read');
+  await field(page, 'Allowed addresses').fill('10.0.0.0/8, 203.0.113.7');
+  await field(page, 'Metadata').fill('{"seats": 3}');
+  await field(page, 'SHA-256 of an existing secret').fill(createHash('sha256').update(secret).digest('hex'));
+  await expectAccessible(page);
+  await submit(page, 'Create key');
+  const [, tenant = ''] = (await page.getByRole('group', { name: 'Tenant header' }).locator('pre').innerText()).split(
+    ': ',
+  );
+  await submit(page, 'Done');
+  const headers = { Authorization: `Bearer ${secret}`, 'X-Headgate-Tenant': tenant };
+  const check = async () =>
+    (await fetch(`${team.url}/v1/check`, { method: 'POST', headers, body: '{"ip": "10.1.2.3"}' })).json() as unknown;
+  await expect.poll(check).toMatchObject({ allowed: true, meta: { seats: 3 } });
+
+  await page.getByRole('link', { name: 'legacy' }).click();
+  await button(page, 'Edit').click();
+  await field(page, 'Attributes').fill('tier=silver\nscope=read');
+  await page.getByLabel('Enabled').uncheck();
+  const edit = page.waitForRequest((request) => request.method() === 'PATCH');
+  await submit(page, 'Save');
+  expect((await edit).postDataJSON()).toEqual({ enabled: false, attrs: { tier: 'silver', scope: 'read' } });
+  await expect(page.getByText('This key is disabled')).toBeVisible();
+  await expect.poll(check).toMatchObject({ reason: 'disabled' });
 });

@@ -27,23 +27,31 @@ export function whoseText(counter: Counter, wholeOwner: string): string {
 }
 
 function RuleAndSubject(counter: Counter) {
-  const { name, shadow } = counter;
+  const { name, shadow, limit } = counter;
   return (
     <>
       <strong>{name}</strong> {shadow && <Badge>Shadow</Badge>}
       <div class="muted small wrap-anywhere">{whoseText(counter, 'Whole owner')}</div>
+      {capacityOf(counter) > limit && <div class="muted small">{formatNumber(limit)} included</div>}
     </>
   );
 }
 
-function Use({ used, limit, unit }: Counter) {
-  const share = limit > 0 ? used / limit : 1;
+/** With credit or overage, a counter is full only when those are spent too. */
+function capacityOf({ used, limit, remaining, credits, overage_limit }: Counter): number {
+  return credits !== undefined || overage_limit ? used + remaining : limit;
+}
+
+function Use(counter: Counter) {
+  const { used, unit } = counter;
+  const capacity = capacityOf(counter);
+  const share = capacity > 0 ? used / capacity : 1;
   return (
     <div class="counter-use">
       <span>
         {formatNumber(used)}{' '}
         <span class="muted">
-          of {formatNumber(limit)} {unit}
+          of {formatNumber(capacity)} {unit}
         </span>
       </span>
       <Meter share={share} tone={share >= 1 ? 'danger' : share >= 0.8 ? 'warning' : 'accent'} />

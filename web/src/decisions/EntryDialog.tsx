@@ -57,7 +57,14 @@ function Caveats({ entry }: { entry: Entry }) {
     <>
       {entry.reason === 'denied' && (
         <Notice tone="neutral">
-          The deny list refused this check. To lift the block, edit the plan <PlanLink plan={entry.plan} />.
+          The deny list refused this check, or its key does not allow its address. To lift the block, edit the plan{' '}
+          <PlanLink plan={entry.plan} /> or the key <KeyLink id={entry.key} />.
+        </Notice>
+      )}
+      {entry.reason === 'disabled' && (
+        <Notice tone="neutral">
+          The key <KeyLink id={entry.key} /> was disabled, or its owner <OwnerLink owner={entry.owner} /> was suspended.
+          No rule was asked, and nothing was charged.
         </Notice>
       )}
       {entry.degraded && (

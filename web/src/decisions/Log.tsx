@@ -56,6 +56,13 @@ function Outcome(entry: Entry) {
   );
 }
 
+const refusals: Record<string, string> = { denied: 'Deny list or address', disabled: 'Key or owner' };
+
+function Cause({ rule, reason }: Entry) {
+  const refusal = reason && refusals[reason];
+  return refusal ? <span class="muted">{refusal}</span> : rule;
+}
+
 export function Log({ entries, onOpen }: { entries: Entry[]; onOpen: (entry: Entry) => void }) {
   return (
     <div class="log">
@@ -79,7 +86,7 @@ export function Log({ entries, onOpen }: { entries: Entry[]; onOpen: (entry: Ent
           {
             header: 'Rule',
             optional: true,
-            cell: ({ rule, reason }) => (reason === 'denied' ? <span class="muted">Deny list</span> : rule),
+            cell: Cause,
           },
           {
             header: 'Owner or key',

@@ -4,6 +4,7 @@ import { Badge } from '../ui';
 const reasons: Record<string, string> = {
   cost_exceeds_limit: 'Cost too high',
   denied: 'Blocked',
+  disabled: 'Disabled',
   store_unavailable: 'Store down',
 };
 

@@ -1,87 +1,19 @@
 import { useState } from 'preact/hooks';
-import { api, call, current, type Mutation, saveChanges, type Schemas, useMutation } from '../api';
+import { api, call, current, saveChanges, type Schemas, useMutation } from '../api';
 import { curlCheck } from '../lib/curl';
+import { useSession } from '../lib/session';
 import { hourOptions } from '../lib/typed';
 import { rememberName } from '../shared/links';
-import { PlanSelect } from '../shared/PlanSelect';
-import {
-  afterWarnings,
-  Checkbox,
-  CodeBlock,
-  Confirm,
-  FormDialog,
-  reveal,
-  Select,
-  TextField,
-  TimeField,
-  toast,
-} from '../ui';
+import { afterWarnings, CodeBlock, Confirm, FormDialog, present, reveal, Select, toast } from '../ui';
+import { bodyOf, draftOf } from './draft';
+import { ImportedDialog } from './Imported';
+import { KeyFields, keyPointers } from './KeyFields';
 
 type Key = Schemas['Key'];
 
 interface Callbacks {
   onChange: () => void;
   onClose: () => void;
-}
-
-const pointers = ['/name', '/plan', '/owner', '/expires_at'];
-
-function draftOf(key: Partial<Key>) {
-  return {
-    name: key.name ?? '',
-    plan: key.plan ?? '',
-    owner: key.owner === key.id ? '' : (key.owner ?? ''),
-    expires: key.expires_at,
-    reportsLoad: key.reports_load ?? false,
-  };
-}
-
-type Draft = ReturnType<typeof draftOf>;
-
-function bodyOf({ name, plan, owner, expires, reportsLoad }: Draft): Schemas['KeyFields'] {
-  return {
-    name,
-    plan,
-    owner: owner.trim() || null,
-    expires_at: expires ?? null,
-    reports_load: reportsLoad,
-  };
-}
-
-function KeyFields({ draft, setDraft, save }: { draft: Draft; setDraft: (draft: Draft) => void; save: Mutation }) {
-  const bind = (field: 'name' | 'plan' | 'owner') => ({
-    value: draft[field],
-    onChange: (value: string) => setDraft({ ...draft, [field]: value }),
-    error: save.errorAt(`/${field}`),
-  });
-  return (
-    <>
-      <TextField label="Name" required placeholder="production" {...bind('name')} />
-      <PlanSelect
-        none={draft.owner.trim() ? 'The owner’s plan' : 'Choose a plan'}
-        required={!draft.owner.trim()}
-        {...bind('plan')}
-      />
-      <TextField
-        label="Owner"
-        hint="Optional. One of your customers. Keys of one owner share their counters."
-        {...bind('owner')}
-      />
-      <TimeField
-        label="Expires"
-        hint="Optional. In your time zone."
-        value={draft.expires}
-        onChange={(expires) => setDraft({ ...draft, expires })}
-        error={save.errorAt('/expires_at')}
-      />
-      <Checkbox
-        label="May report load"
-        hint="For adaptive rules: this key can lower the limits of its whole plan."
-        checked={draft.reportsLoad}
-        onChange={(reportsLoad) => setDraft({ ...draft, reportsLoad })}
-      />
-    </>
-  );
 }
 
 function revealKey(title: string, secret: string) {
@@ -95,17 +27,20 @@ function revealKey(title: string, secret: string) {
 }
 
 export function CreateKey({ plan, owner, onChange, onClose }: Callbacks & { plan?: string; owner?: string }) {
+  const { me } = useSession();
   const [draft, setDraft] = useState(draftOf({ plan, owner }));
   const save = useMutation(async () => {
     const send = (query: object) => call(api.POST('/v1/keys', { params: { query }, body: bodyOf(draft) }));
     // Only an owner can give cause for a warning.
-    revealKey('Key created', (await (draft.owner.trim() ? afterWarnings(send, 'Create anyway') : send({}))).secret);
+    const { secret } = await (draft.owner.trim() ? afterWarnings(send, 'Create anyway') : send({}));
+    if (secret) revealKey('Key created', secret);
+    else void present((close) => <ImportedDialog tenant={me.tenant.id} onClose={() => close()} />);
     onChange();
     onClose();
   });
   return (
-    <FormDialog title="New key" submit="Create key" mutation={save} fields={pointers} onClose={onClose}>
-      <KeyFields draft={draft} setDraft={setDraft} save={save} />
+    <FormDialog title="New key" submit="Create key" mutation={save} fields={keyPointers} onClose={onClose}>
+      <KeyFields draft={draft} setDraft={setDraft} save={save} isNew />
     </FormDialog>
   );
 }
@@ -116,11 +51,13 @@ export function EditKey({ of, onChange, onClose }: Callbacks & { of: Key }) {
   const save = useMutation(async () => {
     const path = { id: of.id };
     const saved = await saveChanges({
-      opened: bodyOf(opened),
-      edited: bodyOf(draft),
-      read: () => current(api.GET('/v1/keys/{id}', { params: { path } }), (key) => bodyOf(draftOf(key))),
-      write: (body, header) =>
-        afterWarnings((query) => call(api.PATCH('/v1/keys/{id}', { params: { path, header, query }, body }))),
+      opened,
+      edited: draft,
+      read: () => current(api.GET('/v1/keys/{id}', { params: { path } }), draftOf),
+      write: (changes, header) =>
+        afterWarnings((query) =>
+          call(api.PATCH('/v1/keys/{id}', { params: { path, header, query }, body: bodyOf(changes) })),
+        ),
     });
     rememberName(saved);
     toast('Key saved');
@@ -128,7 +65,7 @@ export function EditKey({ of, onChange, onClose }: Callbacks & { of: Key }) {
     onClose();
   });
   return (
-    <FormDialog title="Edit key" submit="Save" mutation={save} fields={pointers} onClose={onClose}>
+    <FormDialog title="Edit key" submit="Save" mutation={save} fields={keyPointers} onClose={onClose}>
       <KeyFields draft={draft} setDraft={setDraft} save={save} />
     </FormDialog>
   );

@@ -3,11 +3,14 @@ import { api, call, useQuery } from '../api';
 import { formatDateTime } from '../lib/format';
 import { useSession } from '../lib/session';
 import { OwnerLink, ownerPath, PlanLink } from '../shared/links';
+import { metaFact } from '../shared/Meta';
 import { DecisionsButton, Traffic } from '../shared/Traffic';
 import { Unavailable } from '../shared/Unavailable';
 import { Button, Card, Facts, Notice, PageHeader, Time } from '../ui';
+import { attrLines } from './draft';
+import { TenantHeader } from './Imported';
 import { EditKey, RevokeKey, RotateKey } from './KeyDialogs';
-import { hasExpired, KeyStatus, LastUse, withLastUse } from './KeyTable';
+import { hasExpired, hintOf, KeyStatus, LastUse, withLastUse } from './KeyTable';
 
 const back = { href: '/keys', label: 'Keys' };
 const dialogs = { edit: EditKey, rotate: RotateKey, revoke: RevokeKey };
@@ -17,8 +20,17 @@ async function loadKey(id: string) {
   return key;
 }
 
+const listFact = (lines: string[] = []) =>
+  lines.length > 0
+    ? lines.map((line) => (
+        <div key={line} class="mono">
+          {line}
+        </div>
+      ))
+    : undefined;
+
 export function KeyPage({ id }: { id: string }) {
-  const { canEdit } = useSession();
+  const { canEdit, me } = useSession();
   const query = useQuery(() => loadKey(id), [id], { poll: 10_000 });
   const [open, setOpen] = useState<keyof typeof dialogs>();
   const key = query.data;
@@ -58,18 +70,25 @@ export function KeyPage({ id }: { id: string }) {
       {!key.revoked_at && hasExpired(key) && (
         <Notice tone="warning">This key has expired, so its checks are refused. A later expiry brings it back.</Notice>
       )}
+      {!key.revoked_at && !key.enabled && (
+        <Notice tone="warning">This key is disabled, so its checks are refused. Edit it to enable it again.</Notice>
+      )}
       <Card>
         <Facts
           facts={{
             Plan: <PlanLink plan={key.plan} />,
             Owner: key.owner === id ? <a href={ownerPath(id)}>The key itself</a> : <OwnerLink owner={key.owner} />,
-            Secret: <code>{key.hint}…</code>,
+            Secret: <code>{hintOf(key)}</code>,
             'Last used': <LastUse at={key.lastUse} />,
             Created: <Time at={key.created_at} />,
             Expires: <Time at={key.expires_at} />,
             'May report load': key.reports_load ? 'Yes' : undefined,
+            Attributes: listFact(attrLines(key.attrs)),
+            'Allowed addresses': listFact(key.allowed_ips),
+            Metadata: metaFact(key.meta),
           }}
         />
+        {!key.hint && !key.revoked_at && <TenantHeader tenant={me.tenant.id} />}
       </Card>
       <Traffic of={{ key: id }} />
       {OpenDialog && <OpenDialog of={key} onChange={query.refresh} onClose={() => setOpen(undefined)} />}

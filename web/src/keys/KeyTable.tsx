@@ -32,8 +32,12 @@ export const hasExpired = (key: Key) => key.expires_at !== undefined && Date.par
 
 export function KeyStatus({ of }: { of: Key }) {
   if (of.revoked_at) return <Badge tone="danger">Revoked</Badge>;
-  return hasExpired(of) ? <Badge tone="warning">Expired</Badge> : <Badge tone="success">Active</Badge>;
+  if (hasExpired(of)) return <Badge tone="warning">Expired</Badge>;
+  return of.enabled ? <Badge tone="success">Active</Badge> : <Badge tone="warning">Disabled</Badge>;
 }
+
+/** Headgate has never seen an imported secret, so it cannot show how that starts. */
+export const hintOf = ({ hint }: Key) => (hint ? `${hint}…` : 'Imported');
 
 /** Last use is known to the minute, so seconds would claim too much. */
 export function LastUse({ at }: { at: string | null | undefined }) {
@@ -46,7 +50,7 @@ function NameAndHint({ of }: { of: Key }) {
       <a class="wrap-anywhere" href={`/keys/${of.id}`}>
         {of.name}
       </a>
-      <div class="mono muted">{of.hint}…</div>
+      <div class="mono muted">{hintOf(of)}</div>
     </>
   );
 }

@@ -53,7 +53,7 @@ function Totals({ usage }: { usage: Usage }) {
       <Stat
         label="Rejected"
         value={formatNumber(rejected)}
-        note={`${formatNumber(rejected_by.denied)} by a deny list`}
+        note={`${formatNumber(rejected_by.denied)} blocked or disabled`}
       />
       <Stat
         label="Reject rate"

@@ -67,7 +67,7 @@ function rankSubject(rejections: Schemas['SubjectRejections'], scope: Scope): Ra
     id: `${key} ${plan} ${rule} ${subject}`,
     href: decisionsOf(scope, { result: 'rejected', plan, rule, key, user, ip }),
     name: subject || (owner === key ? <KeyName id={key} /> : owner),
-    note: `${plan} · ${rejections.denied ? 'deny list' : rule}`,
+    note: `${plan} · ${rejections.denied ? 'blocked or disabled' : rule}`,
     count: rejected,
     atLeast: rejections.rejected_at_most > rejected,
   };

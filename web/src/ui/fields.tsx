@@ -68,6 +68,26 @@ export function TextField({ label, hideLabel, hint, error, onChange, ...rest }: 
   );
 }
 
+/** For a few lines of code or data. */
+export function TextArea({ value, onChange, placeholder, ...labelled }: Bound<string> & { placeholder?: string }) {
+  return (
+    <Field {...labelled}>
+      {(control) => (
+        <textarea
+          {...control}
+          class="mono"
+          rows={3}
+          spellcheck={false}
+          autocapitalize="off"
+          placeholder={placeholder}
+          value={value}
+          onInput={(event) => onChange(event.currentTarget.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
 export type Option<Value extends string> = Value | { value: Value; label: string };
 
 export function spelledOut<Value extends string>(option: Option<Value>) {
