@@ -134,3 +134,21 @@ test('a viewer sees alerts and channels and cannot change them', async ({ page, 
     await expect(page.getByRole('main').getByRole('button')).toHaveCount(0);
   }
 });
+
+test('a channel that asks for statements gets each final one', async ({ page, team, receiver, moveClock }) => {
+  await team.putPlan('paid', [{ name: 'daily', algorithm: 'calendar', period: 'day', limit: 100 }]);
+  await team.check((await team.createKey({ name: 'theirs', plan: 'paid', owner: 'acme' })).secret);
+  await team.api('POST', '/v1/channels', { name: 'invoices', type: 'webhook', url: receiver.url });
+  await page.goto('/alerts/channels');
+  await click(page, 'Edit');
+  await page.getByLabel('Send final statements').check();
+  await click(page, 'Save');
+  await expect(page.getByText('Statements', { exact: true })).toBeVisible();
+
+  await moveClock('2025-03-11T02:00:00Z');
+  await (await team.logIn()).useIn(page);
+  await expect.poll(() => receiver.notices).toMatchObject([{ type: 'statement.final' }]);
+  await page.goto('/alerts/deliveries');
+  await page.getByRole('link', { name: 'Final statement' }).click();
+  await expect(page.getByRole('table', { name: 'Statements' })).toContainText('acme');
+});

@@ -8,13 +8,15 @@ async function fillScreens(team: Team): Promise<string[]> {
   const name = markup + 'W'.repeat(60);
   await team.putPlan('free', [
     { name: 'per-user', by: ['user'], limit: 2, period: '1h', message: name },
-    { name: 'monthly', algorithm: 'calendar', limit: 1000, period: 'month' },
+    { name: 'monthly', algorithm: 'calendar', limit: 1000, period: 'month', credits: true, overage: 50 },
   ]);
   const key = await team.createKey({ name, plan: 'free', owner: name });
+  await team.api('POST', `/v1/owners/${encodeURIComponent(name)}/grants`, { rule: 'monthly', amount: 500, note: name });
   await team.api('POST', '/v1/tokens', { name, access: 'read' });
   await team.check(key.secret, { user: name, endpoint: `/${name}` }, 25);
   const incidents = async () => (await team.api<{ items: Schemas['Incident'][] }>('GET', '/v1/incidents')).items;
   await expect.poll(incidents).toHaveLength(1);
+  await expect.poll(() => team.api('GET', '/v1/statements')).toMatchObject({ items: [{ rule: 'monthly' }] });
   return [
     '/',
     '/start',
@@ -24,6 +26,7 @@ async function fillScreens(team: Team): Promise<string[]> {
     `/keys/${key.id}`,
     '/owners',
     `/owners/${encodeURIComponent(name)}`,
+    '/billing',
     '/decisions',
     ...['', '/channels', '/incidents', '/deliveries'].map((tab) => `/alerts${tab}`),
     `/alerts/incidents/${(await incidents())[0]!.id}`,
@@ -90,6 +93,7 @@ test('every empty screen offers a next step', async ({ page, team }) => {
     '/plans': 'Create a plan',
     '/keys': 'Start with a plan',
     '/owners': 'Add your first owner',
+    '/billing': 'Review your plans',
     '/decisions': 'Get a key to send one',
     '/alerts/channels': 'Add your first channel',
     '/alerts/incidents': 'Review the rules',

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { api, call, current, saveChanges, type Schemas, useMutation } from '../api';
-import { FormDialog, reveal, Select, TextField, toast } from '../ui';
+import { Checkbox, FormDialog, reveal, Select, TextField, toast } from '../ui';
 import type { Channel } from './lists';
 
 export const channelTypes = { webhook: 'Webhook', slack: 'Slack', email: 'E-mail' };
@@ -34,6 +34,7 @@ function destinationOf(type: Channel['type'], typed: string) {
 export const addressOf = (channel: Channel) => channel.url ?? channel.to?.join(', ') ?? '';
 const bodyOf = (channel: Channel): Schemas['ChannelFields'] => ({
   name: channel.name,
+  statements: channel.statements ?? false,
   ...destinationOf(channel.type, addressOf(channel)),
 });
 
@@ -69,8 +70,9 @@ export function ChannelDialog({
   const [name, setName] = useState(channel?.name ?? '');
   const [type, setType] = useState(channel?.type ?? 'webhook');
   const [destination, setDestination] = useState(channel ? addressOf(channel) : '');
+  const [statements, setStatements] = useState(channel?.statements ?? false);
   const save = useMutation(async () => {
-    const body = { name, ...destinationOf(type, destination) };
+    const body = { name, statements, ...destinationOf(type, destination) };
     await (channel ? saveChannel(channel, body) : createChannel({ ...body, type }));
     onChange();
     onClose();
@@ -101,6 +103,12 @@ export function ChannelDialog({
         value={destination}
         onChange={setDestination}
         error={save.errorAt('/url') ?? save.errorAt('/to')}
+      />
+      <Checkbox
+        label="Send final statements"
+        hint="One notice for each, about an hour after its cycle ends."
+        checked={statements}
+        onChange={setStatements}
       />
     </FormDialog>
   );

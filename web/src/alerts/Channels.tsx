@@ -26,7 +26,8 @@ function ChannelItem({ channel, alerts, open }: { channel: Channel; alerts: Aler
         <div class="row">
           <h2>{channel.name}</h2>
           <Badge>{channelTypes[channel.type]}</Badge>
-          {users.length === 0 && <Badge tone="warning">Unused</Badge>}
+          {channel.statements && <Badge tone="accent">Statements</Badge>}
+          {users.length === 0 && !channel.statements && <Badge tone="warning">Unused</Badge>}
           {channel.failing && <Badge tone="danger">Failing</Badge>}
         </div>
         <p class="muted mono">{addressOf(channel)}</p>

@@ -18,14 +18,22 @@ const notices: Record<string, string> = {
   'alert.firing': 'Alert firing',
   'alert.resolved': 'Alert resolved',
   'quota.reached': 'Quota reached',
+  'statement.final': 'Final statement',
 };
 
-/** A quota notice's thread is its incident, and any other's is its alert. */
-function NoticeLink({ type, thread }: Delivery) {
+/** A notice's thread is its statement, its incident if it is of a quota, or else its alert. */
+function subjectOf({ type, thread }: Delivery): string {
+  if (type === 'statement.final') return '/billing?final=true';
+  return type === 'quota.reached' ? `/alerts/incidents/${thread}` : `/alerts/incidents?alert=${thread}`;
+}
+
+function NoticeLink(delivery: Delivery) {
+  const { type, thread } = delivery;
   return (
-    <a href={type === 'quota.reached' ? `/alerts/incidents/${thread}` : `/alerts/incidents?alert=${thread}`}>
-      {notices[type] ?? type}
-    </a>
+    <>
+      <a href={subjectOf(delivery)}>{notices[type] ?? type}</a>
+      {type === 'statement.final' && <div class="muted mono wrap-anywhere">{thread}</div>}
+    </>
   );
 }
 
@@ -112,7 +120,7 @@ export function Deliveries() {
               </Button>
             }
           >
-            These are the notices of one alert only.
+            These are the notices of one alert or statement only.
           </Notice>
         )}
         <Loaded query={deliveries}>

@@ -7,6 +7,7 @@ import { Unavailable } from '../shared/Unavailable';
 import { Card, Facts, LinkButton, Loaded, Notice, PageHeader, Pager, Stat, Table, type Tone } from '../ui';
 import { durationText, IncidentState, readingText } from './Incidents';
 import { percentOf } from './lists';
+import { crossingText } from './quota';
 
 type Incident = Schemas['Incident'];
 
@@ -157,12 +158,20 @@ function RateDetails({ incident, reading }: { incident: Incident; reading: Schem
   );
 }
 
+/** Credit and overage lie past the limit, so a share of it would say little about them. */
+function usedText({ on, used, limit, unit = '' }: Schemas['QuotaUse']): string {
+  if (on && on !== 'usage') return `${formatNumber(used)} ${unit} (limit ${formatNumber(limit)})`;
+  return `${formatNumber(used)} of ${formatNumber(limit)} ${unit} (${formatPercent(shareOf(used, limit))})`;
+}
+
 function QuotaDetails({ incident, quota }: { incident: Incident; quota: Schemas['QuotaUse'] }) {
   return (
-    <Card title="Quota" description={`As it was when it crossed ${percentOf(incident.threshold)}%.`}>
+    <Card title="Quota" description={`As it was when ${crossingText(quota, incident.threshold)}.`}>
       <Facts
         facts={{
-          Used: `${formatNumber(quota.used)} of ${formatNumber(quota.limit)} ${quota.unit ?? ''} (${formatPercent(shareOf(quota.used, quota.limit))})`,
+          Used: usedText(quota),
+          'Credit left': quota.credits === undefined ? undefined : formatNumber(quota.credits),
+          Overage: quota.overage === undefined ? undefined : formatNumber(quota.overage),
           Owner: quota.owner ? <OwnerLink owner={quota.owner} /> : 'All owners together',
           Subject: incident.subject && <code>{incident.subject}</code>,
           Plan: <PlanLink plan={quota.plan} />,

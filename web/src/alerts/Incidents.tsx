@@ -1,9 +1,10 @@
 import { api, call, type Schemas, usePagedQuery, useQuery } from '../api';
-import { formatDuration, formatNumber, formatPercent, plural } from '../lib/format';
+import { formatDuration, formatPercent, plural } from '../lib/format';
 import { useUrlState } from '../lib/url';
 import { Badge, Button, Card, Empty, LinkButton, Loaded, Pager, Segmented, Select, Table, Time } from '../ui';
 import { Header } from './Header';
 import { allAlerts, choices } from './lists';
+import { quotaSummary } from './quota';
 
 type Incident = Schemas['Incident'];
 
@@ -26,10 +27,7 @@ export function durationText({ started_at, ended_at }: Incident) {
 
 function summaryOf({ reading, quota, overflow }: Incident) {
   if (overflow) return plural(overflow, 'more quota');
-  if (quota) {
-    const use = `${formatNumber(quota.used)} of ${formatNumber(quota.limit)}`;
-    return `${quota.owner || 'All owners together'} used ${use} on ${quota.rule}`;
-  }
+  if (quota) return quotaSummary(quota);
   return reading && readingText(reading);
 }
 

@@ -12,9 +12,24 @@ const types = [
   { value: 'quota', label: 'Quota use' },
 ] as const;
 
-const pointers = ['name', 'threshold', 'window', 'min_checks', 'hold', 'remind_every', 'plan', 'rule', 'key'].map(
-  (field) => `/${field}`,
-);
+const measures = [
+  { value: 'usage', label: 'A quota is nearly used' },
+  { value: 'balance', label: 'An owner’s credit runs low' },
+  { value: 'overage', label: 'A quota goes into overage' },
+] as const;
+
+const pointers = [
+  'name',
+  'below',
+  'threshold',
+  'window',
+  'min_checks',
+  'hold',
+  'remind_every',
+  'plan',
+  'rule',
+  'key',
+].map((field) => `/${field}`);
 
 /** Keys can be too many for one list, so a search narrows it. */
 function KeySelect({ value, onChange, error }: { value: string; onChange: (id: string) => void; error?: FieldError }) {
@@ -86,7 +101,8 @@ function saveAlert(opened: Alert, edited: Schemas['AlertFields']) {
     opened: bodyOf(draftOf(opened)),
     edited,
     read: () => current(api.GET('/v1/alerts/{id}', { params: { path: { id } } }), (alert) => bodyOf(draftOf(alert))),
-    write: (body, header) => patchAlert(id, body, header),
+    // A change of `on` clears `below` by itself, and the server refuses it beside any other measure, even as null.
+    write: ({ below, ...body }, header) => patchAlert(id, { ...body, below: below ?? undefined }, header),
   });
 }
 
@@ -108,7 +124,7 @@ export function RuleDialog({ alert, channels, onChange, onClose }: RuleDialogPro
     onChange();
     onClose();
   });
-  const bind = (field: Exclude<keyof Draft, 'type' | 'channels'>) => ({
+  const bind = (field: Exclude<keyof Draft, 'type' | 'on' | 'channels'>) => ({
     value: draft[field],
     onChange: (value: string) => change({ [field]: value }),
     error: save.errorAt(`/${field}`),
@@ -135,13 +151,27 @@ export function RuleDialog({ alert, channels, onChange, onClose }: RuleDialogPro
       )}
       {alert?.incident && <Notice>Changing what this alert watches closes its open incident.</Notice>}
       <div class="form-grid">
-        <TextField
-          label="Threshold (%)"
-          required
-          inputMode="decimal"
-          hint={watchesRate ? 'Fires above this share of rejections.' : 'Fires when a calendar quota gets this full.'}
-          {...bind('threshold')}
-        />
+        {!watchesRate && (
+          <Select label="Fires when" options={measures} value={draft.on} onChange={(on) => change({ on })} />
+        )}
+        {!watchesRate && draft.on === 'balance' && (
+          <TextField
+            label="Credit below"
+            required
+            inputMode="numeric"
+            hint="An owner who has never had credit is left out."
+            {...bind('below')}
+          />
+        )}
+        {(watchesRate || draft.on === 'usage') && (
+          <TextField
+            label="Threshold (%)"
+            required
+            inputMode="decimal"
+            hint={watchesRate ? 'Fires above this share of rejections.' : 'Fires when a calendar quota gets this full.'}
+            {...bind('threshold')}
+          />
+        )}
         {watchesRate && (
           <>
             <TextField label="Window" required hint="From 10s to 24h." {...bind('window')} />

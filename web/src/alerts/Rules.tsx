@@ -7,6 +7,7 @@ import { NewButton } from '../shared/NewButton';
 import { Badge, Button, Card, Empty, LinkButton, Loaded, Notice, type Tone } from '../ui';
 import { Header } from './Header';
 import { type Alert, allAlerts, allChannels, type Channel, channelsOf, patchAlert, percentOf } from './lists';
+import { quotaCondition } from './quota';
 import { DeleteDialog, MuteDialog } from './RuleActions';
 import { RuleDialog } from './RuleDialog';
 import { Unheard } from './Unheard';
@@ -22,6 +23,8 @@ const states: Record<Alert['state'], [Tone, string]> = {
 
 function Condition({
   type,
+  on,
+  below,
   threshold,
   window,
   min_checks = 0,
@@ -34,7 +37,7 @@ function Condition({
   return (
     <p class="muted">
       {type === 'quota'
-        ? `A quota is ${share} used`
+        ? quotaCondition({ on, below, threshold })
         : `Over ${share} rejected in ${window}, of at least ${plural(min_checks, 'check')}`}
       {hold && `, for ${hold} on end`}
       {plan && (
@@ -154,7 +157,7 @@ export function Rules() {
                 title="No alerts"
                 action={canEdit && <Button onClick={create}>Create an alert</Button>}
               >
-                An alert watches the share of rejected checks, or how much of a quota is used.
+                An alert watches the share of rejected checks, how much of a quota is used, credit, or overage.
               </Empty>
             )
           }

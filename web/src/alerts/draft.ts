@@ -4,12 +4,23 @@ import { type Alert, percentOf } from './lists';
 
 export const defaultThresholds = { reject_rate: '5', quota: '80' };
 
+/** An alert on a balance or on overage has no threshold, so it offers the default in case it is changed to usage. */
+function thresholdText(alert?: Alert): string {
+  if (!alert) return defaultThresholds.reject_rate;
+  return (alert.on ?? 'usage') === 'usage' ? `${percentOf(alert.threshold)}` : defaultThresholds.quota;
+}
+
+const typeOf = (alert?: Alert): keyof typeof defaultThresholds =>
+  !alert || alert.type === 'reject_rate' ? 'reject_rate' : 'quota';
+
 /** An alert as it is typed. */
 export function draftOf(alert?: Alert) {
   return {
     name: alert?.name ?? '',
-    type: alert?.type ?? 'reject_rate',
-    threshold: alert ? `${percentOf(alert.threshold)}` : defaultThresholds.reject_rate,
+    type: typeOf(alert),
+    on: alert?.on ?? 'usage',
+    below: `${alert?.below ?? ''}`,
+    threshold: thresholdText(alert),
     window: alert?.window ?? '5m',
     min_checks: `${alert ? (alert.min_checks ?? 0) : 20}`,
     hold: alert?.hold ?? '',
@@ -32,13 +43,19 @@ function shareOf(typed: string): number {
 
 const orNull = (typed: string) => typed.trim() || null;
 
+function quotaLineOf({ on, below, threshold }: Draft): Schemas['AlertFields'] {
+  if (on === 'usage') return { on, threshold: shareOf(threshold) };
+  return on === 'balance' ? { on, below: wholeNumber(below, '/below') } : { on };
+}
+
 export function bodyOf(draft: Draft): Schemas['AlertFields'] {
   const { name, type, channels } = draft;
   const scope = { plan: orNull(draft.plan), rule: orNull(draft.rule), key: orNull(draft.key) };
-  const shared = { name, type, channels, threshold: shareOf(draft.threshold), ...scope };
-  if (type === 'quota') return shared;
+  const shared = { name, type, channels, ...scope };
+  if (type === 'quota') return { ...shared, ...quotaLineOf(draft) };
   return {
     ...shared,
+    threshold: shareOf(draft.threshold),
     window: draft.window.trim(),
     min_checks: wholeNumber(draft.min_checks, '/min_checks'),
     hold: orNull(draft.hold),

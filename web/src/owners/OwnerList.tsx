@@ -26,9 +26,10 @@ const pageSize = 25;
 
 function TermsSummary({ terms }: KnownOwner) {
   const limits = Object.keys(terms?.limits ?? {}).length;
-  if (!limits && !terms?.anchor_day) return <span class="muted">Standard</span>;
+  if (!limits && !terms?.anchor_day && !terms?.suspended) return <span class="muted">Standard</span>;
   return (
     <div class="row">
+      {terms?.suspended && <Badge tone="danger">Suspended</Badge>}
       {limits > 0 && <Badge tone="accent">{plural(limits, 'own limit')}</Badge>}
       {terms?.anchor_day && <Badge>Billed on day {terms.anchor_day}</Badge>}
     </div>

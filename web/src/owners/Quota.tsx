@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Query, Schemas } from '../api';
+import { Cycles } from '../billing/Cycles';
 import { Counters, useStanding } from '../decisions/Counters';
 import { ResetDialog } from '../decisions/ResetDialog';
 import { useSession } from '../lib/session';
@@ -18,6 +19,7 @@ export function Quota({ through, terms }: { through: Schemas['Key']; terms?: Sch
   const shared = counters.filter(spansOwners);
   return (
     <>
+      {standing.data && <Cycles standing={standing.data} />}
       <CountersCard
         title={
           <>

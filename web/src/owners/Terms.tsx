@@ -2,16 +2,27 @@ import { useState } from 'preact/hooks';
 import { api, call, type Query, type Schemas } from '../api';
 import { formatNumber } from '../lib/format';
 import { useSession } from '../lib/session';
+import { overageText } from '../plans/model/sentences';
 import { PlanLink } from '../shared/links';
+import { metaFact } from '../shared/Meta';
 import { Badge, Button, Card, Confirm, Facts, Loaded, Time, toast } from '../ui';
 import { TermsDialog } from './TermsDialog';
 
-function Deal({ rule, limit, burst, expires_at }: Schemas['Allowance'] & { rule: string }) {
+function amountsText({ limit, burst, overage }: Schemas['Allowance']): string {
+  return [
+    limit === undefined ? 'the plan’s limit' : formatNumber(limit),
+    burst !== undefined && `bursts of ${formatNumber(burst)}`,
+    overage !== undefined && overageText(overage),
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function Deal({ rule, expires_at, ...amounts }: Schemas['Allowance'] & { rule: string }) {
   const ended = expires_at !== undefined && Date.parse(expires_at) <= Date.now();
   return (
     <div>
-      {rule}: <strong>{formatNumber(limit)}</strong>
-      {burst !== undefined && `, bursts of ${formatNumber(burst)}`} {ended && <Badge tone="warning">Expired</Badge>}
+      {rule}: <strong>{amountsText(amounts)}</strong> {ended && <Badge tone="warning">Expired</Badge>}
       {expires_at && (
         <div class="muted small">
           {ended ? 'Ended' : 'Ends'} <Time at={expires_at} />
@@ -21,7 +32,7 @@ function Deal({ rule, limit, burst, expires_at }: Schemas['Allowance'] & { rule:
   );
 }
 
-function TermsFacts({ plan, anchor_day, limits = {} }: Schemas['Owner']) {
+function TermsFacts({ plan, anchor_day, limits = {}, meta }: Schemas['Owner']) {
   const deals = Object.entries(limits).map(([rule, allowance]) => <Deal key={rule} rule={rule} {...allowance} />);
   return (
     <Facts
@@ -29,6 +40,7 @@ function TermsFacts({ plan, anchor_day, limits = {} }: Schemas['Owner']) {
         Plan: plan ? <PlanLink plan={plan} /> : 'Each key’s own',
         'Billing day': anchor_day ? `Day ${anchor_day} of the month` : 'As in the plan',
         'Own limits': deals.length > 0 ? deals : 'None',
+        Metadata: metaFact(meta),
       }}
     />
   );
@@ -77,7 +89,10 @@ export function Terms({ owner, query, plans, onChange }: TermsProps) {
       {open === 'remove' && (
         <Confirm title="Remove terms" confirm="Remove terms" action={remove} onClose={close}>
           <p>
-            The plan’s limits and billing day apply to <strong>{owner}</strong> again. Their keys and usage stay.
+            The plan’s limits and billing day apply to <strong>{owner}</strong> again. Their keys, usage and credit
+            stay.
+            {query.data?.meta !== undefined && ' Their metadata is deleted.'}
+            {query.data?.suspended && ' They are no longer suspended.'}
           </p>
         </Confirm>
       )}

@@ -4,20 +4,22 @@ import {
   call,
   type Condition,
   current,
-  getPlan,
   type Mutation,
   saveChanges,
   type Schemas,
   useMutation,
   useQuery,
 } from '../api';
+import { metaOf, metaText } from '../lib/meta';
 import { invalid, wholeNumber } from '../lib/typed';
 import { uses } from '../plans/model/algorithms';
 import { spansOwners } from '../plans/model/draft';
 import { ruleSentence } from '../plans/model/sentences';
+import { MetaField } from '../shared/Meta';
 import { PlanSelect } from '../shared/PlanSelect';
-import { afterWarnings, FormDialog, Loaded, Select, TextField, TimeField, toast } from '../ui';
+import { afterWarnings, Checkbox, FormDialog, Loaded, Select, TextField, TimeField, toast } from '../ui';
 import { loadTerms } from './directory';
+import { rulesOf } from './rules';
 import './owners.css';
 
 type Allowance = Schemas['Allowance'];
@@ -32,6 +34,7 @@ function dealOf(allowance?: Allowance) {
   return {
     limit: `${allowance?.limit ?? ''}`,
     burst: `${allowance?.burst ?? ''}`,
+    overage: `${allowance?.overage ?? ''}`,
     expires_at: allowance?.expires_at,
   };
 }
@@ -41,7 +44,10 @@ type Deal = ReturnType<typeof dealOf>;
 function allowanceOf(rule: string, deal: Deal): Allowance | undefined {
   const limit = wholeNumber(deal.limit, `/limits/${rule}/limit`);
   const burst = wholeNumber(deal.burst, `/limits/${rule}/burst`);
-  if (limit !== undefined) return { limit, burst, expires_at: deal.expires_at };
+  const overage = wholeNumber(deal.overage, `/limits/${rule}/overage`);
+  if (limit !== undefined || (overage !== undefined && burst === undefined)) {
+    return { limit, burst, overage, expires_at: deal.expires_at };
+  }
   if (burst === undefined && !deal.expires_at) return undefined;
   throw invalid(`/limits/${rule}/limit`, 'Enter a limit, or empty this rule’s other fields too.');
 }
@@ -71,11 +77,12 @@ function ruleNote(rule: Rule | undefined): string {
 }
 
 function DealFields({ name, rule, deal, save, onChange }: DealFieldsProps) {
-  const bind = (field: 'limit' | 'burst') => ({
+  const bind = (field: 'limit' | 'burst' | 'overage') => ({
     value: deal[field],
     onChange: (value: string) => onChange({ ...deal, [field]: value }),
     error: save.errorAt(`/limits/${name}/${field}`),
   });
+  const offers = (field: 'burst' | 'overage') => !rule || uses(rule, field) || deal[field] !== '';
   return (
     <fieldset>
       <legend>
@@ -83,11 +90,8 @@ function DealFields({ name, rule, deal, save, onChange }: DealFieldsProps) {
       </legend>
       <div class="deal-fields">
         <TextField label="Limit" inputMode="numeric" {...bind('limit')} />
-        {!rule || uses(rule, 'burst') || deal.burst ? (
-          <TextField label="Burst" inputMode="numeric" {...bind('burst')} />
-        ) : (
-          <span />
-        )}
+        {offers('burst') && <TextField label="Burst" inputMode="numeric" {...bind('burst')} />}
+        {offers('overage') && <TextField label="Overage" inputMode="numeric" {...bind('overage')} />}
         <TimeField
           label="Until"
           value={deal.expires_at}
@@ -99,14 +103,13 @@ function DealFields({ name, rule, deal, save, onChange }: DealFieldsProps) {
   );
 }
 
-async function rulesOf(plans: string[]) {
-  const rules = (await Promise.all(plans.map(getPlan))).flatMap((plan) => plan.rules ?? []);
-  // If two plans have a rule of one name, the one that can take a deal comes last, and so stays in the map.
-  const ordered = [...rules.filter(spansOwners), ...rules.filter((rule) => !spansOwners(rule))];
-  return new Map(ordered.map((rule) => [rule.name, rule]));
-}
-
-const bodyOf = ({ plan, anchor_day, limits = {} }: Schemas['Owner']) => ({ plan, anchor_day, limits });
+const bodyOf = ({ plan, anchor_day, limits = {}, suspended = false, meta }: Schemas['Owner']) => ({
+  plan,
+  anchor_day,
+  limits,
+  suspended,
+  meta,
+});
 type Body = ReturnType<typeof bodyOf>;
 
 function saveTerms(owner: string, opened: Body, edited: Body) {
@@ -139,6 +142,8 @@ export function TermsDialog({ owner, terms: stored, plans, onChange, onClose }: 
   const [terms] = useState(bodyOf(stored));
   const [plan, setPlan] = useState(terms.plan ?? '');
   const [day, setDay] = useState(`${terms.anchor_day ?? ''}`);
+  const [suspended, setSuspended] = useState(terms.suspended);
+  const [meta, setMeta] = useState(metaText(terms.meta));
   const [edited, setEdited] = useState(new Map<string, Deal>());
   const rules = useQuery(() => rulesOf(plan ? [plan] : plans), [plan, plans], { keepPrevious: true });
   const save = useMutation(async () => {
@@ -146,6 +151,8 @@ export function TermsDialog({ owner, terms: stored, plans, onChange, onClose }: 
       plan: plan || undefined,
       anchor_day: Number(day) || undefined,
       limits: withDeals(terms.limits, edited),
+      suspended,
+      meta: meta === metaText(terms.meta) ? terms.meta : metaOf(meta),
     };
     await saveTerms(owner, terms, body);
     toast('Terms saved');
@@ -157,7 +164,14 @@ export function TermsDialog({ owner, terms: stored, plans, onChange, onClose }: 
   const fields = names.flatMap((name) => Object.keys(dealOf()).map((field) => `/limits/${name}/${field}`));
 
   return (
-    <FormDialog wide title="Edit terms" submit="Save terms" mutation={save} fields={fields} onClose={onClose}>
+    <FormDialog
+      wide
+      title="Edit terms"
+      submit="Save terms"
+      mutation={save}
+      fields={[...fields, '/meta']}
+      onClose={onClose}
+    >
       <div class="form-grid">
         <PlanSelect
           none="Each key’s own"
@@ -177,7 +191,7 @@ export function TermsDialog({ owner, terms: stored, plans, onChange, onClose }: 
         <h3>Own limits</h3>
         <p class="muted small">
           {names.length > 0
-            ? 'Leave a rule empty to keep the plan’s limit.'
+            ? 'Leave a field empty to keep what the plan says.'
             : 'Choose a plan with rules for each owner to set limits for them.'}
         </p>
       </div>
@@ -195,6 +209,13 @@ export function TermsDialog({ owner, terms: stored, plans, onChange, onClose }: 
           ))
         }
       </Loaded>
+      <MetaField note="A field set to null is removed." value={meta} onChange={setMeta} error={save.errorAt('/meta')} />
+      <Checkbox
+        label="Suspended"
+        hint="Checks with all this owner’s keys are refused until you lift it. Nothing is lost."
+        checked={suspended}
+        onChange={setSuspended}
+      />
     </FormDialog>
   );
 }

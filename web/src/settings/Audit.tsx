@@ -1,4 +1,5 @@
 import { api, call, type Schemas, usePagedQuery } from '../api';
+import { formatNumber } from '../lib/format';
 import { useUrlState } from '../lib/url';
 import { Badge, Button, Card, type Column, Empty, Loaded, Pager, SearchField, Table, Time } from '../ui';
 
@@ -10,11 +11,20 @@ const columns: Column<Entry>[] = [
   { header: 'When', cell: ({ at }) => <Time at={at} /> },
 ];
 
+/** A grant has no name, so its entry says what it did. */
+function grantInWords({ action, details: { amount, ...rest }, target }: Entry): Entry['details'] {
+  const credit = amount ? `${formatNumber(Number(amount))} of credit` : 'credit';
+  const deed = action === 'grant.voided' ? `Voided what was left of ${credit} for` : `Added ${credit} for`;
+  return { ...rest, name: `${deed} ${target}` };
+}
+
 function Change({ entry }: { entry: Entry }) {
-  const { name = entry.details.email, ...details } = entry.details;
+  const { name = entry.details.email, ...details } = entry.action.startsWith('grant.')
+    ? grantInWords(entry)
+    : entry.details;
   const fields = Object.entries(details).filter(([, value]) => value !== name);
   const facts = fields.map(([field, value]) => `${field.replaceAll('_', ' ')}: ${value}`);
-  const ends = /deleted|revoked|removed|withdrawn/.test(entry.action);
+  const ends = /deleted|revoked|removed|withdrawn|voided/.test(entry.action);
   return (
     <div class="wrap-anywhere">
       <Badge tone={ends ? 'danger' : 'neutral'}>{entry.action}</Badge>{' '}

@@ -9,6 +9,7 @@ const sections = Object.entries({
   plans: section(() => import('../plans')),
   keys: section(() => import('../keys')),
   owners: section(() => import('../owners')),
+  billing: section(() => import('../billing')),
   decisions: section(() => import('../decisions')),
   alerts: section(() => import('../alerts')),
   settings: section(() => import('../settings')),

@@ -11,6 +11,7 @@ const links: { section: string; label: string; icon: IconName }[] = [
   { section: 'plans', label: 'Plans', icon: 'plans' },
   { section: 'keys', label: 'Keys', icon: 'key' },
   { section: 'owners', label: 'Owners', icon: 'owners' },
+  { section: 'billing', label: 'Billing', icon: 'billing' },
   { section: 'decisions', label: 'Decisions', icon: 'decisions' },
   { section: 'alerts', label: 'Alerts', icon: 'bell' },
   { section: 'settings', label: 'Settings', icon: 'settings' },
