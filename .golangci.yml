@@ -55,6 +55,10 @@ linters:
           deny:
             - &httpapi {pkg: github.com/headgate-quota/headgate/internal/httpapi, desc: imports point away from the transports}
             - &gin {pkg: github.com/gin-gonic/gin, desc: only the HTTP transport knows Gin}
+        below-billing:
+          files: ["**/internal/alerting/**", "**/internal/usage/**", "**/internal/quota/**", "**/internal/tenant/**", "**/internal/limiter/**", "!$test"]
+          deny:
+            - {pkg: github.com/headgate-quota/headgate/internal/billing, desc: billing is above this package}
         below-alerting:
           files: ["**/internal/usage/**", "**/internal/quota/**", "**/internal/tenant/**", "!$test"]
           deny:

@@ -23,7 +23,7 @@ const (
 
 // beyondQuota is in the type column of an alert on a balance or on overage. Nodes of the first release load the alerts
 // of the type quota, and could not read these.
-const beyondQuota Type = "beyond_quota"
+const beyondQuota = "beyond_quota"
 
 // level is how a calendar counter stands.
 type level struct {

@@ -26,12 +26,12 @@ func TestPrices(t *testing.T) {
 }
 
 func TestRecordChargesWhateverTheLimitsSay(t *testing.T) {
-	onBoth(t, `"limit": 10, "credits": true`, func(t *testing.T, s *shop) {
+	onBoth(t, `"limit": 10, "credits": true, "timezone": "Asia/Shanghai"`, func(t *testing.T, s *shop) {
 		s.grant(`"amount": 5`)
 		const usage = `{"cost": 40, "idempotency_key": "job-1"}`
 		s.key.Post("/v1/record", usage).Is(200).Has(`{"overage": true, "rules.0.overage": 25, "rules.0.remaining": 0, "rules.0.used": 40}`)
 		s.clock.Advance(23 * time.Hour)
-		s.key.Post("/v1/record", usage).Is(200).Has(`{"replayed": true}`)
+		s.key.Post("/v1/record", usage).Is(200).Has(`{"replayed": true, "rules.0.started_at": "2026-11-30T16:00:00Z", "rules.0.resets_at": "2026-12-31T16:00:00Z"}`)
 		s.charge(1).Is(429)
 		s.awaitStatements("used,included,credits,overage", `[[40,10,5,25]]`)
 		s.key.Post("/v1/record", `{"reserve": true}`).Fails(400, "reserve")

@@ -60,6 +60,8 @@ type Filter struct {
 	// A cycle is kept if any of it lies from From until To.
 	From, To time.Time
 	Final    *bool
+	// Used leaves out the cycles in which nothing was.
+	Used bool
 }
 
 // Statements lists the cycles that end last first.
@@ -71,6 +73,9 @@ func (s *Service) Statements(ctx context.Context, tenantID string, filter Filter
 		}
 		if !filter.To.IsZero() {
 			query = query.Where("starts_at < ?", filter.To.UnixMicro())
+		}
+		if filter.Used {
+			query = query.Where("used > 0")
 		}
 		if filter.Final != nil {
 			query = query.Where("final = ?", *filter.Final)

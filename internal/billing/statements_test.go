@@ -73,5 +73,6 @@ func TestCyclesMeetAfterANewBillingDayAndASilence(t *testing.T) {
 		s.at("2027-02-20T00:00:00Z")
 		s.charge(4).Is(200)
 		s.awaitStatements("to,used,final", `[["2027-03-15T00:00:00Z",4,false],["2027-02-15T00:00:00Z",0,true],["2027-01-15T00:00:00Z",0,true],["2027-01-01T00:00:00Z",3,true]]`)
+		s.Get("/v1/statements?used=true").Has(`{"items.#.used": [4, 3]}`)
 	})
 }

@@ -87,6 +87,7 @@ func (a *api) voidGrant(c *gin.Context, who *tenant.Principal) error {
 // @Param		from	query		string	false	"Cycles that end after this time or date"
 // @Param		to		query		string	false	"Cycles that start before this time or date"
 // @Param		final	query		bool	false	"Only final statements, or only open ones"
+// @Param		used	query		bool	false	"Leave out the cycles in which nothing was used"
 // @Param		cursor	query		string	false	"The next_cursor of the page before"
 // @Param		limit	query		int		false	"Up to 1,000; default 100"
 // @Success		200		{object}	wire.List[billing.Statement]
@@ -108,6 +109,7 @@ func (a *api) listStatements(c *gin.Context, who *tenant.Principal) error {
 // @Param		from	query		string	false	"Cycles that end after this time or date"
 // @Param		to		query		string	false	"Cycles that start before this time or date"
 // @Param		final	query		bool	false	"Only final statements, or only open ones"
+// @Param		used	query		bool	false	"Leave out the cycles in which nothing was used"
 // @Success		200		{string}	string
 // @Failure		default	{object}	Problem
 // @Router		/v1/statements/export [get]
@@ -119,7 +121,7 @@ func (a *api) exportStatements(c *gin.Context, who *tenant.Principal) error {
 
 func (q *query) statementFilter() billing.Filter {
 	filter := billing.Filter{Owner: q.text("owner"), Plan: q.text("plan"), Rule: q.text("rule"), From: q.instant("from", time.Time{}), To: q.instant("to", time.Time{})}
-	if !filter.To.IsZero() && filter.From.After(filter.To) {
+	if filter.Used = q.flag("used"); !filter.To.IsZero() && filter.From.After(filter.To) {
 		q.fail("from is after to")
 	}
 	if q.unread.Get("final") != "" {

@@ -27,7 +27,8 @@ func (d *Decision) AddHeaders(header http.Header, now time.Time) {
 		// The IETF draft renamed r and t to a and w; clients ignore the pair that they do not know.
 		`"` + d.Rule + `";a=` + remaining + ";w=" + window + ";r=" + remaining + ";t=" + window,
 		`"` + d.Rule + `"` + policyParameters(d.policy),
-		itoa(*d.Limit), remaining, itoa(ceilSeconds(now.UnixMilli() + *d.ResetMs)),
+		// With credits, more can remain than the limit, which a client would not expect.
+		itoa(max(*d.Limit, *d.Remaining)), remaining, itoa(ceilSeconds(now.UnixMilli() + *d.ResetMs)),
 	}
 	for i, name := range [...]string{"Ratelimit", "Ratelimit-Policy", "X-Ratelimit-Limit", "X-Ratelimit-Remaining", "X-Ratelimit-Reset"} {
 		header[name] = values[i : i+1 : i+1]

@@ -3,6 +3,7 @@ package quota
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/fault"
@@ -23,6 +24,13 @@ type replayMemo struct {
 	Plan        string         `json:"plan"`
 	Selection   plan.Selection `json:"selection"`
 	Ticket      string         `json:"ticket,omitzero"`
+	// Record is what the answer to a record shows beside that.
+	Record *recordMemo `json:"record,omitzero"`
+}
+
+type recordMemo struct {
+	At    time.Time `json:"at"`
+	Zones []string  `json:"zones"`
 }
 
 func (a *attempt) askForReplay() error {
@@ -36,12 +44,34 @@ func (a *attempt) askForReplay() error {
 		return err
 	}
 	a.fingerprint = a.caller.Counters.ID(r.User, r.IP.String(), r.Method, fmt.Sprintf("%#v", r.Endpoint), string(amounts))
-	memo, err := json.Marshal(replayMemo{a.fingerprint, a.caller.PlanName, trimmed(a.selection), a.ticket})
+	memo, err := json.Marshal(replayMemo{a.fingerprint, a.caller.PlanName, trimmed(a.selection), a.ticket, a.recordMemo()})
 	a.work.Idempotency = &limiter.Idempotency{ID: a.caller.Counters.ID("idempotency key", r.idempotencyKey), TTL: idempotencyLife, Memo: memo}
 	if r.record {
 		a.work.Idempotency.ID, a.work.Idempotency.TTL = a.caller.Counters.ID("record", r.idempotencyKey), recordIdempotencyLife
 	}
 	return err
+}
+
+func (a *attempt) recordMemo() *recordMemo {
+	if !a.request.record {
+		return nil
+	}
+	memo := &recordMemo{At: a.at}
+	for i := range a.selection.Claims {
+		memo.Zones = append(memo.Zones, a.selection.Claims[i].Rule.Calendar.Zone)
+	}
+	return memo
+}
+
+// restore takes each rule's unit and subject from the repeat, which is the same check.
+func (m *recordMemo) restore(a *attempt, first *plan.Selection) {
+	a.at = m.At
+	for i, zone := range m.Zones {
+		first.Claims[i].Rule.Calendar.Zone = zone
+		if j := slices.IndexFunc(a.selection.Applied, func(now plan.Applied) bool { return now.Name == first.Applied[i].Name }); j >= 0 {
+			first.Applied[i] = a.selection.Applied[j]
+		}
+	}
 }
 
 // trimmed leaves out what the answer to an allowed check does not show, since only those are repeated.
@@ -70,6 +100,9 @@ func (a *attempt) replay() (*Decision, error) {
 	if memo.Fingerprint != a.fingerprint {
 		return nil, fault.New(fault.Conflict, "idempotency_key %q was used for a different check in the last %s", wire.Excerpt(a.request.idempotencyKey),
 			map[bool]string{false: "60 s", true: "24 h"}[a.request.record])
+	}
+	if memo.Record != nil {
+		memo.Record.restore(a, &memo.Selection)
 	}
 	a.selection, a.ticket = memo.Selection, memo.Ticket
 	d := a.decide()

@@ -104,7 +104,7 @@ type Prefix struct {
 
 // Allowance is a limit that takes the place of a rule's own.
 type Allowance struct {
-	// Required, but for a deal that sets only overage.
+	// Required in an override. A deal may set only overage.
 	Limit *wire.Count `json:"limit,omitzero" swaggertype:"integer" format:"int64"`
 	// Default: as for the rule's algorithm.
 	Burst *wire.Count `json:"burst,omitzero" swaggertype:"integer" format:"int64"`

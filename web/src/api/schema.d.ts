@@ -1362,7 +1362,7 @@ export interface components {
         /** @enum {string} */
         AlertState: "ok" | "pending" | "firing" | "muted";
         /** @enum {string} */
-        AlertType: "reject_rate" | "quota" | "beyond_quota";
+        AlertType: "reject_rate" | "quota";
         Allowance: {
             /**
              * Format: int64
@@ -1373,7 +1373,7 @@ export interface components {
             expires_at?: string;
             /**
              * Format: int64
-             * @description Required, but for a deal that sets only overage.
+             * @description Required in an override. A deal may set only overage.
              */
             limit?: number;
             /**
@@ -2156,7 +2156,7 @@ export interface components {
             expires_at?: string;
             /**
              * Format: int64
-             * @description Required, but for a deal that sets only overage.
+             * @description Required in an override. A deal may set only overage.
              */
             limit?: number;
             match: components["schemas"]["Match"];
@@ -5918,6 +5918,8 @@ export interface operations {
                 to?: string;
                 /** @description Only final statements, or only open ones */
                 final?: boolean;
+                /** @description Leave out the cycles in which nothing was used */
+                used?: boolean;
                 /** @description The next_cursor of the page before */
                 cursor?: string;
                 /** @description Up to 1,000; default 100 */
@@ -5964,6 +5966,8 @@ export interface operations {
                 to?: string;
                 /** @description Only final statements, or only open ones */
                 final?: boolean;
+                /** @description Leave out the cycles in which nothing was used */
+                used?: boolean;
             };
             header?: never;
             path?: never;

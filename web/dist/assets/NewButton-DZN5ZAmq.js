@@ -1,1 +1,0 @@
-import{gt as e,o as t,yt as n}from"./index-B2LmP57T.js";function r({noun:r,onClick:i}){return t().canEdit?n(e,{variant:`primary`,icon:`plus`,onClick:i,children:[`New `,r]}):null}export{r as t};

@@ -1,1 +1,0 @@
-import{G as e,Z as t,w as n,yt as r}from"./index-B2LmP57T.js";function i({none:i,error:a,...o}){let s=e(t,[]),c=new Set([...(s.data??[]).map(e=>e.name),o.value].filter(Boolean)),l=[{value:``,label:i},...c];return r(n,{label:`Plan`,options:l,error:a??s.error?.message,...o})}export{i as t};
