@@ -4,6 +4,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/headgate-quota/headgate/internal/tenant"
+	"github.com/headgate-quota/headgate/internal/usage/bans"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 func (a *api) routeBans(v1 gin.IRoutes) {
@@ -24,7 +26,7 @@ func (a *api) routeBans(v1 gin.IRoutes) {
 // @Router		/v1/bans [get]
 func (a *api) listBans(c *gin.Context, who *tenant.Principal) error {
 	q := readQuery(c)
-	return answerFiltered(c, who, q, q.text("search"), a.Bans.List)
+	return answerFiltered[string, wire.List[bans.Ban]](c, who, q, q.text("search"), a.Bans.List)
 }
 
 // @Summary		Lift a ban

@@ -12,6 +12,8 @@ import (
 type Spec struct {
 	// What to do while Redis is down. Default local: each node enforces its share.
 	OnStoreFailure string `json:"on_store_failure,omitzero" enums:"local,allow,deny"`
+	// Answer an allowed check only once Kafka has acknowledged its record.
+	Handoff *bool `json:"handoff,omitzero"`
 	// Checks that fit any of these pass uncharged.
 	Allow []Match `json:"allow,omitzero"`
 	// Checks that fit any of these are refused, even if they are on the allow list.
@@ -98,8 +100,21 @@ type Match struct {
 	// What the check must have: user, ip, method, endpoint, attr.NAME.
 	Present []string `json:"present,omitzero"`
 	// What the check must lack.
-	Absent []string `json:"absent,omitzero"`
+	Absent []string  `json:"absent,omitzero"`
+	Time   *Schedule `json:"time,omitzero"`
 } // @name Match
+
+// Schedule selects checks by when they are made. Every field given must hold. A span includes its start and not its end.
+type Schedule struct {
+	From  *time.Time `json:"from,omitzero" format:"date-time"`
+	Until *time.Time `json:"until,omitzero" format:"date-time"`
+	// The days on which a span starts: mon, tue, wed, thu, fri, sat, sun. Default: all.
+	Days []string `json:"days,omitzero"`
+	// It may run across midnight. Default: the whole day.
+	Hours string `json:"hours,omitzero" example:"09:00-18:00"`
+	// The IANA zone of days and hours. Default UTC.
+	Timezone string `json:"timezone,omitzero"`
+} // @name Schedule
 
 // Prefix selects checks by how their values begin. Every field given must hold, by any one of its values.
 type Prefix struct {

@@ -104,6 +104,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/bans": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the bans in force
+         * @description A ban shows within two seconds. A page may be short, and still have a next one.
+         */
+        get: operations["listBans"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/bans/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Lift a ban
+         * @description The subject's earlier bans are forgotten too, and its counter under the rule is reset unless that is a calendar's.
+         */
+        delete: operations["liftBan"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/channels": {
         parameters: {
             query?: never;
@@ -513,6 +553,26 @@ export interface paths {
         put?: never;
         /** Give an API key a new secret */
         post: operations["rotateKey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/leave": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Leave a waiting room
+         * @description Gives up the visitor's seat, or place in the queue, in each waiting room that applies to the check.
+         */
+        post: operations["leave"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1397,6 +1457,32 @@ export interface components {
             /** @description The id or name of what was changed. */
             target: string;
         };
+        Ban: {
+            /** @description How many rejections start a ban. Default 1. */
+            after?: number;
+            /** @description The length of each ban in turn. The last repeats. */
+            for: string[];
+            /** @description The time within which they count. Default 1m. */
+            within?: string;
+        };
+        BanInForce: {
+            /**
+             * Format: int64
+             * @description How many bans the subject has had in a row, this one included.
+             */
+            count: number;
+            id: string;
+            /** @description Empty for a rule that all owners share. */
+            owner: string;
+            plan: string;
+            rule: string;
+            /** @description The rule is in shadow mode, so nothing is refused. */
+            shadow?: boolean;
+            /** @description Such as "user=42". It is left out for a rule without by, and once it is older than decisions are kept. */
+            subject?: string;
+            /** Format: date-time */
+            until: string;
+        };
         BatchAnswer: {
             /** @description A check that was not valid has only an error in its place. */
             decisions: components["schemas"]["BatchEntry"][];
@@ -1406,6 +1492,11 @@ export interface components {
             /** @description The counter store did not answer, and this node decided alone. */
             degraded?: boolean;
             error?: components["schemas"]["Problem"];
+            /**
+             * Format: int64
+             * @description For such a visitor: the wait, if everyone stays for the rule's ttl.
+             */
+            estimated_wait_ms?: number;
             /**
              * Format: int64
              * @description The rule's capacity.
@@ -1419,6 +1510,11 @@ export interface components {
             overage?: boolean;
             owner?: string;
             plan?: string;
+            /**
+             * Format: int64
+             * @description For a visitor who is queued: 1 is next. Those who come before the room opens have none yet.
+             */
+            position?: number;
             reason?: components["schemas"]["Reason"];
             /** Format: int64 */
             remaining?: number;
@@ -1431,7 +1527,7 @@ export interface components {
             reset_ms?: number;
             /**
              * Format: int64
-             * @description An otherwise idle caller passes then, and not before.
+             * @description An otherwise idle caller passes then, and not before. For a visitor who is queued, it is when to ask again.
              */
             retry_after_ms?: number;
             /**
@@ -1598,6 +1694,11 @@ export interface components {
             degraded?: boolean;
             /**
              * Format: int64
+             * @description For such a visitor: the wait, if everyone stays for the rule's ttl.
+             */
+            estimated_wait_ms?: number;
+            /**
+             * Format: int64
              * @description The rule's capacity.
              */
             limit?: number;
@@ -1609,6 +1710,11 @@ export interface components {
             overage?: boolean;
             owner: string;
             plan: string;
+            /**
+             * Format: int64
+             * @description For a visitor who is queued: 1 is next. Those who come before the room opens have none yet.
+             */
+            position?: number;
             reason?: components["schemas"]["Reason"];
             /** Format: int64 */
             remaining?: number;
@@ -1621,7 +1727,7 @@ export interface components {
             reset_ms?: number;
             /**
              * Format: int64
-             * @description An otherwise idle caller passes then, and not before.
+             * @description An otherwise idle caller passes then, and not before. For a visitor who is queued, it is when to ask again.
              */
             retry_after_ms?: number;
             /**
@@ -1957,6 +2063,10 @@ export interface components {
             /** @description One for each key asked about, in the same order. */
             items: components["schemas"]["LastUse"][];
         };
+        Left: {
+            /** @description False if the visitor was neither in a waiting room that the check names, nor in its queue. */
+            left: boolean;
+        };
         Link: {
             secret: string;
         };
@@ -1967,6 +2077,11 @@ export interface components {
         };
         "List-AuditEntry": {
             items: components["schemas"]["AuditEntry"][];
+            /** @description Send it as cursor to get the next page. Null on the last page. */
+            next_cursor: string | null;
+        };
+        "List-BanInForce": {
+            items: components["schemas"]["BanInForce"][];
             /** @description Send it as cursor to get the next page. Null on the last page. */
             next_cursor: string | null;
         };
@@ -2114,6 +2229,7 @@ export interface components {
             prefix?: components["schemas"]["Prefix"];
             /** @description What the check must have: user, ip, method, endpoint, attr.NAME. */
             present?: string[];
+            time?: components["schemas"]["Schedule"];
             user?: string[];
         };
         Member: {
@@ -2209,6 +2325,8 @@ export interface components {
             author?: string;
             /** @description Checks that fit any of these are refused, even if they are on the allow list. */
             deny?: components["schemas"]["Match"][];
+            /** @description Answer an allowed check only once Kafka has acknowledged its record. */
+            handoff?: boolean;
             /** @example free */
             name?: string;
             /**
@@ -2228,6 +2346,8 @@ export interface components {
             allow?: components["schemas"]["Match"][];
             /** @description Checks that fit any of these are refused, even if they are on the allow list. */
             deny?: components["schemas"]["Match"][];
+            /** @description Answer an allowed check only once Kafka has acknowledged its record. */
+            handoff?: boolean;
             /**
              * @description What to do while Redis is down. Default local: each node enforces its share.
              * @enum {string}
@@ -2441,7 +2561,7 @@ export interface components {
             used: number;
         };
         /** @enum {string} */
-        Reason: "rate_limited" | "cost_exceeds_limit" | "denied" | "store_unavailable" | "disabled";
+        Reason: "rate_limited" | "cost_exceeds_limit" | "denied" | "store_unavailable" | "disabled" | "banned" | "circuit_open" | "queued" | "queue_full" | "handoff_failed";
         Recorded: {
             /** @description The counter store did not answer, so these are only this node's figures. */
             degraded?: boolean;
@@ -2473,10 +2593,21 @@ export interface components {
             to: string;
         };
         RejectionReasons: {
+            /**
+             * Format: int64
+             * @description These four are left out when they are 0. Queued includes the visitors who found the queue full.
+             */
+            banned?: number;
+            /** Format: int64 */
+            circuit_open?: number;
             /** Format: int64 */
             cost_exceeds_limit: number;
             /** Format: int64 */
             denied: number;
+            /** Format: int64 */
+            handoff_failed?: number;
+            /** Format: int64 */
+            queued?: number;
             /** Format: int64 */
             rate_limited: number;
             /** Format: int64 */
@@ -2526,9 +2657,11 @@ export interface components {
              * @description Default token_bucket.
              * @enum {string}
              */
-            algorithm?: "token_bucket" | "leaky_bucket" | "warm_up" | "fixed_window" | "sliding_window" | "sliding_log" | "calendar" | "concurrency";
+            algorithm?: "token_bucket" | "leaky_bucket" | "warm_up" | "fixed_window" | "sliding_window" | "sliding_log" | "calendar" | "concurrency" | "breaker" | "waiting_room";
             /** @description The day on which a calendar month starts. Default 1. */
             anchor_day?: number;
+            /** @description Shut out a subject that this rule keeps rejecting. */
+            ban?: components["schemas"]["Ban"];
             /** @description Pass any cost on one token; later checks wait out the rest. */
             borrow?: boolean;
             /**
@@ -2548,6 +2681,8 @@ export interface components {
             count?: components["schemas"]["Match"];
             /** @description For a calendar without by: once the limit is used, draw on the owner's grants. */
             credits?: boolean;
+            /** @description The share of failed calls that opens a breaker. Default 0.5, unless only slow calls are named. */
+            error_ratio?: number;
             /** @description Checks that fit any of these are left out. */
             except?: components["schemas"]["Match"][];
             /** @description Treat users and attrs that differ only in case, or in the spaces around them, as one. */
@@ -2556,14 +2691,19 @@ export interface components {
             ipv6_prefix?: number;
             /**
              * Format: int64
+             * @description Required, but a breaker has none.
              * @example 10
              */
-            limit: number;
+            limit?: number;
             match?: components["schemas"]["Match"];
+            /** @description How many may wait. Default 250,000, which is also the most. */
+            max_queue?: number;
             /** @description Allow a check, with wait_ms, if its turn comes within this time. */
             max_wait?: string;
             /** @description Text returned with a rejection. */
             message?: string;
+            /** @description A breaker with fewer results in its period stays closed. Default 10. */
+            min_calls?: number;
             /**
              * @description A shadow rule is counted and reported, but never rejects or delays.
              * @enum {string}
@@ -2574,6 +2714,13 @@ export interface components {
              * @example per-user
              */
             name: string;
+            /** @description How long a breaker stays open before it lets probes through. Default 30s. */
+            open_for?: string;
+            /**
+             * Format: date-time
+             * @description Visitors who come to a waiting room earlier are put in random order at this time.
+             */
+            opens_at?: string;
             /**
              * Format: int64
              * @description For a calendar: how much more may be used in a cycle, once the limit and any credits are.
@@ -2588,12 +2735,18 @@ export interface components {
             period?: string;
             /** @description The first entry that fits says what a check is charged. If none does, it is charged its cost or unit. */
             price?: components["schemas"]["Price"][];
+            /** @description How many probes must succeed to close it. Default 1. */
+            probes?: number;
             /**
              * @description Default owner: each owner has its own counters. With tenant, they are shared by all keys whose plans
              *     have a rule of this name and shape, and owners' deals do not apply.
              * @enum {string}
              */
             scope?: "owner" | "tenant";
+            /** @description A call that takes longer is slow. */
+            slow?: string;
+            /** @description The share of slow calls that opens a breaker. Default 0.5. */
+            slow_ratio?: number;
             /**
              * @description A leased rule spends slices of a hot counter in process. For token_bucket, fixed_window and calendar.
              * @enum {string}
@@ -2601,7 +2754,10 @@ export interface components {
             sync?: "exact" | "leased";
             /** @description The IANA zone of a calendar. Default UTC. */
             timezone?: string;
-            /** @description When a concurrency slot ends if it is not settled. Default 30s. */
+            /**
+             * @description When a concurrency slot or a breaker's probe ends if it is not settled, by default after 30s; and how long a
+             *     visitor stays in a waiting room after their last check, by default 5m.
+             */
             ttl?: string;
             /** @description Charge the check's units of this name in place of its cost. */
             unit?: string;
@@ -2628,6 +2784,11 @@ export interface components {
             /** Format: int64 */
             reset_ms: number;
             shadow?: boolean;
+            /**
+             * @description For a breaker.
+             * @enum {string}
+             */
+            state?: "closed" | "open" | "half_open";
         };
         RuleRejections: {
             plan: string;
@@ -2636,6 +2797,11 @@ export interface components {
             rule: string;
         };
         RuleStanding: {
+            /**
+             * Format: date-time
+             * @description When the subject's ban under this rule ends.
+             */
+            banned_until?: string;
             /** @description What the rule counts by. */
             by?: string[];
             /**
@@ -2677,6 +2843,11 @@ export interface components {
              * @description For a calendar: when its present cycle began.
              */
             started_at?: string;
+            /**
+             * @description For a breaker.
+             * @enum {string}
+             */
+            state?: "closed" | "open" | "half_open";
             /** @description Whose counter it is, such as "user=42". Left out for a rule with one counter. */
             subject?: string;
             unit?: string;
@@ -2685,6 +2856,26 @@ export interface components {
              * @description Rounded up. It may be above the limit, after a cut or a settlement.
              */
             used: number;
+            /**
+             * Format: int64
+             * @description For a waiting room, whose used is the visitors inside: how many are in its queue.
+             */
+            waiting?: number;
+        };
+        Schedule: {
+            /** @description The days on which a span starts: mon, tue, wed, thu, fri, sat, sun. Default: all. */
+            days?: string[];
+            /** Format: date-time */
+            from?: string;
+            /**
+             * @description It may run across midnight. Default: the whole day.
+             * @example 09:00-18:00
+             */
+            hours?: string;
+            /** @description The IANA zone of days and hours. Default UTC. */
+            timezone?: string;
+            /** Format: date-time */
+            until?: string;
         };
         Server: {
             /** @description Whether the server sends mail: password resets and e-mail channels need it. */
@@ -2703,6 +2894,10 @@ export interface components {
              * @description In a check the default is 1, and 0 is decided as 1 but charges nothing.
              */
             cost?: number;
+            /** @description Default false: it succeeded. */
+            failed?: boolean;
+            /** @description Left out, it was not slow. */
+            latency_ms?: number;
             ticket: string;
             /** @description Amounts for the rules that have a unit, such as {"tokens": 1200}. */
             units?: {
@@ -2851,6 +3046,8 @@ export interface components {
              * @example /orders
              */
             endpoint?: string;
+            /** @description Default false: it succeeded. */
+            failed?: boolean;
             /** @description For 60 s, the same check with this key gets the same answer and is not charged again. */
             idempotency_key?: string;
             /**
@@ -2858,6 +3055,10 @@ export interface components {
              * @example 203.0.113.7
              */
             ip?: string;
+            /** @description Left out, it was not slow. */
+            latency_ms?: number;
+            /** @description The visitor leaves the waiting rooms after this check. */
+            leave?: boolean;
             /** @description Lowers the rules' own max_wait. */
             max_wait?: string;
             /** @example POST */
@@ -3307,6 +3508,72 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["List-AuditEntry"];
                 };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listBans: {
+        parameters: {
+            query?: {
+                /** @description Part of a subject, an owner or a rule */
+                search?: string;
+                /** @description The next_cursor of the page before */
+                cursor?: string;
+                /** @description Up to 1,000; default 100 */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List-BanInForce"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    liftBan: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The ban's id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A problem */
             default: {
@@ -4578,6 +4845,43 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["IssuedKey"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    leave: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The same check that let the visitor in */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Check"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Left"];
                 };
             };
             /** @description A problem */
