@@ -92,7 +92,10 @@ bench: build ## Measure speed against the baselines (flags in BENCHFLAGS; try BE
 	@scripts/require-programs.sh redis-server wrk
 	cd bench && CGO_ENABLED=0 go build -trimpath -o ../bin/bench .
 	bin/bench $(BENCHFLAGS)
-	$(if $(BENCHFLAGS),,$(MAKE) bench-closing)
+	$(if $(BENCHFLAGS),,$(MAKE) bench-closing bench-room)
+
+bench-room: ## Measure a check in a waiting room with 100 and with 100,000 in its queue
+	go test ./internal/limiter/limitertest -run '^$$' -bench WaitingRoom
 
 bench-closing: ## Measure making 100,000 statements final at one midnight
 	go test ./internal/billing -run '^$$' -bench Closing -benchtime 1x

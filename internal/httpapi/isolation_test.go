@@ -21,15 +21,25 @@ func belongings(team *apitest.Team) (*apitest.Key, map[string]string) {
 	made := func(path, body string) string { return team.Post(path, body).Is(201).Text("id") }
 	ids := map[string]string{
 		"members": team.Get("/v1/me").Text("member_id"), "invitations": made("/v1/invitations", `{"role": "viewer", "email": "private@example.com"}`),
-		"plans": "private", "owners": "private", "keys": key.ID,
+		"bans": aBan(team), "plans": "private", "owners": "private", "keys": key.ID,
 		"alerts": made("/v1/alerts", `{"name": "private", "channels": []}`), "incidents": anIncident(team),
 		"tokens":   made("/v1/tokens", `{"name": "private", "access": "read"}`),
 		"channels": made("/v1/channels", `{"name": "private", "type": "webhook", "url": "http://localhost:1/private"}`),
 	}
 	ids["grants"] = made("/v1/owners/private/grants", `{"rule": "private", "amount": 5}`)
 	apitest.Eventually(team.T, "there is a statement", func() bool { return team.Get("/v1/statements").At("items.#").Int() == 1 })
-	apitest.Eventually(team.T, "the checks are in the usage", func() bool { return team.Get("/v1/usage").At("checks").Int() == 2 })
+	apitest.Eventually(team.T, "the checks are in the usage", func() bool { return team.Get("/v1/usage").At("checks").Int() == 3 })
 	return key, ids
+}
+
+func aBan(team *apitest.Team) (id string) {
+	team.PutPlan("trap", `{"rules": [{"name": "private", "limit": 0, "period": "1s", "ban": {"for": ["1h"]}}]}`)
+	team.NewKey(`{"name": "private", "plan": "trap"}`).Check(`{}`).Is(429)
+	apitest.Eventually(team.T, "the ban is listed", func() bool {
+		id = team.Get("/v1/bans").Text("items.0.id")
+		return id != ""
+	})
+	return id
 }
 
 func anIncident(team *apitest.Team) (id string) {

@@ -180,3 +180,20 @@ func TestCleanStopKeepsWhatIsOwedToRedis(t *testing.T) {
 		})
 	}
 }
+
+func TestANodeKeepsItsOwnGatesDuringAnOutage(t *testing.T) {
+	t.Parallel()
+	b := startBreakable(t)
+	key := apitest.Start(t, b.use).SignUp(t).KeyOn(`{"rules": [{"name": "room", "algorithm": "waiting_room", "limit": 1, "match": {"present": ["user"]}},
+		{"name": "circuit", "algorithm": "breaker", "period": "1h", "min_calls": 1, "match": {"endpoint": ["pay"]}},
+		{"name": "trap", "limit": 1, "period": "1h", "ban": {"for": ["2h"]}, "match": {"endpoint": ["trap"]}}]}`)
+	b.proxy.Cut()
+	key.Check(`{"user": 1}`).Has(`{"allowed": true, "degraded": true}`)
+	key.Check(`{"user": 2}`).Has(`{"position": 1}`)
+	key.Post("/v1/leave", `{"user": 1}`).Fails(503)
+	key.Check(`{"user": 2}`).Is(200)
+	key.Passes(2, `{"endpoint": "trap"}`)
+	key.Check(`{"endpoint": "trap"}`).Has(`{"reason": "banned"}`)
+	key.Post("/v1/settle", `{"failed": true, "ticket": "`+key.Check(`{"endpoint": "pay"}`).Text("ticket")+`"}`).Is(200)
+	key.Check(`{"endpoint": "pay"}`).Has(`{"reason": "circuit_open", "degraded": true}`)
+}

@@ -22,7 +22,7 @@ func TestGoAndLuaAgreeOnBooks(t *testing.T) {
 	lua := openRedis(t, testserver.RedisURL(t), clock.Now)
 	rapid.Check(t, func(t *rapid.T) {
 		clock.At(lt.Microseconds(rapid.Int64Range(0, 40*lt.Day.Microseconds()).Draw(t, "start")))
-		h := &billingHistory{clock: clock, stores: [2]bookStore{memstore.New(memstore.Config{Now: clock.Now}), lua}, owner: lt.FreshOwner()}
+		h := &billingHistory{twins: twins{clock, [2]bookStore{memstore.New(memstore.Config{Now: clock.Now}), lua}, lt.FreshOwner()}}
 		h.edit(t)
 		for range 40 {
 			lt.Pick(t, "step", h.check, h.check, h.check, h.check, h.settle, h.settle, h.grant, h.void, h.copy, h.reset, h.edit, h.wait, h.wait)(t)
@@ -36,10 +36,35 @@ type bookStore interface {
 	limiter.Books
 }
 
+// twins are the two stores, with one clock and one owner.
+type twins struct {
+	clock  *lt.Clock
+	stores [2]bookStore
+	owner  limiter.Owner
+}
+
+func (h *twins) decide(t *rapid.T, check limiter.Check) {
+	onBothStores(t, h, func(store bookStore) limiter.Result {
+		own := check
+		store.Decide(context.Background(), &own)
+		require.NoError(t, own.Err)
+		return own.Result
+	})
+}
+
+func (h *twins) settleWith(t *rapid.T, id limiter.ID, correct func(*limiter.Ticket) []limiter.Correction) {
+	onBothStores(t, h, func(store bookStore) *limiter.Ticket {
+		ticket, err := store.Ticket(context.Background(), h.owner, id)
+		if ticket != nil {
+			_, err = store.Settle(context.Background(), limiter.Settlement{Owner: h.owner, Ticket: id, Corrections: correct(ticket)})
+		}
+		require.NoError(t, err)
+		return ticket
+	})
+}
+
 type billingHistory struct {
-	clock   *lt.Clock
-	stores  [2]bookStore
-	owner   limiter.Owner
+	twins
 	rule    algorithm.Rule
 	tickets []limiter.Check
 	waits   int
@@ -48,7 +73,7 @@ type billingHistory struct {
 	wallet algorithm.Wallet
 }
 
-func onBothStores[T any](t *rapid.T, h *billingHistory, do func(bookStore) T) T {
+func onBothStores[T any](t *rapid.T, h *twins, do func(bookStore) T) T {
 	inGo := do(h.stores[0])
 	require.Equal(t, inGo, do(h.stores[1]), "expected is Go's, actual is Lua's")
 	return inGo
@@ -91,12 +116,7 @@ func (h *billingHistory) check(t *rapid.T) {
 	case "dry run":
 		check.DryRun = true
 	}
-	onBothStores(t, h, func(store bookStore) limiter.Result {
-		own := check
-		store.Decide(context.Background(), &own)
-		require.NoError(t, own.Err)
-		return own.Result
-	})
+	h.decide(t, check)
 }
 
 func (h *billingHistory) settle(t *rapid.T) {
@@ -104,20 +124,13 @@ func (h *billingHistory) settle(t *rapid.T) {
 		return
 	}
 	check, change := lt.Pick(t, "ticket", h.tickets[max(len(h.tickets)-3, 0):]...), rapid.Int64Range(-20, 10).Draw(t, "change")
-	onBothStores(t, h, func(store bookStore) *limiter.Ticket {
-		ticket, err := store.Ticket(context.Background(), h.owner, check.Ticket.ID)
-		if require.NoError(t, err); ticket == nil {
-			return nil
-		}
-		more := limiter.Correction{Claim: check.Claims[0]}
-		more.Claim.Cost = change
-		work := limiter.Settlement{Owner: h.owner, Ticket: ticket.ID, Corrections: []limiter.Correction{more}}
+	h.settleWith(t, check.Ticket.ID, func(ticket *limiter.Ticket) []limiter.Correction {
 		if change <= 0 {
-			work.Corrections = limiter.GiveBack(check.Claims[0], -change, ticket.Charges[0])
+			return limiter.GiveBack(check.Claims[0], -change, ticket.Charges[0])
 		}
-		_, err = store.Settle(context.Background(), work)
-		require.NoError(t, err)
-		return ticket
+		more := check.Claims[0]
+		more.Cost = change
+		return []limiter.Correction{{Claim: more}}
 	})
 }
 
@@ -136,13 +149,13 @@ func (h *billingHistory) void(t *rapid.T) {
 }
 
 func (h *billingHistory) reset(t *rapid.T) {
-	onBothStores(t, h, func(store bookStore) error {
+	onBothStores(t, &h.twins, func(store bookStore) error {
 		return store.Reset(context.Background(), h.owner, []limiter.Claim{h.claim(0, limiter.Enforce)})
 	})
 }
 
 func (h *billingHistory) copy(t *rapid.T) {
-	h.book = onBothStores(t, h, func(store bookStore) algorithm.Book {
+	h.book = onBothStores(t, &h.twins, func(store bookStore) algorithm.Book {
 		asked := &limiter.BookSync{Sync: limiter.Sync{Owner: h.owner, ID: h.owner.ID("book")}, Book: h.book, Final: h.clock.Now().Add(-time.Hour).UnixMicro()}
 		store.SyncBooks(context.Background(), []*limiter.BookSync{asked})
 		require.NoError(t, asked.Err)
@@ -151,7 +164,7 @@ func (h *billingHistory) copy(t *rapid.T) {
 		}
 		return asked.Book
 	})
-	h.wallet = onBothStores(t, h, func(store bookStore) algorithm.Wallet {
+	h.wallet = onBothStores(t, &h.twins, func(store bookStore) algorithm.Wallet {
 		asked := &limiter.WalletSync{Sync: limiter.Sync{Owner: h.owner, ID: h.owner.Wallet("r")}, Wallet: h.wallet, LastSerial: 1000}
 		store.SyncWallets(context.Background(), []*limiter.WalletSync{asked})
 		require.NoError(t, asked.Err)

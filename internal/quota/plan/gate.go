@@ -1,11 +1,8 @@
 package plan
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/clientip"
@@ -47,19 +44,8 @@ type BanSpec struct {
 	// The time within which they count. Default 1m.
 	Within *wire.Duration `json:"within,omitzero" swaggertype:"string"`
 	// The length of each ban in turn. The last repeats.
-	For Lengths `json:"for" validate:"required" swaggertype:"array,string"`
+	For []wire.Duration `json:"for" validate:"required" swaggertype:"array,string"`
 } // @name Ban
-
-// Lengths is a list of durations. One alone may be written without the brackets.
-type Lengths []wire.Duration
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (l *Lengths) UnmarshalJSON(text []byte) error {
-	if !bytes.HasPrefix(text, []byte("[")) {
-		text = slices.Concat([]byte("["), text, []byte("]"))
-	}
-	return json.Unmarshal(text, (*[]wire.Duration)(l))
-}
 
 // compileGate returns the rule's own limit, which for a breaker is its probes.
 func (r *rule) compileGate(spec *RuleSpec) (*wire.Count, error) {
