@@ -13,7 +13,7 @@ const priced = `"limit": 1000, "price": [
 	{"match": {"attrs": {"model": ["large"]}}, "per": {"input": 3, "output": 15}}, {"match": {"endpoint": ["/search"]}, "per": {"cost": 500}}]`
 
 func TestPrices(t *testing.T) {
-	onBoth(t, priced, func(t *testing.T, s *shop) {
+	onBoth(t, priced, func(_ *testing.T, s *shop) {
 		s.key.Check(`{"endpoint": "/search"}`).Has(`{"remaining": 500}`)
 		s.key.Check(`{"endpoint": "/other", "cost": 4}`).Has(`{"remaining": 496}`)
 		s.key.Check(`{"attrs": {"model": "large"}, "units": {"output": 1000000000000}}`).Is(429).Has(`{"reason": "cost_exceeds_limit"}`)
@@ -26,7 +26,7 @@ func TestPrices(t *testing.T) {
 }
 
 func TestRecordChargesWhateverTheLimitsSay(t *testing.T) {
-	onBoth(t, `"limit": 10, "credits": true, "timezone": "Asia/Shanghai"`, func(t *testing.T, s *shop) {
+	onBoth(t, `"limit": 10, "credits": true, "timezone": "Asia/Shanghai"`, func(_ *testing.T, s *shop) {
 		s.grant(`"amount": 5`)
 		const usage = `{"cost": 40, "idempotency_key": "job-1"}`
 		s.key.Post("/v1/record", usage).Is(200).Has(`{"overage": true, "rules.0.overage": 25, "rules.0.remaining": 0, "rules.0.used": 40}`)
@@ -39,7 +39,7 @@ func TestRecordChargesWhateverTheLimitsSay(t *testing.T) {
 }
 
 func TestRenewGrowsAReservation(t *testing.T) {
-	onBoth(t, `"limit": 10, "credits": true`, func(t *testing.T, s *shop) {
+	onBoth(t, `"limit": 10, "credits": true`, func(_ *testing.T, s *shop) {
 		s.grant(`"amount": 10`)
 		ticket := s.reserve(4)
 		renew := func(cost int) *apitest.Response {

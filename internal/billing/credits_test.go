@@ -15,7 +15,7 @@ import (
 )
 
 func TestAChargeSpansTheLimitGrantsAndOverage(t *testing.T) {
-	onBoth(t, `"limit": 10, "credits": true, "overage": 5`, func(t *testing.T, s *shop) {
+	onBoth(t, `"limit": 10, "credits": true, "overage": 5`, func(_ *testing.T, s *shop) {
 		s.grant(`"amount": 7`)
 		s.grant(`"amount": 3, "expires_at": "2026-12-20T00:00:00Z"`)
 		s.charge(8).Has(`{"remaining": 17, "limit": 10, "rules.0.credits": 10, "rules.0.overage": 0, "overage": null}`)
@@ -56,7 +56,7 @@ func TestPrepaidAlone(t *testing.T) {
 }
 
 func TestAGrantIsMadeOnce(t *testing.T) {
-	onBoth(t, `"limit": 0, "credits": true`, func(t *testing.T, s *shop) {
+	onBoth(t, `"limit": 0, "credits": true`, func(_ *testing.T, s *shop) {
 		const order = `{"rule": "spend", "amount": 9, "idempotency_key": "order-1", "expires_at": "2027-01-05T00:00:00Z"}`
 		var tries sync.WaitGroup
 		for range 8 {

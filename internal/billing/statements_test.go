@@ -63,7 +63,7 @@ $`, s.Get("/v1/statements/export").Is(200).Body)
 }
 
 func TestCyclesMeetAfterANewBillingDayAndASilence(t *testing.T) {
-	onBoth(t, `"limit": 100`, func(t *testing.T, s *shop) {
+	onBoth(t, `"limit": 100`, func(_ *testing.T, s *shop) {
 		s.charge(1).Is(200)
 		s.awaitStatements("used", `[[1]]`)
 		s.Put("/v1/owners/acme", `{"anchor_day": 15}`).Is(201)

@@ -61,6 +61,7 @@ func TestABanNeverResetsAQuotaAndCanBeLifted(t *testing.T) {
 		team.Get("/v1/bans").Has(`{"items.#": 0}`)
 		key.Check(asUser("eve")).Is(200)
 		apitest.Eventually(t, "usage has it", func() bool { return team.Get("/v1/usage").At("rejected_by.banned").Int() == 1 })
+		apitest.Eventually(t, "the log has it", func() bool { return team.Get("/v1/decisions?reason=banned").Is(200).At("items.#").Int() == 1 })
 	})
 }
 

@@ -27,6 +27,9 @@ func (a *attempt) applyBans() {
 			continue
 		}
 		ban := Ban{detail.Ban(), slices.IndexFunc(claims, func(c limiter.Claim) bool { return c.Counter == claim.Other }), claim}
+		if delay := verdicts[len(claims)+i].Delay; !ban.Struck && delay > 0 {
+			ban.Left = delay // a node that repeats a rejection counts only this down
+		}
 		verdict := &verdicts[ban.Rule]
 		if verdict.Allowed {
 			verdict.Delay = 0 // that was a wait, and no time to retry after

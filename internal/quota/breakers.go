@@ -39,7 +39,7 @@ func breakerState(claim *limiter.Claim, verdict *limiter.Verdict) string {
 
 func reports(claim limiter.Claim) bool { return claim.Rule.Traits().Reports && claim.Cost > 0 }
 
-func (r *Result) validate() error {
+func (r *Result) validateResult() error {
 	if r.LatencyMs.Value < 0 {
 		return fault.At("/latency_ms", "latency_ms must not be negative")
 	}

@@ -35,7 +35,7 @@ var errNotReserved = fault.At("", `cost and units need a ticket from a check wit
 // ended already, in which case nothing changes.
 func (s *Service) Settle(ctx context.Context, caller catalog.Caller, settlement *Settlement) (bool, error) {
 	units, err := settlement.validUnits()
-	if err = cmp.Or(err, settlement.Result.validate()); err != nil {
+	if err = cmp.Or(err, settlement.validateResult()); err != nil {
 		return false, err
 	}
 	t, err := parseTicket(caller.Counters, settlement.Ticket)

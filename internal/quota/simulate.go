@@ -110,7 +110,7 @@ func (b *Sandbox) check(ctx context.Context, caller catalog.Caller, timed *Timed
 	}
 	timed.record = timed.Record.Value
 	a, err := b.service.prepare(caller, &timed.Check, b.now)
-	if err = cmp.Or(err, timed.Result.validate()); err != nil {
+	if err = cmp.Or(err, timed.validateResult()); err != nil {
 		return nil, err
 	}
 	if a.work.Ticket != nil {

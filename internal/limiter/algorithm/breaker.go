@@ -15,8 +15,10 @@ const Breaker Kind = 13
 // The results. A call that failed or was slow adds that to Completed.
 const (
 	// Abandoned is for a call that was never made, as when another rule has refused it after all.
-	Abandoned, Completed = 1, 2
-	Failed, Slow         = 1, 2
+	Abandoned = 1
+	Completed = 2
+	Failed    = 1
+	Slow      = 2
 )
 
 // The states, as the first number of a Breaker's Detail.

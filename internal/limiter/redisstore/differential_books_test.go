@@ -149,9 +149,9 @@ func (h *billingHistory) void(t *rapid.T) {
 }
 
 func (h *billingHistory) reset(t *rapid.T) {
-	onBothStores(t, &h.twins, func(store bookStore) error {
+	require.NoError(t, onBothStores(t, &h.twins, func(store bookStore) error {
 		return store.Reset(context.Background(), h.owner, []limiter.Claim{h.claim(0, limiter.Enforce)})
-	})
+	}))
 }
 
 func (h *billingHistory) copy(t *rapid.T) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
@@ -95,5 +96,5 @@ func (h *gateHistory) wait(t *rapid.T) {
 
 func (h *gateHistory) reset(t *rapid.T) {
 	claim := lt.Pick(t, "reset", h.anyVisitor(t), h.anyVisitor(t), h.anyVisitor(t), h.room, h.ban, h.breaker)
-	onBothStores(t, &h.twins, func(store bookStore) error { return store.Reset(context.Background(), h.owner, []limiter.Claim{claim}) })
+	require.NoError(t, onBothStores(t, &h.twins, func(store bookStore) error { return store.Reset(context.Background(), h.owner, []limiter.Claim{claim}) }))
 }
