@@ -16,7 +16,7 @@ import (
 func (a *Advisor) OnPlan(ctx context.Context, tenantID string, before *plan.Plan, saved *catalog.Plan) {
 	r, done := a.review(ctx, tenantID, &saved.Warned)
 	defer done()
-	saved.Compiled.Warn(&saved.Spec, r.Warned)
+	saved.Compiled.Warn(&saved.Spec, r.Now(), r.Warned)
 	name, rules := string(saved.Name), saved.Compiled.Rules()
 	used := sync.OnceValue(func() map[string]bool { return r.rulesInUse(name, before) })
 	for position, old := range before.Rules() {

@@ -42,7 +42,7 @@ var statusOfReason = map[quota.Reason]int{
 // @Header		200,429	{integer}	X-RateLimit-Limit		"The top-level rule's capacity"
 // @Header		200,429	{integer}	X-RateLimit-Remaining	"The room left"
 // @Header		200,429	{integer}	X-RateLimit-Reset		"When the counter is whole, in epoch seconds"
-// @Header		429		{integer}	Retry-After				"Seconds, rounded up"
+// @Header		403,429	{integer}	Retry-After				"Seconds, rounded up"
 // @Failure		default	{object}	Problem
 // @Router		/v1/check [post]
 func (a *api) check(c *gin.Context, caller catalog.Caller) error {

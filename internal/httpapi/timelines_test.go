@@ -33,7 +33,7 @@ type step struct {
 }
 
 func timelines(t *testing.T) (all []timeline) {
-	for _, file := range []string{"testdata/core.json", "testdata/rules.json"} {
+	for _, file := range []string{"testdata/core.json", "testdata/rules.json", "testdata/schedules.json"} {
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
 		var some []timeline

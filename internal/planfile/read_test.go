@@ -150,3 +150,26 @@ func TestRefusesAliasesThatOutgrowAPlan(t *testing.T) {
 		"name: p\nrules: [&r {name: r, except: [&m {user: [x"+many("x")+"]}"+many("*m")+"]}"+many("*r")+"]"))
 	assert.ErrorContains(t, err, "p.yaml:1: the plan is larger than 4 MiB")
 }
+
+func TestSchedulesAreReadQuotedOrNotAndWrittenBack(t *testing.T) {
+	const want = `{"name": "p", "rules": [], "deny": [
+		{"time": {"from": "2027-06-01T10:00:00+02:00", "until": "2027-06-02T00:00:00Z"}},
+		{"time": {"from": "2027-06-01T10:00:00+02:00", "until": "2027-06-02T00:00:00Z"}},
+		{"time": {"days": ["Mon", "sat"], "hours": "9:00-18:00", "timezone": "Europe/Berlin"}},
+		{"time": {"hours": "22:00 – 06:00"}}]}`
+	path := write(t, "p.yaml", `
+name: p
+rules: []
+deny:
+  - time: {from: 2027-06-01T10:00:00+02:00, until: 2027-06-02}
+  - time: {from: "2027-06-01 10:00:00+02:00", until: '2027-06-02T00:00:00Z'}
+  - time: {days: [Mon, sat], hours: 9:00-18:00, timezone: Europe/Berlin}
+  - time:
+      hours: 22:00 – 06:00
+`)
+	documents, err := planfile.Read(path)
+	require.NoError(t, err)
+	written, err := planfile.YAML.Encode(documents[0].Plan)
+	require.NoError(t, err)
+	assert.JSONEq(t, want, readAsJSON(t, "again.yaml", string(written)))
+}

@@ -107,7 +107,7 @@ func (a *attempt) decide() *Decision {
 	}
 	switch {
 	case a.refusal != "":
-		d.Reason = a.refusal
+		d.Reason, d.RetryAfterMs = a.refusal, a.deniedForMs()
 	case a.storeUnavailable():
 		d.Reason, d.Degraded = StoreUnavailable, true
 	case d.Allowed:

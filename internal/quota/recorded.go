@@ -14,7 +14,7 @@ import (
 // Demands is what a recorded request asks of a plan's counters: nothing, if it is on either list.
 func Demands(caller catalog.Caller, at time.Time, recorded *plan.Request) plan.Selection {
 	recorded.Owner = caller.Owner
-	if caller.Plan.Denies(&recorded.Subject) || caller.Plan.Exempts(&recorded.Subject) {
+	if caller.Plan.Denies(&recorded.Subject, at) || caller.Plan.Exempts(&recorded.Subject, at) {
 		return plan.Selection{}
 	}
 	return caller.Plan.Select(recorded, plan.Context{Owner: caller.Counters, Terms: caller.Terms, Load: caller.Load, Now: at})
@@ -25,7 +25,7 @@ func (b *Sandbox) CheckRecorded(ctx context.Context, caller catalog.Caller, at t
 	b.now, recorded.Owner = at, caller.Owner
 	a := &attempt{
 		caller: caller, at: at, request: request{Request: *recorded, reserve: reserve},
-		refusal: refusalOf(&caller, &recorded.Subject), exempt: caller.Plan.Exempts(&recorded.Subject),
+		refusal: refusalOf(&caller, &recorded.Subject, at), exempt: caller.Plan.Exempts(&recorded.Subject, at),
 		selection: Demands(caller, at, recorded),
 	}
 	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Work()}

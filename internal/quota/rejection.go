@@ -1,17 +1,17 @@
 package quota
 
 import (
-	"math"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
+	"github.com/headgate-quota/headgate/internal/quota/plan"
 )
 
 const (
 	// adaptiveRetry is how soon a lowered limit can next rise.
 	adaptiveRetry = time.Second
-	never         = time.Duration(math.MaxInt64)
+	never         = plan.Forever
 )
 
 // objection is why one rule refuses a check, and for how long.
@@ -35,6 +35,9 @@ func (a *attempt) reject(d *Decision) {
 		if o.retry != never {
 			longest = max(longest, o.retry)
 		}
+	}
+	if a.timed && !a.request.record {
+		lead, longest = a.reschedule(lead, longest)
 	}
 	d.lead(lead.rule, a.selection.Claims)
 	if d.Reason, d.Message = lead.reason, a.selection.Applied[lead.rule].Message; lead.retry != never {

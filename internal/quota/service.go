@@ -36,6 +36,8 @@ type attempt struct {
 	request request
 	at      time.Time
 	exempt  bool
+	// timed says that the plan's schedules bear on the retry time. They do not for a reservation that grows.
+	timed bool
 	// refusal is set for a check that no rule gets to see.
 	refusal Reason
 	// tracksUnsettled is only set for a reservation.
@@ -103,14 +105,14 @@ func (s *Service) Batch(ctx context.Context, caller catalog.Caller, checks []Che
 }
 
 func (s *Service) prepare(caller catalog.Caller, check *Check, now time.Time) (*attempt, error) {
-	a := &attempt{caller: caller, at: now}
+	a := &attempt{caller: caller, at: now, timed: caller.Plan.Timed()}
 	if err := check.parse(&a.request, caller.Account); err != nil {
 		return nil, err
 	}
-	if a.refusal = refusalOf(&caller, &a.request.Subject); a.refusal != "" {
+	if a.refusal = refusalOf(&caller, &a.request.Subject, now); a.refusal != "" {
 		return a, nil
 	}
-	if a.exempt = caller.Plan.Exempts(&a.request.Subject); !a.exempt {
+	if a.exempt = caller.Plan.Exempts(&a.request.Subject, now); !a.exempt {
 		a.selection = caller.Plan.Select(&a.request.Request, a.context())
 	}
 	if a.request.record {
@@ -127,15 +129,18 @@ func (s *Service) prepare(caller catalog.Caller, check *Check, now time.Time) (*
 	return a, a.askForReplay()
 }
 
-func refusalOf(caller *catalog.Caller, subject *plan.Subject) Reason {
-	inside := func(network netip.Prefix) bool { return network.Contains(subject.IP) }
+func refusalOf(caller *catalog.Caller, subject *plan.Subject, now time.Time) Reason {
 	switch {
 	case caller.Disabled:
 		return Disabled
-	case caller.AllowedIPs != nil && !slices.ContainsFunc(caller.AllowedIPs, inside), caller.Plan.Denies(subject):
+	case outsideAllowedIPs(caller, subject), caller.Plan.Denies(subject, now):
 		return Denied
 	}
 	return ""
+}
+
+func outsideAllowedIPs(caller *catalog.Caller, subject *plan.Subject) bool {
+	return caller.AllowedIPs != nil && !slices.ContainsFunc(caller.AllowedIPs, func(network netip.Prefix) bool { return network.Contains(subject.IP) })
 }
 
 func (a *attempt) context() plan.Context {

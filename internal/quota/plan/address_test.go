@@ -67,7 +67,7 @@ func FuzzAddress(f *testing.F) {
 		if network, ok := parseNetwork(text); ok {
 			p, err := Compile(Spec{Deny: []Match{{IP: []string{text}}}})
 			require.NoError(t, err)
-			require.True(t, p.Denies(&check{ip: network.Addr().String()}.request().Subject), "a network holds its first address")
+			require.True(t, p.Denies(&check{ip: network.Addr().String()}.request().Subject, start), "a network holds its first address")
 		}
 	})
 }

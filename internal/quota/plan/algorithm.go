@@ -121,9 +121,19 @@ func parseCalendar(spec *RuleSpec) (algorithm.Calendar, error) {
 	if spec.AnchorDay != nil && calendar.Cycle != algorithm.Month {
 		return calendar, invalid("anchor_day", "is used only with the period month")
 	}
-	// The host's own zone could differ from node to node.
-	if _, err := time.LoadLocation(spec.Timezone); err != nil || strings.HasPrefix(strings.ToLower(spec.Timezone), "local") {
-		return calendar, invalid("timezone", `must be an IANA zone such as "Asia/Shanghai", not %q`, wire.Excerpt(spec.Timezone))
+	_, err := loadZone(spec.Timezone)
+	return calendar, err
+}
+
+// loadZone refuses the host's own zone, which could differ from node to node.
+func loadZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || strings.HasPrefix(strings.ToLower(name), "local") {
+		return nil, badZone(name)
 	}
-	return calendar, nil
+	return zone, nil
+}
+
+func badZone(name string) error {
+	return invalid("timezone", `must be an IANA zone such as "Asia/Shanghai", not %q`, wire.Excerpt(name))
 }

@@ -97,13 +97,16 @@ func (r *rule) setLimits(limits *algorithm.Rule, subject *binding, terms *Terms,
 		terms = nil // no one owner's terms may move a counter that all of them share, and a breaker has no limit
 	}
 	if terms != nil && terms.Limits[r.name].holdsAt(now) {
-		*limits = r.limitsUnder(terms.Limits[r.name])
+		deal := terms.Limits[r.name]
+		*limits = r.limitsUnder(deal)
+		subject.clock.expectExpiry(&deal)
 	}
 	override := r.overrideFor(subject, limits.Limit, now)
 	if subject.reading != nil && r.overrideMatches != nil {
 		override = r.lowestOverride(*subject, override, limits.Limit, now)
 	}
 	if override != nil {
+		subject.clock.expectExpiry(override)
 		agreed := limits.Overage
 		if *limits = r.limitsUnder(*override); override.Overage == nil {
 			limits.Overage, limits.Leased = agreed, limits.Leased && agreed == 0

@@ -14,6 +14,7 @@ type binding struct {
 	// match, and an override or an exception.
 	patterns [3]*pattern
 	memo     *memo
+	clock    *clock
 	aliases  aliases
 	// asWritten says that a pattern must also fit the path's own case, dots and slashes.
 	asWritten bool

@@ -23,6 +23,7 @@ var (
 	matchBounds = &wire.Bounds{Fields: fields{
 		"owner": valueBounds, "user": valueBounds, "ip": valueBounds, "method": valueBounds, "endpoint": valueBounds, "attrs": attrBounds,
 		"prefix": {Fields: fields{"user": valueBounds, "attrs": attrBounds}}, "present": valueBounds, "absent": valueBounds,
+		"time": {Fields: fields{"days": valueBounds}},
 	}}
 	entryBounds = &wire.Bounds{Each: matchBounds, Limit: &wire.Limit{
 		Most: maxEntries, Text: "a plan may have at most 50,000 entries in allow, deny and except; one entry can list many values",

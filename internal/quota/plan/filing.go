@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"iter"
 	"math"
+	"slices"
 )
 
 // filer builds the indexes of a matchList, in time and memory that grow only with the size of its matches.
@@ -29,7 +30,7 @@ func newMatchList(matches []*match) *matchList {
 	if len(matches) == 0 {
 		return nil
 	}
-	list := &matchList{matches: matches}
+	list := &matchList{matches: matches, timed: slices.ContainsFunc(matches, (*match).isTimed)}
 	if len(matches) <= fewEnoughToScan {
 		for i := range matches {
 			list.unfiled = append(list.unfiled, i)

@@ -65,9 +65,9 @@ func (c check) request() *Request {
 	return request
 }
 
-func (c check) denied(p *Plan) bool { return p.Denies(&c.request().Subject) }
+func (c check) denied(p *Plan) bool { return p.Denies(&c.request().Subject, start) }
 
-func (c check) exempt(p *Plan) bool { return p.Exempts(&c.request().Subject) }
+func (c check) exempt(p *Plan) bool { return p.Exempts(&c.request().Subject, start) }
 
 func (c check) applies(p *Plan) bool { return len(p.Select(c.request(), testContext).Claims) > 0 }
 

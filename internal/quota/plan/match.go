@@ -15,6 +15,7 @@ type match struct {
 	paths           *index
 	conditions      []condition
 	present, absent []field
+	schedule        *schedule
 }
 
 // condition holds if any of its fields has one of the values beside it. Only a list of networks
@@ -84,8 +85,13 @@ func (m *match) holds(subject *binding) bool {
 			return false
 		}
 	}
-	return len(m.absent) == 0 || !slices.ContainsFunc(m.absent, subject.has)
+	if len(m.absent) > 0 && slices.ContainsFunc(m.absent, subject.has) {
+		return false
+	}
+	return m.schedule == nil || m.schedule.holds(subject.clock)
 }
+
+func (m *match) isTimed() bool { return m != nil && m.schedule != nil }
 
 func (m *match) namesMethod(method string) bool {
 	return slices.ContainsFunc(m.conditions, func(c condition) bool { return c[0].field.kind == fieldMethod && c[0].has(method) })

@@ -25,14 +25,15 @@ func compileMatch(spec *Match) (*match, error) {
 		within(m.addAttrs(prefix.Attrs, true, parsePrefix), "prefix"),
 		parseList(&m.present, "present", spec.Present, parseField),
 		parseList(&m.absent, "absent", spec.Absent, parseField),
+		within(m.addSchedule(spec.Time), "time"),
 	)
 }
 
 // compileSelectiveMatch refuses an empty match, which in a list would catch every check by accident.
 func compileSelectiveMatch(spec *Match) (*match, error) {
 	m, err := compileMatch(spec)
-	if err == nil && len(m.patterns)+len(m.conditions)+len(m.present)+len(m.absent) == 0 {
-		return nil, fault.At("", "an empty match would fit every check; give it owner, user, ip, method, endpoint, attrs, prefix, present or absent")
+	if err == nil && len(m.patterns)+len(m.conditions)+len(m.present)+len(m.absent) == 0 && m.schedule == nil {
+		return nil, fault.At("", "an empty match would fit every check; give it owner, user, ip, method, endpoint, attrs, prefix, present, absent or time")
 	}
 	return m, err
 }

@@ -8,7 +8,10 @@ type matchList struct {
 	lookups []lookup
 	// unfiled holds the positions of the matches that are always tried.
 	unfiled []int
+	timed   bool
 }
+
+func (l *matchList) isTimed() bool { return l != nil && l.timed }
 
 // lookup says which of a subject's values to look for in an index of matches.
 type lookup struct {
@@ -72,7 +75,7 @@ func (l *matchList) namesSeparators(subject *binding) bool {
 	if subject.Endpoint.dotted {
 		return false
 	}
-	clean := binding{Subject: subject.Subject, memo: subject.memo, asWritten: true}
+	clean := binding{Subject: subject.Subject, memo: subject.memo, clock: subject.clock, asWritten: true}
 	_, ok := l.first(clean, func(i int) bool {
 		bound := clean
 		return l.matches[i].bind(&bound) && bound.patterns[0] != nil && hasSeparators(bound.patterns[0].written)

@@ -66,7 +66,7 @@ func TestLookupAmongManyWildcardPathsTriesOneAndAllocatesNothing(t *testing.T) {
 	require.NoError(t, err)
 	subject := &check{endpoint: "/t12/x/r34.json"}.request().Subject
 	assert.Equal(t, []int{1234}, p.deny.matches[0].paths.find(nil, subject.Endpoint.key))
-	assert.Zero(t, testing.AllocsPerRun(10, func() { assert.True(t, p.Denies(subject)) }))
+	assert.Zero(t, testing.AllocsPerRun(10, func() { assert.True(t, p.Denies(subject, start)) }))
 }
 
 // someOf is mostly nil, so that matches are loose enough to fit.

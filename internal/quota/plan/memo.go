@@ -15,8 +15,9 @@ type memo struct {
 	networks map[netip.Prefix]string
 }
 
-func (p *Plan) bind(subject *Subject) binding {
+func (p *Plan) bind(subject *Subject, at *clock) binding {
 	b := bind(subject)
+	b.clock = at
 	if p.steps > memoThreshold || len(subject.Endpoint.written) > memoThreshold {
 		b.memo = &memo{segments: map[*spelling][]string{}, folded: map[string]string{}, networks: map[netip.Prefix]string{}}
 	}

@@ -16,6 +16,8 @@ type Plan struct {
 	attrs       attrSpellings
 	// steps is the most that matching one check can take.
 	steps int
+	// timed says that some match has a schedule.
+	timed bool
 }
 
 var failurePolicies = map[string]limiter.FailurePolicy{"allow": limiter.Allow, "deny": limiter.Deny}
@@ -48,6 +50,7 @@ func Compile(spec Spec) (*Plan, error) {
 		}
 	}
 	p.steps = p.worstSteps()
+	p.timed = allow.isTimed() || deny.isTimed() || slices.ContainsFunc(p.rules, func(r *rule) bool { return r.timed })
 	return p, nil
 }
 

@@ -25,6 +25,8 @@ type rule struct {
 	namesHead bool
 	// overridesHead says that an override lists HEAD and not GET. On GET's counter, its rate would refill that.
 	overridesHead bool
+	// timed says that one of the rule's matches, of whatever kind, has a schedule.
+	timed bool
 
 	algorithm       *algorithm.Algorithm
 	limits          algorithm.Rule
@@ -49,6 +51,7 @@ func compileRule(spec *RuleSpec) (*rule, error) {
 			return nil, err
 		}
 	}
+	r.timed = r.match.isTimed() || r.count.isTimed() || r.except.isTimed() || r.overrideMatches.isTimed() || r.priceMatches.isTimed()
 	// Sorted, so that reordering `by` keeps usage. Stored counters depend on this exact text.
 	r.identity = fmt.Sprintf("%s %s %d %s %d %q %q", r.name, r.algorithm.Name, r.limits.Period.Microseconds(),
 		r.limits.Calendar.Cycle, r.limits.Cells, slices.Sorted(slices.Values(spec.By)), r.unit)

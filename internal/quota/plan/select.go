@@ -91,23 +91,31 @@ func (a *Applied) CountsBy(name string) bool {
 }
 
 // Denies reports whether the subject is on the deny list, in any of its spellings.
-func (p *Plan) Denies(subject *Subject) bool {
-	return p.deny != nil && p.bind(subject).inAnyReading(p.deny.fits)
+func (p *Plan) Denies(subject *Subject, now time.Time) bool {
+	return p.deny != nil && p.denies(subject, p.clockAt(now))
+}
+
+func (p *Plan) denies(subject *Subject, at *clock) bool {
+	return p.deny != nil && p.bind(subject, at).inAnyReading(p.deny.fits)
 }
 
 // Exempts reports whether the subject is on the allow list, however an app may read its path.
-func (p *Plan) Exempts(subject *Subject) bool {
-	return p.allow != nil && !p.bind(subject).inAnyReading(func(b binding) bool { return !p.allow.exempts(b) })
+func (p *Plan) Exempts(subject *Subject, now time.Time) bool {
+	return p.allow != nil && p.exempts(subject, p.clockAt(now))
+}
+
+func (p *Plan) exempts(subject *Subject, at *clock) bool {
+	return p.allow != nil && !p.bind(subject, at).inAnyReading(func(b binding) bool { return !p.allow.exempts(b) })
 }
 
 // Select finds the rules that apply, in plan order. It does not look at the allow and deny lists.
 func (p *Plan) Select(request *Request, context Context) Selection {
-	return p.selectRules(request, context, false)
+	return p.selectRules(request, context, p.clockAt(context.Now), false)
 }
 
 // Counters is Select, but takes in the rules whose unit the request lacks, at cost 0.
 func (p *Plan) Counters(request *Request, context Context) Selection {
-	return p.selectRules(request, context, true)
+	return p.selectRules(request, context, p.clockAt(context.Now), true)
 }
 
 // Books finds the counters that an owner is billed by.
@@ -124,18 +132,21 @@ func (p *Plan) Books(context Context) (books Selection) {
 	return books
 }
 
-func (p *Plan) selectRules(request *Request, context Context, anyUnit bool) Selection {
+func (p *Plan) selectRules(request *Request, context Context, at *clock, anyUnit bool) Selection {
 	expected := min(len(p.rules), 8)
 	s := Selection{Claims: make([]limiter.Claim, 0, expected), Applied: make([]Applied, 0, expected)}
-	unbound := p.bind(&request.Subject)
+	unbound := p.bind(&request.Subject, at)
 	if unbound.aliases&headAsGet != 0 && p.hasOwnRuleForHead(unbound) {
 		unbound.aliases &^= headAsGet
 	}
 	for _, r := range p.rules {
 		subject := unbound
 		limited, counted := r.classify(&subject)
-		if !limited && !counted && !request.EveryRule {
-			continue
+		if !limited && !counted {
+			if !request.EveryRule {
+				continue
+			}
+			subject = r.bindAtAnyTime(unbound)
 		}
 		counter, named := r.counterOf(&subject, &context.Owner)
 		var price Weights
@@ -209,6 +220,15 @@ func (r *rule) classify(subject *binding) (limited, counted bool) {
 		return limited && counted
 	})
 	return limited, counted
+}
+
+// bindAtAnyTime is for reading a counter outside its rule's span, where what the patterns capture must still name it.
+func (r *rule) bindAtAnyTime(subject binding) binding {
+	at := subject.clock
+	subject.clock = nil
+	r.classify(&subject)
+	subject.clock = at
+	return subject
 }
 
 func (r *rule) classifyReading(subject *binding) (limited, counted bool) {

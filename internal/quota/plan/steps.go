@@ -18,7 +18,7 @@ func CompileNew(spec Spec) (*Plan, error) {
 	}
 	if p.steps > maxSteps {
 		return nil, fault.At("", "one check could take %d steps to match, and a plan may ask for at most 10,000; "+
-			"merge the entries that have the same values, or only present and absent, and the patterns that fit the same paths", p.steps)
+			"merge the entries that have the same values, or only present, absent and time, and the patterns that fit the same paths", p.steps)
 	}
 	return p, nil
 }
@@ -35,7 +35,7 @@ func (m *match) worstSteps() int {
 	if m == nil {
 		return 0
 	}
-	each := 1 + len(m.present) + len(m.absent)
+	each := 1 + len(m.present) + len(m.absent) + m.schedule.steps()
 	for _, c := range m.conditions {
 		each += 1 + len(c)/networkLengthsPerStep
 	}

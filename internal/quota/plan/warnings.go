@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -15,20 +16,20 @@ import (
 var methodAndPath = regexp.MustCompile(`^\s*([A-Za-z]{3,7})\s+(/.*)$`)
 
 // Warn adds what is valid in the spec that this plan was compiled from, but unlikely to be meant.
-func (p *Plan) Warn(spec *Spec, w *wire.Warned) {
-	warnOfMatches(w, "/allow", spec.Allow)
-	warnOfMatches(w, "/deny", spec.Deny)
+func (p *Plan) Warn(spec *Spec, now time.Time, w *wire.Warned) {
+	warnOfMatches(w, now, "/allow", spec.Allow)
+	warnOfMatches(w, now, "/deny", spec.Deny)
 	for i := range spec.Rules {
 		rule, at := &spec.Rules[i], "/rules/"+strconv.Itoa(i)
-		rule.Match.warn(w, at+"/match")
-		rule.Count.warn(w, at+"/count")
-		warnOfMatches(w, at+"/except", rule.Except)
+		rule.Match.warn(w, now, at+"/match")
+		rule.Count.warn(w, now, at+"/count")
+		warnOfMatches(w, now, at+"/except", rule.Except)
 		for j := range rule.Price {
-			rule.Price[j].Match.warn(w, at+"/price/"+strconv.Itoa(j)+"/match")
+			rule.Price[j].Match.warn(w, now, at+"/price/"+strconv.Itoa(j)+"/match")
 		}
 		for j := range rule.Overrides {
 			override, at := &rule.Overrides[j], at+"/overrides/"+strconv.Itoa(j)
-			override.Match.warn(w, at+"/match")
+			override.Match.warn(w, now, at+"/match")
 			Outline{p.rules[i]}.WarnOfBurst(w, at, override.Allowance)
 		}
 	}
@@ -43,15 +44,18 @@ func (o Outline) WarnOfBurst(w *wire.Warned, at string, raise Allowance) {
 	}
 }
 
-func warnOfMatches(w *wire.Warned, at string, matches []Match) {
+func warnOfMatches(w *wire.Warned, now time.Time, at string, matches []Match) {
 	for i := range matches {
-		matches[i].warn(w, at+"/"+strconv.Itoa(i))
+		matches[i].warn(w, now, at+"/"+strconv.Itoa(i))
 	}
 }
 
-func (m *Match) warn(w *wire.Warned, at string) {
+func (m *Match) warn(w *wire.Warned, now time.Time, at string) {
 	if m == nil {
 		return
+	}
+	if m.Time != nil && m.Time.Until != nil && !m.Time.Until.After(now) {
+		w.Warn(at+"/time/until", "this span ended at %s, so no check fits its match any more", m.Time.Until.Format(time.RFC3339))
 	}
 	for i, endpoint := range m.Endpoint {
 		if parts := methodAndPath.FindStringSubmatch(endpoint); parts != nil {
