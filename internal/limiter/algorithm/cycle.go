@@ -1,6 +1,7 @@
 package algorithm
 
 import (
+	"path"
 	"sync"
 	"time"
 	_ "time/tzdata" // quotas must end on time on hosts without a zone database
@@ -92,6 +93,9 @@ var zones sync.Map
 func zoneNamed(name string) *time.Location {
 	if zone, ok := zones.Load(name); ok {
 		return zone.(*time.Location)
+	}
+	if clean := path.Clean(name); name != "" && clean != name {
+		return zoneNamed(clean) // a name is a file's, and its endless spellings must not fill the cache
 	}
 	zone, err := time.LoadLocation(name)
 	if err != nil {

@@ -65,8 +65,8 @@ func (d *demand) add(e *event, claim *limiter.Claim, applied *plan.Applied) {
 	if claim.Rule.Traits().Durable {
 		d.addToQuota(e, claim)
 	}
-	// A subject with a limit of its own has no bearing on the rule's.
-	if claim.Rule.Limit != int64(*d.spec.Limit) || claim.Cost == 0 {
+	// A subject with a limit of its own has no bearing on the rule's, and a gate has no rate to suggest.
+	if claim.Rule.Gate != nil || claim.Rule.Limit != int64(*d.spec.Limit) || claim.Cost == 0 {
 		return
 	}
 	p := d.peaks[claim.Counter]
