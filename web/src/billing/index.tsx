@@ -1,12 +1,12 @@
 import { useUrlState } from '../lib/url';
 import { Download } from '../shared/Download';
-import { Button, Card, Empty, LinkButton, Loaded, PageHeader, Pager, SearchField, Segmented, TextField } from '../ui';
+import { Button, Card, Checkbox, Empty, LinkButton, Loaded, PageHeader, Pager, SearchField, Segmented, TextField } from '../ui';
 import { midnightOf } from './dates';
 import { exportStatements, type StatementFilter, useStatements } from './statements';
 import { StatementTable } from './StatementTable';
 import './billing.css';
 
-const noFilters = { owner: '', from: '', to: '', final: '' };
+const noFilters = { owner: '', from: '', to: '', final: '', used: '' };
 type Filters = typeof noFilters;
 
 const states = [
@@ -15,12 +15,13 @@ const states = [
   { value: 'true', label: 'Final' },
 ];
 
-function filterOf({ owner, from, to, final }: Filters): StatementFilter {
+function filterOf({ owner, from, to, final, used }: Filters): StatementFilter {
   return {
     owner: owner.trim() || undefined,
     from: midnightOf(from),
     to: midnightOf(to, 1),
     final: final ? final === 'true' : undefined,
+    used: used === 'true' || undefined,
   };
 }
 
@@ -35,6 +36,7 @@ function Toolbar({ filters, onChange }: { filters: Filters; onChange: (changes: 
       <TextField label="From" type="date" max="9999-12-30" {...bind('from')} />
       <TextField label="To" type="date" max="9999-12-30" {...bind('to')} />
       <Segmented label="State" options={states} {...bind('final')} />
+      <Checkbox label="Only with usage" checked={filters.used === 'true'} onChange={(on) => onChange({ used: on ? 'true' : '' })} />
     </div>
   );
 }

@@ -5,6 +5,7 @@ export interface StatementFilter {
   from?: string;
   to?: string;
   final?: boolean;
+  used?: boolean;
 }
 
 export function useStatements(filter: StatementFilter, limit: number) {

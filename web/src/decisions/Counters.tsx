@@ -1,5 +1,6 @@
 import { api, call, type Schemas, useQuery } from '../api';
 import { formatNumber } from '../lib/format';
+import { breakerStates } from '../lib/reasons';
 import { spansOwners } from '../plans/model/draft';
 import { Badge, Meter, Notice, Table, Time } from '../ui';
 import './decisions.css';
@@ -26,13 +27,21 @@ export function whoseText(counter: Counter, wholeOwner: string): string {
   return [counter.subject, 'Shared by all owners'].filter(Boolean).join(' · ');
 }
 
+/** A breaker's `limit` and `used` are only its probes. */
+export const hasLimit = (counter: Counter) => counter.state === undefined;
+
 function RuleAndSubject(counter: Counter) {
-  const { name, shadow, limit } = counter;
+  const { name, shadow, limit, banned_until } = counter;
   return (
     <>
       <strong>{name}</strong> {shadow && <Badge>Shadow</Badge>}
       <div class="muted small wrap-anywhere">{whoseText(counter, 'Whole owner')}</div>
       {capacityOf(counter) > limit && <div class="muted small">{formatNumber(limit)} included</div>}
+      {banned_until && (
+        <div class="small">
+          <Badge tone={shadow ? 'warning' : 'danger'}>{shadow ? 'Would be banned' : 'Banned'}</Badge> <span class="muted">ends <Time at={banned_until} /></span>
+        </div>
+      )}
     </>
   );
 }
@@ -43,7 +52,8 @@ function capacityOf({ used, limit, remaining, credits, overage_limit }: Counter)
 }
 
 function Use(counter: Counter) {
-  const { used, unit } = counter;
+  const { used, unit, state, waiting } = counter;
+  if (state) return <Badge tone={breakerStates[state].tone}>{breakerStates[state].label}</Badge>;
   const capacity = capacityOf(counter);
   const share = capacity > 0 ? used / capacity : 1;
   return (
@@ -51,7 +61,7 @@ function Use(counter: Counter) {
       <span>
         {formatNumber(used)}{' '}
         <span class="muted">
-          of {formatNumber(capacity)} {unit}
+          of {formatNumber(capacity)} {waiting === undefined ? unit : `inside, ${formatNumber(waiting)} waiting`}
         </span>
       </span>
       <Meter share={share} tone={share >= 1 ? 'danger' : share >= 0.8 ? 'warning' : 'accent'} />
@@ -59,7 +69,9 @@ function Use(counter: Counter) {
   );
 }
 
-function Resets({ used, resets_at }: Counter) {
+function Resets({ used, resets_at, state, waiting }: Counter) {
+  // Visitors and probes end these, and no clock.
+  if (waiting !== undefined || (state && state !== 'open')) return <span class="muted">–</span>;
   if (used === 0 || !resets_at) return <span class="muted">{used === 0 ? 'Unused' : 'Never'}</span>;
   return Date.parse(resets_at) - Date.now() < 5000 ? (
     <time dateTime={resets_at}>in a moment</time>
@@ -82,7 +94,7 @@ export function Counters({ standing, none }: { standing: Schemas['Standing']; no
         columns={[
           { header: 'Rule', cell: (counter) => <RuleAndSubject {...counter} /> },
           { header: 'Used', cell: (counter) => <Use {...counter} /> },
-          { header: 'Remaining', kind: 'number', optional: true, cell: (counter) => formatNumber(counter.remaining) },
+          { header: 'Remaining', kind: 'number', optional: true, cell: (counter) => (hasLimit(counter) ? formatNumber(counter.remaining) : '–') },
           {
             header: 'Resets',
             kind: 'number',

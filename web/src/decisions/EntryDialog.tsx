@@ -2,10 +2,11 @@ import { useState } from 'preact/hooks';
 import type { Schemas } from '../api';
 import { formatDuration, formatNumber, plural } from '../lib/format';
 import { useSession } from '../lib/session';
+import { href } from '../lib/url';
 import { KeyLink, OwnerLink, PlanLink } from '../shared/links';
 import { Button, Card, Dialog, Facts, Loaded, Notice } from '../ui';
 import { BlockDialog } from './BlockDialog';
-import { Counters, useStanding } from './Counters';
+import { Counters, hasLimit, useStanding } from './Counters';
 import type { Filters } from './Filters';
 import { When } from './Log';
 import { OverrideDialog } from './OverrideDialog';
@@ -67,6 +68,14 @@ function Caveats({ entry }: { entry: Entry }) {
           No rule was asked, and nothing was charged.
         </Notice>
       )}
+      {entry.reason === 'banned' && (
+        <Notice tone="neutral">
+          The rule had banned this subject. While the ban lasts it is listed under <a href={href('/bans', { search: entry.rule })}>Bans</a>, and a reset of the rule’s counter lifts it too.
+        </Notice>
+      )}
+      {entry.reason === 'handoff_failed' && (
+        <Notice tone="warning">The rules allowed this check, but Kafka did not confirm its record in time. It got a 503, and its charge was given back.</Notice>
+      )}
       {entry.degraded && (
         <Notice tone="warning">
           The counter store was not answering, so{' '}
@@ -101,6 +110,7 @@ export function EntryDialog({ entry, onFilter, onClose }: EntryDialogProps) {
   const rehomed = standing !== undefined && standing.owner !== entry.owner;
   const counted = Boolean(standing?.rules.length) && !rehomed;
   const matchable = traitsOf(entry).length > 0;
+  const limited = standing?.rules.some(hasLimit);
   const callbacks = { onChange: query.refresh, onClose: () => setOpen(undefined) };
   const skipped = standing?.skipped && `Skipped for want of a value: ${standing.skipped.join(', ')}`;
 
@@ -129,7 +139,7 @@ export function EntryDialog({ entry, onFilter, onClose }: EntryDialogProps) {
               <Button disabled={!counted} onClick={() => setOpen('reset')}>
                 Reset
               </Button>
-              <Button disabled={!counted || !matchable} onClick={() => setOpen('override')}>
+              <Button disabled={!counted || !limited || !matchable} onClick={() => setOpen('override')}>
                 Override
               </Button>
               <Button variant="danger" disabled={!matchable} onClick={() => setOpen('block')}>

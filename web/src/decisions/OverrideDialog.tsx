@@ -5,6 +5,7 @@ import { uses } from '../plans/model/algorithms';
 import { spansOwners } from '../plans/model/draft';
 import { ruleSentence } from '../plans/model/sentences';
 import { FormDialog, Loaded, Select, TextField, toast } from '../ui';
+import { hasLimit } from './Counters';
 import { addOverride } from './plan';
 import { matchOf, Reach, suggestedFields, TraitPicker, traitsOf } from './traits';
 
@@ -16,7 +17,7 @@ interface OverrideDialogProps {
 }
 
 export function OverrideDialog({ entry, standing, onChange, onClose }: OverrideDialogProps) {
-  const names = standing.rules.map((rule) => rule.name);
+  const names = standing.rules.filter(hasLimit).map((rule) => rule.name);
   const [name, setName] = useState(names.find((name) => name === entry.rule) ?? names[0] ?? '');
   const [limit, setLimit] = useState('');
   const [burst, setBurst] = useState('');

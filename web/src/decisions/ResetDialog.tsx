@@ -22,6 +22,13 @@ function ownCounters(rules: Schemas['RuleStanding'][], { user, ip }: Schemas['Ch
   return rules.filter(own).map(({ name }) => name);
 }
 
+/** What a reset would do away with. */
+function contentText({ used, limit, state, waiting, banned_until }: Schemas['RuleStanding']): string {
+  if (state) return state === 'closed' ? 'forgets the breaker’s results' : 'closes the breaker';
+  if (waiting !== undefined) return `empties the room of ${formatNumber(used)}, and its queue of ${formatNumber(waiting)}`;
+  return `${formatNumber(used)} of ${formatNumber(limit)} used${banned_until ? ' · lifts the ban' : ''}`;
+}
+
 export function ResetDialog({
   of: { keyId, check, everyRule },
   rules,
@@ -48,8 +55,7 @@ export function ResetDialog({
             label={counter.name}
             hint={
               <span class="wrap-anywhere">
-                {whoseText(counter, 'Shared by the whole owner')} · {formatNumber(counter.used)} of{' '}
-                {formatNumber(counter.limit)} used
+                {whoseText(counter, 'Shared by the whole owner')} · {contentText(counter)}
               </span>
             }
             checked={chosen.includes(counter.name)}

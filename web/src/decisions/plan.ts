@@ -4,6 +4,7 @@ import { draftOf } from '../plans/model/draft';
 import { savePlan } from '../plans/requests';
 
 type Plan = Schemas['Plan'];
+type Match = Schemas['Match'];
 
 /** Applies a change to the plan as it is now. If someone else saves in between, it applies it to their version. */
 async function editPlan(name: string, change: (plan: Plan) => Plan, tries = 3): Promise<unknown> {
@@ -14,10 +15,21 @@ async function editPlan(name: string, change: (plan: Plan) => Plan, tries = 3): 
   });
 }
 
-export function addToDenyList(name: string, match: Schemas['Match']) {
-  return editPlan(name, (plan) =>
-    plan.deny?.some((denied) => same(denied, match)) ? plan : { ...plan, deny: [...(plan.deny ?? []), match] },
-  );
+const endOf = ({ time }: Match) => (time?.until ? Date.parse(time.until) : Infinity);
+
+/** Whether an entry blocks just these checks, for good or until some time. */
+function blocks({ time = {}, ...checks }: Match, match: Match): boolean {
+  return same(checks, match) && Object.keys(time).every((field) => field === 'until');
+}
+
+/** Replaces an earlier block of the same checks, but never shortens one. */
+export function addToDenyList(name: string, match: Match, until?: string) {
+  const entry = until ? { ...match, time: { until } } : match;
+  return editPlan(name, (plan) => {
+    const deny = plan.deny ?? [];
+    if (deny.some((other) => blocks(other, match) && endOf(other) >= endOf(entry))) return plan;
+    return { ...plan, deny: [...deny.filter((other) => !blocks(other, match)), entry] };
+  });
 }
 
 /** The new override goes first, since the first that fits wins, and replaces one for the same checks. */

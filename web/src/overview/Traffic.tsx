@@ -2,6 +2,7 @@ import { api, call, type Schemas } from '../api';
 import { formatNumber, formatPercent, plural, shareOf } from '../lib/format';
 import { Button, Card, Empty, LinkButton, Loaded, Notice, Stat } from '../ui';
 import { UsageChart } from '../ui/TimeChart';
+import { Reasons } from './Reasons';
 import { decisionsOf, isFiltered, noFilters, useFigures, useScope } from './scope';
 
 type Usage = Schemas['Usage'];
@@ -14,6 +15,7 @@ export function Traffic() {
       {(data) => (
         <>
           <Totals usage={data} />
+          <Reasons of={data.rejected_by} />
           {data.degraded > 0 && <Outage usage={data} />}
           {data.checks > 0 ? <Chart usage={data} /> : <NoChecks />}
         </>

@@ -1,17 +1,15 @@
 import { useState } from 'preact/hooks';
-import { type Schemas, toApiError, useMutation } from '../api';
-import { formatNumber } from '../lib/format';
-import { Badge, Button, Card, Form, Notice, TextField } from '../ui';
-import type { Draft } from './model/draft';
+import { toApiError, useMutation } from '../api';
+import { Button, Card, Form, TextField, TimeField } from '../ui';
+import { Explained, type Outcome } from './Explained';
 import {
   creditPointer,
   creditRules,
   type Credits,
-  explanation,
   grantsOf,
+  hasAlgorithm,
   timeline,
   type Trial,
-  verdictOf,
 } from './model/trial';
 import { simulate } from './requests';
 import { type Editor, flawInPlan } from './useEditor';
@@ -27,15 +25,15 @@ const firstTrial: Trial = {
   cost: '',
   repeat: '1',
   gap: '',
+  at: '',
+  failures: '',
+  latency_ms: '',
+  visitors: '',
+  leaver: '',
 };
 
-// Every check of the timeline is the same, so only the first can be at fault.
+// The checks of the timeline share what was typed, so a fault in it shows in the first.
 const pointerOf = (field: string) => `/checks/0/${field}`;
-
-interface Outcome {
-  draft: Draft;
-  decisions: Schemas['Decision'][];
-}
 
 export function Playground({ editor }: { editor: Editor }) {
   const [trial, setTrial] = useState(firstTrial);
@@ -48,17 +46,18 @@ export function Playground({ editor }: { editor: Editor }) {
     if (unread?.error) throw new Error(`Mend line ${unread.error.line} of the plan first.`);
     try {
       const grants = grantsOf(draft.rules, credits, trial.owner);
-      setOutcome({ draft, decisions: (await simulate(draft, timeline(trial, Date.now()), grants)).decisions });
+      setOutcome({ draft, decisions: (await simulate(draft, timeline(trial, draft.rules, Date.now()), grants)).decisions });
     } catch (cause) {
       const flaw = flawInPlan(toApiError(cause));
       if (!flaw) throw cause;
       editor.setFlaw(flaw);
     }
   });
-  const field = (name: keyof Trial, label: string, placeholder?: string) => (
+  const field = (name: keyof Trial, label: string, placeholder?: string, hint?: string) => (
     <TextField
       label={label}
       placeholder={placeholder}
+      hint={hint}
       value={trial[name]}
       error={send.errorAt(pointerOf(name))}
       onChange={(value) => setTrial({ ...trial, [name]: value })}
@@ -93,78 +92,26 @@ export function Playground({ editor }: { editor: Editor }) {
             {field('repeat', 'Repeat', '1')}
             {field('gap', 'Gap (ms)', '0')}
           </div>
+          {hasAlgorithm(editor.draft.rules, 'breaker') && (
+            <div class="plan-trial">
+              {field('failures', 'Failing checks', '0', 'So many fail, from the first')}
+              {field('latency_ms', 'Latency (ms)', '0', 'Of every call')}
+            </div>
+          )}
+          {hasAlgorithm(editor.draft.rules, 'waiting_room') && (
+            <div class="plan-trial">
+              {field('visitors', 'Visitors', '1', 'They take turns')}
+              {field('leaver', 'Leave after check', 'Nobody leaves', 'Its visitor leaves')}
+            </div>
+          )}
+          <TimeField label="Sent at" hint="For schedules. Empty is now." value={trial.at || undefined} error={send.errorAt(pointerOf('at'))} onChange={(at = '') => setTrial({ ...trial, at })} />
           <Button type="submit" icon="play" pending={send.pending}>
             Send check
           </Button>
         </Form>
-        {outcome && <Explained outcome={outcome} outdated={outcome.draft !== editor.draft} />}
+        {outcome && <Explained key={outcome.decisions} outcome={outcome} outdated={outcome.draft !== editor.draft} />}
       </Card>
     </aside>
   );
 }
 
-/** Explains the first rejection, or the last check if all passed. */
-function Explained({ outcome: { draft, decisions }, outdated }: { outcome: Outcome; outdated: boolean }) {
-  const rejected = decisions.filter(({ allowed }) => !allowed);
-  const decision = rejected[0] ?? decisions.at(-1);
-  if (!decision) return null;
-  const several = decisions.length > 1;
-  const subject = several ? `Check ${formatNumber(decisions.indexOf(decision) + 1)}` : 'The check';
-  return (
-    <div class="plan-outcome stack">
-      {outdated && <p class="muted small">The draft has changed since. Send the check again.</p>}
-      {several && (
-        <div class="stack tight">
-          <strong>
-            {formatNumber(decisions.length - rejected.length)} allowed, {formatNumber(rejected.length)} rejected
-          </strong>
-          <Strip decisions={decisions} />
-        </div>
-      )}
-      <Notice tone={decision.allowed ? 'success' : 'danger'}>
-        <strong>
-          {subject} is {decision.allowed ? 'allowed' : 'rejected'}.
-        </strong>{' '}
-        {explanation(decision)}
-        {decision.overage && ' It draws on overage.'}
-        {decision.message && (
-          <>
-            {' '}
-            The caller is told: <q>{decision.message}</q>
-          </>
-        )}
-      </Notice>
-      <ul class="plan-verdicts" aria-label="What each rule did">
-        {draft.rules.map((rule) => {
-          const { label, tone, note } = verdictOf(rule, decision);
-          return (
-            <li key={rule.name}>
-              <span class="grow">
-                {rule.name} <span class="field-hint">{note}</span>
-              </span>
-              <Badge tone={tone}>{label}</Badge>
-            </li>
-          );
-        })}
-      </ul>
-      <details class="small">
-        <summary>The answer as JSON</summary>
-        <pre>{JSON.stringify(decision, null, 2)}</pre>
-      </details>
-    </div>
-  );
-}
-
-const mostCells = 60;
-
-/** The decisions in their order, thinned out evenly if there are many. */
-function Strip({ decisions }: Pick<Outcome, 'decisions'>) {
-  const length = Math.min(decisions.length, mostCells);
-  return (
-    <div class="plan-strip" aria-hidden="true">
-      {Array.from({ length }, (_, cell) => (
-        <span key={cell} class={decisions[Math.floor((cell * decisions.length) / length)]?.allowed ? '' : 'rejected'} />
-      ))}
-    </div>
-  );
-}

@@ -11,6 +11,7 @@ const sections = Object.entries({
   owners: section(() => import('../owners')),
   billing: section(() => import('../billing')),
   decisions: section(() => import('../decisions')),
+  bans: section(() => import('../bans')),
   alerts: section(() => import('../alerts')),
   settings: section(() => import('../settings')),
 });

@@ -13,6 +13,7 @@ const links: { section: string; label: string; icon: IconName }[] = [
   { section: 'owners', label: 'Owners', icon: 'owners' },
   { section: 'billing', label: 'Billing', icon: 'billing' },
   { section: 'decisions', label: 'Decisions', icon: 'decisions' },
+  { section: 'bans', label: 'Bans', icon: 'ban' },
   { section: 'alerts', label: 'Alerts', icon: 'bell' },
   { section: 'settings', label: 'Settings', icon: 'settings' },
 ];

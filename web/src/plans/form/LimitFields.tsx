@@ -1,11 +1,18 @@
-import { useId } from 'preact/hooks';
 import { useSession } from '../../lib/session';
 import { Checkbox } from '../../ui';
 import { algorithmOf, algorithms, calendarPeriods, shows, uses, withAlgorithm } from '../model/algorithms';
 import { patched, type Rule } from '../model/draft';
+import { BreakerFields, RoomFields } from './GateFields';
 import { AmountInput, type Bound, ChoiceInput, fieldsOf, OwnError, TextInput } from './inputs';
+import { Timezone } from './Timezone';
 
 const algorithmOptions = algorithms.map(({ name, title }) => ({ value: name, label: title }));
+
+const slotLife = { label: 'Slot lifetime', placeholder: '30s', hint: 'Unless it is settled' };
+const lifetimes: Record<string, typeof slotLife> = {
+  breaker: { label: 'Probe lifetime', placeholder: '30s', hint: 'Unless it reports' },
+  waiting_room: { label: 'Idle time', placeholder: '5m', hint: 'Then the seat is free' },
+};
 
 /** The rule's name, its algorithm, and the fields that this algorithm has. */
 export function LimitFields(bound: Bound<Rule>) {
@@ -28,7 +35,7 @@ export function LimitFields(bound: Bound<Rule>) {
         />
       </div>
       <div class="plan-fields">
-        <AmountInput {...field('limit')} label="Limit" />
+        {shows(rule, 'limit') && <AmountInput {...field('limit')} label="Limit" hint={algorithm.name === 'waiting_room' ? 'Visitors at once' : undefined} />}
         {algorithm.name === 'calendar' ? (
           <ChoiceInput {...field('period')} label="Period" options={calendarPeriods} onChange={setCycle} />
         ) : (
@@ -58,9 +65,9 @@ export function LimitFields(bound: Bound<Rule>) {
         {shows(rule, 'anchor_day') && (
           <AmountInput {...field('anchor_day')} label="First day" placeholder="1" hint="Of the billing month" />
         )}
-        {shows(rule, 'ttl') && (
-          <TextInput {...field('ttl')} label="Slot lifetime" placeholder="30s" hint="Unless it is settled" />
-        )}
+        <BreakerFields {...bound} />
+        {shows(rule, 'ttl') && <TextInput {...field('ttl')} {...(lifetimes[algorithm.name] ?? slotLife)} />}
+        <RoomFields {...bound} />
       </div>
       {shows(rule, 'borrow') && (
         <div>
@@ -80,18 +87,3 @@ export function LimitFields(bound: Bound<Rule>) {
   );
 }
 
-const zones = ['UTC', ...Intl.supportedValuesOf('timeZone')];
-
-function Timezone(bound: Bound<string | undefined>) {
-  const list = useId();
-  return (
-    <div>
-      <TextInput {...bound} label="Time zone" placeholder="UTC" list={list} />
-      <datalist id={list}>
-        {zones.map((zone) => (
-          <option key={zone} value={zone} />
-        ))}
-      </datalist>
-    </div>
-  );
-}

@@ -4,6 +4,7 @@ import { useMutation } from '../../api';
 import { Checkbox, FormDialog, TextField } from '../../ui';
 import { type Match, unlessEmpty, withMethodsApart } from '../model/draft';
 import { type Bound, EditButton, fieldsOf, OwnError } from './inputs';
+import { ScheduleFields } from './ScheduleFields';
 import { Values } from './Values';
 
 const dimensions = { placeholder: 'attr.NAME', suggestions: ['user', 'ip'] };
@@ -33,6 +34,7 @@ export function MatchFields({ at, value = {}, onChange }: Bound<Match | undefine
   const field = fieldsOf({ at, value, onChange: (next: Match) => onChange(withMethodsApart(next)) });
   const prefix = fieldsOf(optional(field('prefix')));
   const [attrs, attrPrefixes] = [optional(field('attrs')), optional(prefix('attrs'))];
+  const time = field('time');
   const fixed = [
     ...conditions.map(({ name, ...described }) => ({ ...field(name), ...described })),
     { ...prefix('user'), label: 'User starts with', placeholder: 'bot-' },
@@ -53,6 +55,11 @@ export function MatchFields({ at, value = {}, onChange }: Bound<Match | undefine
           <Values {...part} focused={added === part.at} />
         </Condition>
       ))}
+      {time.value && (
+        <Condition label="Time" onRemove={() => time.onChange(undefined)}>
+          <ScheduleFields {...time} value={time.value} />
+        </Condition>
+      )}
       <div class="row">
         {fixed
           .filter((part) => !part.value)
@@ -64,6 +71,11 @@ export function MatchFields({ at, value = {}, onChange }: Bound<Match | undefine
         <EditButton icon="plus" onClick={() => setNaming(true)}>
           Attribute
         </EditButton>
+        {!time.value && (
+          <EditButton icon="plus" onClick={() => time.onChange({})}>
+            Time
+          </EditButton>
+        )}
       </div>
       {[at, attrs.at, field('prefix').at, attrPrefixes.at].map((pointer) => (
         <OwnError key={pointer} at={pointer} />

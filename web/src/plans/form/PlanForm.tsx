@@ -1,7 +1,8 @@
 import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import { useQuery } from '../../api';
 import { plural } from '../../lib/format';
-import { Card, Empty } from '../../ui';
+import { useSession } from '../../lib/session';
+import { Card, Checkbox, Empty } from '../../ui';
 import {
   type Draft,
   freeName,
@@ -17,7 +18,7 @@ import { type Flaw, flawedIndex } from '../model/pointer';
 import { matchText } from '../model/sentences';
 import { loadTraffic } from '../requests';
 import type { Editor } from '../useEditor';
-import { type Bound, ChoiceInput, EditButton, fieldsOf, FlawContext, Section } from './inputs';
+import { type Bound, ChoiceInput, EditButton, fieldsOf, FlawContext, OwnError, Section } from './inputs';
 import { MatchList, MoveButtons } from './ItemList';
 import { RuleRow } from './RuleRow';
 
@@ -132,6 +133,21 @@ function listSummary(matches: Match[] = []): string {
     : matches.map((match) => matchText(match)).join(' · ') || 'Empty';
 }
 
+function Handoff({ at, value = false, onChange }: Bound<boolean | undefined>) {
+  return (
+    <Section title="Hand-off" summary={value ? 'An allowed check waits for Kafka' : 'Off'} holds={[at]}>
+      <Checkbox
+        label="Answer only once Kafka has the record"
+        hint="If the brokers do not confirm it in time, the check gets a 503 and is not charged. The server needs Kafka for this."
+        disabled={!useSession().canEdit}
+        checked={value}
+        onChange={(on) => onChange(on || undefined)}
+      />
+      <OwnError at={at} />
+    </Section>
+  );
+}
+
 function WholePlan(bound: Bound<Draft>) {
   const field = fieldsOf(bound);
   const [allow, deny, failure] = [field('allow'), field('deny'), field('on_store_failure')];
@@ -155,6 +171,7 @@ function WholePlan(bound: Bound<Draft>) {
             fallback="local"
           />
         </Section>
+        <Handoff {...field('handoff')} />
       </div>
     </Card>
   );

@@ -2,8 +2,10 @@ import { plural } from '../../lib/format';
 import { useSession } from '../../lib/session';
 import { Checkbox } from '../../ui';
 import { shows, uses } from '../model/algorithms';
+import { amountText } from '../model/amounts';
 import { type Adaptive, type Override, patched, type Rule, spansOwners, unlessEmpty } from '../model/draft';
-import { amountText, matchText, overrideTerms, scopeSentence } from '../model/sentences';
+import { matchText, overrideTerms, scopeSentence } from '../model/sentences';
+import { BanSection } from './BanFields';
 import { BeyondLimit } from './BeyondLimit';
 import { AmountInput, type Bound, ChoiceInput, fieldsOf, OwnError, Section, TextInput, TimeInput } from './inputs';
 import { ItemList, MatchList } from './ItemList';
@@ -23,8 +25,9 @@ export function RuleFields(bound: Bound<Rule>) {
         <AppliesTo {...bound} />
         {shows(rule, 'price') && <Prices {...fieldsOf(bound)('price')} />}
         {(shows(rule, 'credits') || shows(rule, 'overage')) && <BeyondLimit {...bound} />}
-        <Overrides {...bound} />
-        <AdaptiveLimit {...fieldsOf(bound)('adaptive')} />
+        {shows(rule, 'overrides') && <Overrides {...bound} />}
+        {shows(rule, 'ban') && <BanSection {...fieldsOf(bound)('ban')} />}
+        {shows(rule, 'adaptive') && <AdaptiveLimit {...fieldsOf(bound)('adaptive')} />}
         <Behaviour {...bound} />
       </div>
     </>
@@ -108,13 +111,13 @@ function AppliesTo(bound: Bound<Rule>) {
         <legend>Except those that fit any of these</legend>
         <MatchList {...except} noun="exception" />
       </fieldset>
-      <Checkbox
+      {shows(bound.value, 'count') && <Checkbox
         label="Fill the counter with other traffic"
         hint="To hold back one kind of check while another is busy."
         disabled={!canEdit}
         checked={count.value !== undefined}
         onChange={(on) => count.onChange(on ? {} : undefined)}
-      />
+      />}
       {count.value && (
         <fieldset>
           <legend>Checks that fill the counter</legend>

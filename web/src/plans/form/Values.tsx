@@ -5,7 +5,9 @@ import { Button, Field, Icon } from '../../ui';
 import { without } from '../model/draft';
 import { type Bound, type Described, EditButton, useErrorAt } from './inputs';
 
-type ValuesProps = Bound<string[] | undefined, string[]> & Described & { suggestions?: string[]; focused?: boolean };
+type ValuesProps = Bound<string[] | undefined, string[]> & Described & { suggestions?: string[]; focused?: boolean;
+ /** The values are a sequence, so one may come twice. */
+ repeats?: boolean };
 
 const firstShown = 20;
 
@@ -17,7 +19,7 @@ function itemsIn(text: string): string[] {
 }
 
 /** A list of values. Enter, a comma or leaving the field adds what was typed, and a pasted list adds all its items. */
-export function Values({ at, value = [], onChange, label, hint, placeholder, suggestions = [], focused }: ValuesProps) {
+export function Values({ at, value = [], onChange, label, hint, placeholder, suggestions = [], focused, repeats }: ValuesProps) {
   const { canEdit } = useSession();
   const input = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState('');
@@ -29,7 +31,7 @@ export function Values({ at, value = [], onChange, label, hint, placeholder, sug
   const add = (text: string) => {
     const added = itemsIn(text);
     setTyped('');
-    if (added.length > 0) onChange([...new Set([...value, ...added])]);
+    if (added.length > 0) onChange(repeats ? [...value, ...added] : [...new Set([...value, ...added])]);
   };
   const remove = (index: number) => {
     onChange(without(value, index));

@@ -1,4 +1,4 @@
-import { patched, type Rule, spansOwners } from './draft';
+import { firstLimit, patched, type Rule, spansOwners } from './draft';
 
 const specificFields = [
   'period',
@@ -15,9 +15,24 @@ const specificFields = [
   'price',
   'credits',
   'overage',
+  'min_calls',
+  'error_ratio',
+  'slow',
+  'slow_ratio',
+  'open_for',
+  'probes',
+  'opens_at',
+  'max_queue',
 ] as const;
 
-export type SpecificField = (typeof specificFields)[number];
+/** Every algorithm takes these, unless it says that it lacks them. */
+const usualFields = ['limit', 'overrides', 'adaptive', 'count', 'ban'] as const;
+
+type UsualField = (typeof usualFields)[number];
+type SpecificField = (typeof specificFields)[number];
+type Field = UsualField | SpecificField;
+
+const isUsual = (field: Field): field is UsualField => usualFields.some((usual) => usual === field);
 
 export interface Algorithm {
   name: string;
@@ -26,6 +41,7 @@ export interface Algorithm {
   /** The fields that it requires, with the values that they start from. */
   needs: Pick<Rule, 'period' | 'max_wait' | 'warmup'>;
   takes: SpecificField[];
+  lacks?: UsualField[];
 }
 
 const tokenBucket: Algorithm = {
@@ -87,6 +103,22 @@ export const algorithms: Algorithm[] = [
     needs: {},
     takes: ['ttl'],
   },
+  {
+    name: 'breaker',
+    title: 'Circuit breaker',
+    purpose: 'Stops calls to a failing backend. The caller settles each ticket with how the call went.',
+    needs: { period: '10s' },
+    takes: ['min_calls', 'error_ratio', 'slow', 'slow_ratio', 'open_for', 'probes', 'ttl'],
+    lacks: [...usualFields],
+  },
+  {
+    name: 'waiting_room',
+    title: 'Waiting room',
+    purpose: 'Lets so many visitors in at once, and queues the rest. A visitor is a user, or else an address.',
+    needs: {},
+    takes: ['ttl', 'opens_at', 'max_queue'],
+    lacks: ['count', 'ban'],
+  },
 ];
 
 export const calendarPeriods = ['day', 'week', 'month', 'year'];
@@ -95,7 +127,8 @@ export function algorithmOf(rule: Rule): Algorithm {
   return algorithms.find(({ name }) => name === rule.algorithm) ?? tokenBucket;
 }
 
-export function uses(rule: Rule, field: SpecificField): boolean {
+export function uses(rule: Rule, field: Field): boolean {
+  if (isUsual(field)) return !algorithmOf(rule).lacks?.includes(field);
   if (field === 'anchor_day' && rule.period !== 'month') return false;
   if (field === 'price') return uses(rule, 'unit');
   const { needs, takes } = algorithmOf(rule);
@@ -103,7 +136,7 @@ export function uses(rule: Rule, field: SpecificField): boolean {
 }
 
 /** A field that the algorithm has no use for can come in through YAML. It shows until it is cleared. */
-export function shows(rule: Rule, field: SpecificField): boolean {
+export function shows(rule: Rule, field: Field): boolean {
   return uses(rule, field) || rule[field] !== undefined;
 }
 
@@ -113,11 +146,13 @@ export function withAlgorithm(rule: Rule, name: string): Rule {
   const kept = patched(rule, {
     algorithm: name === tokenBucket.name ? undefined : name,
     period: keepsPeriod ? rule.period : undefined,
+    // It is the life of a slot, of a probe or of a visit, so a value for one is wrong for the others.
+    ttl: undefined,
   });
-  const next: Rule = { ...algorithmOf(kept).needs, ...kept };
-  const unused = specificFields.filter((field) => !uses(next, field));
+  const next: Rule = { ...(!uses(rule, 'limit') && { limit: firstLimit }), ...algorithmOf(kept).needs, ...kept };
+  const unused = [...usualFields, ...specificFields].filter((field) => !uses(next, field));
   const cleared = Object.fromEntries(unused.map((field) => [field, undefined]));
-  return patched(next, { ...cleared, overrides: next.overrides?.map((one) => patched(one, cleared)) });
+  return patched(next, { overrides: next.overrides?.map((one) => patched(one, cleared)), ...cleared });
 }
 
 /** Whether saving starts the rule's counters from zero. */

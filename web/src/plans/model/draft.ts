@@ -11,6 +11,15 @@ export interface Match {
   prefix?: Prefix;
   present?: string[];
   absent?: string[];
+  time?: Schedule;
+}
+
+export interface Schedule {
+  from?: string;
+  until?: string;
+  days?: string[];
+  hours?: string;
+  timezone?: string;
 }
 
 export interface Prefix {
@@ -41,6 +50,12 @@ export interface Adaptive {
   max_memory?: Amount;
 }
 
+export interface Ban {
+  after?: Amount;
+  within?: string;
+  for?: string[];
+}
+
 export interface Rule {
   name?: string;
   match?: Match;
@@ -61,6 +76,14 @@ export interface Rule {
   timezone?: string;
   anchor_day?: Amount;
   ttl?: string;
+  min_calls?: Amount;
+  error_ratio?: Amount;
+  slow?: string;
+  slow_ratio?: Amount;
+  open_for?: string;
+  probes?: Amount;
+  opens_at?: string;
+  max_queue?: Amount;
   unit?: string;
   price?: Price[];
   credits?: boolean;
@@ -68,6 +91,7 @@ export interface Rule {
   mode?: string;
   sync?: string;
   adaptive?: Adaptive;
+  ban?: Ban;
   message?: string;
   overrides?: Override[];
 }
@@ -75,16 +99,18 @@ export interface Rule {
 /** A plan while it is edited. It always has a plan's shape, but only the server judges its values. */
 export interface Draft {
   on_store_failure?: string;
+  handoff?: boolean;
   allow?: Match[];
   deny?: Match[];
   rules: Rule[];
 }
 
 export const maxRules = 64;
+export const firstLimit = 100;
 
 /** What the API says of a plan, less its name, version and author. */
-export function draftOf({ on_store_failure, allow, deny, rules }: Partial<Draft>): Draft {
-  return patched<Draft>({ rules: [] }, { on_store_failure, allow, deny, rules: rules ?? [] });
+export function draftOf({ on_store_failure, handoff, allow, deny, rules }: Partial<Draft>): Draft {
+  return patched<Draft>({ rules: [] }, { on_store_failure, handoff, allow, deny, rules: rules ?? [] });
 }
 
 /** A copy with the changes made. A field set to undefined is taken out, so that its default applies. */
@@ -139,5 +165,5 @@ export function spansOwners({ scope }: { scope?: string }): boolean {
 }
 
 export function newRule(rules: Rule[]): Rule {
-  return { name: freeName('new-rule', rules), limit: 100, period: '1m' };
+  return { name: freeName('new-rule', rules), limit: firstLimit, period: '1m' };
 }

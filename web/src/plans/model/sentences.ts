@@ -1,26 +1,9 @@
-import { formatDateTime, formatNumber, plural } from '../../lib/format';
+import { formatDateTime, plural } from '../../lib/format';
 import { algorithmOf, calendarPeriods } from './algorithms';
+import { amountText, countText, durationText } from './amounts';
 import { type Amount, type Match, type Override, type Rule, spansOwners, type Weights } from './draft';
-
-const durationUnits: Record<string, string> = {
-  ms: 'millisecond',
-  s: 'second',
-  m: 'minute',
-  h: 'hour',
-  d: 'day',
-  w: 'week',
-};
-
-export function amountText(amount: Amount | undefined): string {
-  return typeof amount === 'number' ? formatNumber(amount) : (amount ?? '…');
-}
-
-/** "15m" as "15 minutes". A compound such as "1m30s" reads well as it is. */
-function durationText(duration = '…'): string {
-  const [, count, symbol] = /^(\d+)(ms|[smhdw])$/.exec(duration.trim()) ?? [];
-  const unit = symbol && durationUnits[symbol];
-  return unit ? plural(Number(count), unit) : duration;
-}
+import { banText, breakerText, probesText, roomClauses } from './gates';
+import { scheduleText } from './schedule';
 
 function periodText(period = '…'): string {
   if (calendarPeriods.includes(period)) return `a ${period}`;
@@ -41,7 +24,7 @@ function listText(values: string[]): string {
 
 /** Such as "POST /orders, user 42". Empty for a match that fits everything. */
 export function matchText(match: Match = {}): string {
-  const { method = [], endpoint = [], owner, user, ip, attrs, prefix, present, absent } = match;
+  const { method = [], endpoint = [], owner, user, ip, attrs, prefix, present, absent, time } = match;
   return [
     `${listText(method).toUpperCase().replaceAll(' OR ', ' or ')} ${listText(endpoint)}`.trim(),
     owner && `owner ${listText(owner)}`,
@@ -52,6 +35,7 @@ export function matchText(match: Match = {}): string {
     ...Object.entries(prefix?.attrs ?? {}).map(([name, values]) => `${name} starting with ${listText(values)}`),
     present && `with ${present.map(dimensionText).join(' and ')}`,
     absent && `without ${absent.map(dimensionText).join(' and ')}`,
+    time && scheduleText(time),
   ]
     .filter(Boolean)
     .join(', ');
@@ -73,6 +57,10 @@ function algorithmClauses(rule: Rule): (string | false | undefined)[] {
       return [rule.anchor_day !== undefined && `from day ${rule.anchor_day}`, rule.timezone && `${rule.timezone} time`];
     case 'concurrency':
       return [rule.ttl && `each for up to ${durationText(rule.ttl)}`];
+    case 'breaker':
+      return [probesText(rule)];
+    case 'waiting_room':
+      return roomClauses(rule);
     default:
       return ['in a rolling window'];
   }
@@ -98,20 +86,28 @@ function pricesText({ price = [] }: Rule): string {
   return entries.length > 0 ? `charging ${entries.join(', or else ')}` : '';
 }
 
+function rateText(rule: Rule): string {
+  if (rule.algorithm === 'breaker') return breakerText(rule);
+  if (rule.algorithm === 'waiting_room') return `${countText(rule.limit ?? '…', 'visitor')} at once`;
+  const span = rule.algorithm === 'concurrency' ? 'at once' : periodText(rule.period);
+  return [amountText(rule.limit), rule.unit, span].filter(Boolean).join(' ');
+}
+
 /** Such as "10 a second per user, bursts of 20". */
 export function ruleSentence(rule: Rule): string {
   const beyond = beyondText(rule);
-  if (rule.limit === 0 && !beyond) return 'Rejects every check';
+  const ban = rule.ban && banText(rule.ban);
+  if (rule.limit === 0 && !beyond && rule.algorithm !== 'waiting_room') {
+    return ['Rejects every check', ban].filter(Boolean).join('; ');
+  }
   const rate = [
-    amountText(rule.limit),
-    rule.unit,
-    rule.algorithm === 'concurrency' ? 'at once' : periodText(rule.period),
+    rateText(rule),
     rule.by?.length && `per ${rule.by.map(dimensionText).join(' and ')}`,
     spansOwners(rule) && 'across all owners',
   ];
   const folding = rule.fold && 'ignoring case and outer spaces';
   const clauses = [rate.filter(Boolean).join(' '), folding, ...algorithmClauses(rule), beyond && `then ${beyond}`];
-  return [clauses.filter(Boolean).join(', '), pricesText(rule)].filter(Boolean).join('; ');
+  return [clauses.filter(Boolean).join(', '), pricesText(rule), ban].filter(Boolean).join('; ');
 }
 
 /** Which checks the rule is about. */
@@ -127,8 +123,9 @@ export function scopeSentence({ match, except = [], count }: Rule): string {
 }
 
 /** What a check must carry for the rule to apply to it. */
-export function neededText({ by = [], unit }: Rule): string {
-  return [...by.map(dimensionText), ...(unit ? [`amount of ${unit}`] : [])].join(' or ') || 'value that it needs';
+export function neededText({ by = [], unit, algorithm }: Rule): string {
+  const needs = [...by.map(dimensionText), unit && `amount of ${unit}`, algorithm === 'waiting_room' && 'visitor'];
+  return needs.filter(Boolean).join(' or ') || 'value that it needs';
 }
 
 export function overrideTerms({ limit, burst, overage, expires_at }: Override): string {

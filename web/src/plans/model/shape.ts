@@ -3,6 +3,7 @@ import { amountOf, doubtAbout } from '../../lib/typed';
 import { isRecord } from '../../lib/values';
 import {
   type Adaptive,
+  type Ban,
   type Draft,
   draftOf,
   type Match,
@@ -10,6 +11,7 @@ import {
   type Prefix,
   type Price,
   type Rule,
+  type Schedule,
 } from './draft';
 import { pointerTo, stepsOf } from './pointer';
 
@@ -85,6 +87,9 @@ function fields<Ours, Theirs>(readers: Record<(keyof Ours | keyof Theirs) & stri
 
 const texts = listOf(text);
 
+/** As in the API, one length alone needs no brackets. */
+const lengths: Reader = (value, pointer) => (Array.isArray(value) ? texts(value, pointer) : [text(value, pointer)]);
+
 const match = fields<Match, Schemas['Match']>({
   owner: texts,
   user: texts,
@@ -95,6 +100,7 @@ const match = fields<Match, Schemas['Match']>({
   prefix: fields<Prefix, Schemas['Prefix']>({ user: texts, attrs: mapOf(texts) }),
   present: texts,
   absent: texts,
+  time: fields<Schedule, Schemas['Schedule']>({ from: time, until: time, days: texts, hours: text, timezone: text }),
 });
 
 const rule = fields<Rule, Schemas['Rule']>({
@@ -117,6 +123,14 @@ const rule = fields<Rule, Schemas['Rule']>({
   timezone: text,
   anchor_day: amount,
   ttl: text,
+  min_calls: amount,
+  error_ratio: amount,
+  slow: text,
+  slow_ratio: amount,
+  open_for: text,
+  probes: amount,
+  opens_at: time,
+  max_queue: amount,
   unit: text,
   price: listOf(fields<Price, Schemas['Price']>({ match, per: mapOf(amount) })),
   credits: flag,
@@ -129,6 +143,7 @@ const rule = fields<Rule, Schemas['Rule']>({
     max_cpu: amount,
     max_memory: amount,
   }),
+  ban: fields<Ban, Schemas['Ban']>({ after: amount, within: text, for: lengths }),
   message: text,
   overrides: listOf(
     fields<Override, Schemas['Override']>({ match, limit: amount, burst: amount, overage: amount, expires_at: time }),
@@ -144,6 +159,7 @@ const plan = fields<Draft, Schemas['Plan']>({
   author: ignored,
   warnings: ignored,
   on_store_failure: text,
+  handoff: flag,
   allow: listOf(match),
   deny: listOf(match),
   rules: listOf(rule),

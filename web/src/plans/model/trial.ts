@@ -1,19 +1,20 @@
 import type { Schemas } from '../../api';
-import { formatDuration, formatNumber } from '../../lib/format';
+import { formatNumber } from '../../lib/format';
 import { amountOf, invalid, wholeNumber } from '../../lib/typed';
 import { type Rule } from './draft';
-import { neededText } from './sentences';
 
 /** The playground's fields, as typed. */
 export type Trial = Record<
-  'owner' | 'user' | 'ip' | 'method' | 'endpoint' | 'attrs' | 'units' | 'cost' | 'repeat' | 'gap',
+  'owner' | 'user' | 'ip' | 'method' | 'endpoint' | 'attrs' | 'units' | 'cost' | 'at' | Count,
   string
 >;
+
+type Count = 'repeat' | 'gap' | 'failures' | 'latency_ms' | 'visitors' | 'leaver';
 
 const mostChecks = 10_000;
 const longestGap = 86_400_000;
 
-function numberWithin(trial: Trial, field: 'repeat' | 'gap', least: number, most: number): number {
+function numberWithin(trial: Trial, field: Count, least: number, most: number): number {
   const value = amountOf(trial[field]) ?? least;
   if (typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most) return value;
   throw invalid(`/checks/0/${field}`, `Give a whole number from ${least} to ${formatNumber(most)}.`);
@@ -29,7 +30,36 @@ function pairs(trial: Trial, field: 'attrs' | 'units'): [string, string][] {
   });
 }
 
-export function timeline(trial: Trial, start: number): object[] {
+export const hasAlgorithm = (rules: Rule[], name: string) => rules.some(({ algorithm }) => algorithm === name);
+
+/** What sets the check at an index apart from the others. */
+type Variation = (index: number) => object;
+
+/** The first calls fail, so that one series can show a breaker open and then close. */
+function results(trial: Trial): Variation {
+  const failures = numberWithin(trial, 'failures', 0, mostChecks);
+  const latency_ms = numberWithin(trial, 'latency_ms', 0, longestGap);
+  return (index) => ({ failed: index < failures, latency_ms });
+}
+
+/** The visitors take turns. The first is the user as typed. */
+function visits(trial: Trial, visitors: number): Variation {
+  const leaver = numberWithin(trial, 'leaver', 0, mostChecks);
+  return (index) => {
+    const turn = index % visitors;
+    const user = trial.user.trim();
+    return { user: turn === 0 ? user : `${user || 'visitor'}-${turn + 1}`, leave: index + 1 === leaver };
+  };
+}
+
+function startOf({ at }: Trial, now: number): number {
+  const start = at ? Date.parse(at) : now;
+  if (Number.isNaN(start)) throw invalid('/checks/0/at', 'Finish the date and the time, or clear them.');
+  return start;
+}
+
+/** The fields for breakers and rooms count only while the draft has one, since they are hidden otherwise. */
+export function timeline(trial: Trial, rules: Rule[], now: number): object[] {
   const check = {
     owner: trial.owner.trim(),
     user: trial.user.trim(),
@@ -43,8 +73,13 @@ export function timeline(trial: Trial, start: number): object[] {
     ),
   };
   const gap = numberWithin(trial, 'gap', 0, longestGap);
-  const length = numberWithin(trial, 'repeat', 1, mostChecks);
-  return Array.from({ length }, (_, index) => ({ ...check, at: new Date(start + index * gap).toISOString() }));
+  const start = startOf(trial, now);
+  const hasRoom = hasAlgorithm(rules, 'waiting_room');
+  const visitors = hasRoom ? numberWithin(trial, 'visitors', 1, mostChecks) : 1;
+  const visit = hasRoom ? visits(trial, visitors) : undefined;
+  const result = hasAlgorithm(rules, 'breaker') ? results(trial) : undefined;
+  const length = Math.max(numberWithin(trial, 'repeat', 1, mostChecks), visitors);
+  return Array.from({ length }, (_, index) => ({ ...check, ...visit?.(index), ...result?.(index), at: new Date(start + index * gap).toISOString() }));
 }
 
 /** The credit that a trial starts with, as typed, by the name of its rule. */
@@ -61,53 +96,3 @@ export function grantsOf(rules: Rule[], credits: Credits, owner: string): Schema
   });
 }
 
-type Decision = Schemas['Decision'];
-
-/** Why the check passed or did not. */
-export function explanation({ reason, rule, rules, wait_ms, retry_after_ms = 0, remaining = 0 }: Decision): string {
-  switch (reason) {
-    case 'denied':
-      return 'It is on the deny list.';
-    case 'disabled':
-      return 'Its key is disabled, or its owner is suspended.';
-    case 'cost_exceeds_limit':
-      return `It asks for more than ${rule} can ever give, so waiting will not help.`;
-    case 'rate_limited':
-      return `The limit of ${rule} is used up. It would pass after ${formatDuration(retry_after_ms)}.`;
-  }
-  if (wait_ms) return `The caller must first wait ${formatDuration(wait_ms)} for its turn.`;
-  if (rule) return `The tightest rule is ${rule}, with ${formatNumber(remaining)} left.`;
-  return rules.length > 0
-    ? 'Only shadow rules apply, and they never reject.'
-    : 'No rule applies to it, or it is on the allow list.';
-}
-
-export interface Verdict {
-  label: string;
-  tone: 'success' | 'danger' | 'warning' | 'neutral';
-  note: string;
-}
-
-/** With credit or overage, what is left is no part of the limit alone. */
-function roomText({ remaining, limit, credits, overage }: Schemas['RuleDecision']): string {
-  if (overage === undefined) return `${formatNumber(remaining)} of ${formatNumber(limit)} left`;
-  const balance = credits !== undefined && `${formatNumber(credits)} of it credit`;
-  const drawn = overage > 0 && `${formatNumber(overage)} of overage used`;
-  return [`${formatNumber(remaining)} left`, balance, drawn].filter(Boolean).join(', ');
-}
-
-/** What one rule made of the check. */
-export function verdictOf(rule: Rule, decision: Decision): Verdict {
-  const result = decision.rules.find(({ name }) => name === rule.name);
-  if (result) {
-    const note = roomText(result);
-    if (result.allowed) return { label: 'Passes', tone: 'success', note };
-    return result.shadow
-      ? { label: 'Would reject', tone: 'warning', note }
-      : { label: 'Rejects', tone: 'danger', note };
-  }
-  if (decision.skipped?.includes(rule.name ?? '')) {
-    return { label: 'Skipped', tone: 'warning', note: `The check has no ${neededText(rule)}` };
-  }
-  return { label: 'Does not apply', tone: 'neutral', note: '' };
-}
