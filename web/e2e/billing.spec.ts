@@ -84,6 +84,9 @@ test('statements become final, and are filtered and downloaded', async ({ page, 
   await button(page, 'Open').click();
   await expect(page.getByText('No statements match')).toBeVisible();
   await button(page, 'Final').click();
+  const onlyUsed = page.waitForResponse(/statements.*used=true/);
+  await field(page, 'Only with usage').check();
+  expect((await onlyUsed).ok()).toBe(true);
   await expect(rows).toHaveText([/Final/]);
 });
 

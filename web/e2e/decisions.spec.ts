@@ -105,6 +105,21 @@ test('a block denies the user, and does not overwrite a concurrent edit', async 
   expect(await team.check(secret, { ...ann, user: 'bob' })).toEqual([200]);
 });
 
+test('a block ends by itself, and a later one never shortens it', async ({ page, team, moveClock }) => {
+  const secret = await inspectRejection(page, team);
+  for (const length of ['1 hour', '4 hours', '1 hour']) {
+    await press(page, 'Decision', 'Block');
+    await page.getByLabel('For how long').selectOption(length);
+    await press(page, 'Block', 'Block');
+    await expect(page.getByRole('dialog', { name: 'Block' })).toHaveCount(0);
+  }
+  const { deny } = await team.api<Schemas['Plan']>('GET', '/v1/plans/shop');
+  expect(deny).toMatchObject([{ user: ['ann'], time: { until: expect.stringMatching(/^2025-03-10T16:0/) } }]);
+  expect(await team.check(secret, ann)).toEqual([403]);
+  await moveClock('2025-03-10T16:10:00Z');
+  expect(await team.check(secret, ann)).toEqual([429]);
+});
+
 test('a viewer reads counters and cannot act on them', async ({ page, team }) => {
   await (await team.addMember('viewer')).useIn(page);
   await inspectRejection(page, team);

@@ -54,6 +54,12 @@ test('a rule reads as a sentence', () => {
     ],
     [{ algorithm: 'calendar', limit: 1e7, period: 'month', unit: 'tokens' }, '10,000,000 tokens a month'],
     [{ algorithm: 'concurrency', limit: 5 }, '5 at once'],
+    [
+      { algorithm: 'breaker', period: '10s', slow: '800ms', slow_ratio: 0.07 },
+      'Opens for 30 seconds when 7% take over 800 milliseconds, of at least 10 calls in 10 seconds, closes after 1 good probe',
+    ],
+    [{ algorithm: 'waiting_room', limit: 0 }, '0 visitors at once, each until idle for 5 minutes, the rest in a queue'],
+    [{ limit: 0, period: '1s', ban: { for: ['1h'] } }, 'Rejects every check; bans for 1 hour at the first rejection'],
     [{ algorithm: 'calendar', limit: 0, period: 'month', credits: true }, '0 a month, then the owner’s credit'],
     [
       { limit: 9, period: '1s', price: [{ match: { attrs: { model: ['large'] } }, per: { input: 3, output: 15 } }] },
@@ -94,6 +100,49 @@ test('text reads back as the draft that it was written from', () => {
   for (const format of ['yaml', 'json'] as const) expect(read('free', write('free', draft, format))).toEqual({ draft });
 });
 
+const guarded: Draft = {
+  handoff: true,
+  deny: [{ user: ['x'], time: { until: '2027-06-01T00:00:00Z' } }],
+  rules: [
+    { ...a, ban: { after: 3, within: '1m', for: ['1m', '1m', '1h'] } },
+    {
+      name: 'pay',
+      algorithm: 'breaker',
+      period: '10s',
+      ttl: '5s',
+      min_calls: 20,
+      error_ratio: 0.125,
+      slow: '800ms',
+      slow_ratio: 1,
+      open_for: '30s',
+      probes: 3,
+    },
+    {
+      name: 'sale',
+      match: {
+        time: { from: '2027-01-01T10:00:00+01:00', days: ['sat'], hours: '22:00-06:00', timezone: 'Asia/Tokyo' },
+      },
+      algorithm: 'waiting_room',
+      limit: 500,
+      opens_at: '2027-06-01T10:00:00Z',
+      max_queue: 9,
+    },
+  ],
+};
+
+test('bans, breakers, rooms, schedules and hand-off survive text and a merge', () => {
+  for (const format of ['yaml', 'json'] as const)
+    expect(read('free', write('free', guarded, format))).toEqual({ draft: guarded });
+
+  const base = plan({ ...a, ban: { after: 3, for: ['1m'] } });
+  const { draft, clashes } = merge({ base, mine: guarded, theirs: plan({ ...a, ban: { after: 5, for: ['1m'] } }) });
+  expect(clashes).toEqual([]);
+  expect(draft).toEqual({
+    ...guarded,
+    rules: [{ ...a, ban: { ...guarded.rules[0]!.ban, after: 5 } }, ...guarded.rules.slice(1)],
+  });
+});
+
 test('YAML is read as in a plan’s file', () => {
   const text = 'rules:\n  - &a {name: a, limit: 1}\n  - {<<: *a, name: b, overrides: [{expires_at: 2027-06-01}]}';
   expect(read('free', text)).toEqual({
@@ -114,9 +163,10 @@ test('a change from any algorithm to any other leaves a rule that the server acc
     price: [{ per: { cost: 2 } }],
     credits: true,
     overage: 5,
+    ban: { for: ['1m'] },
     overrides: [{ match: { user: ['x'] }, limit: 200, burst: 2, overage: 9 }],
   };
-  const rules = algorithms.flatMap((from) =>
+  const plans = algorithms.map((from) =>
     algorithms.map((to) => ({
       ...withAlgorithm(withAlgorithm(start, from.name), to.name),
       name: `${from.name}-${to.name}`,
@@ -125,7 +175,9 @@ test('a change from any algorithm to any other leaves a rule that the server acc
   const server = await startHeadgate();
   try {
     const team = await Team.signUp(server.url);
-    expect(await team.api('PUT', '/v1/plans/all', { rules })).toMatchObject({ version: 1 });
+    for (const [index, rules] of plans.entries()) {
+      expect(await team.api('PUT', `/v1/plans/from-${index}`, { rules })).toMatchObject({ version: 1 });
+    }
   } finally {
     await server.stop();
   }

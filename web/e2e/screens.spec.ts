@@ -7,7 +7,7 @@ import { markup, type Schemas, type Team } from './team';
 async function fillScreens(team: Team): Promise<string[]> {
   const name = markup + 'W'.repeat(60);
   await team.putPlan('free', [
-    { name: 'per-user', by: ['user'], limit: 2, period: '1h', message: name },
+    { name: 'per-user', by: ['user'], limit: 2, period: '1h', message: name, ban: { after: 2, for: ['1h'] } },
     { name: 'monthly', algorithm: 'calendar', limit: 1000, period: 'month', credits: true, overage: 50 },
   ]);
   const key = await team.createKey({ name, plan: 'free', owner: name });
@@ -17,6 +17,7 @@ async function fillScreens(team: Team): Promise<string[]> {
   const incidents = async () => (await team.api<{ items: Schemas['Incident'][] }>('GET', '/v1/incidents')).items;
   await expect.poll(incidents).toHaveLength(1);
   await expect.poll(() => team.api('GET', '/v1/statements')).toMatchObject({ items: [{ rule: 'monthly' }] });
+  await expect.poll(() => team.api('GET', '/v1/bans')).toMatchObject({ items: [{ rule: 'per-user' }] });
   return [
     '/',
     '/start',
@@ -28,6 +29,7 @@ async function fillScreens(team: Team): Promise<string[]> {
     `/owners/${encodeURIComponent(name)}`,
     '/billing',
     '/decisions',
+    '/bans',
     ...['', '/channels', '/incidents', '/deliveries'].map((tab) => `/alerts${tab}`),
     `/alerts/incidents/${(await incidents())[0]!.id}`,
     ...['', '/tokens', '/audit'].map((tab) => `/settings${tab}`),
@@ -95,6 +97,7 @@ test('every empty screen offers a next step', async ({ page, team }) => {
     '/owners': 'Add your first owner',
     '/billing': 'Review your plans',
     '/decisions': 'Get a key to send one',
+    '/bans': 'Review your plans',
     '/alerts/channels': 'Add your first channel',
     '/alerts/incidents': 'Review the rules',
     '/alerts/deliveries': 'Review the channels',

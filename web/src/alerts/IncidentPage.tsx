@@ -5,6 +5,7 @@ import { href } from '../lib/url';
 import { OwnerLink, PlanLink } from '../shared/links';
 import { Unavailable } from '../shared/Unavailable';
 import { Card, Facts, LinkButton, Loaded, Notice, PageHeader, Pager, Stat, Table, type Tone } from '../ui';
+import { overflowNoun } from './breaker';
 import { durationText, IncidentState, readingText } from './Incidents';
 import { percentOf } from './lists';
 import { crossingText } from './quota';
@@ -183,11 +184,33 @@ function QuotaDetails({ incident, quota }: { incident: Incident; quota: Schemas[
   );
 }
 
+function BreakerDetails({ incident, breaker }: { incident: Incident; breaker: NonNullable<Incident['breaker']> }) {
+  const { plan, rule, owner } = breaker;
+  const refused = (
+    <LinkButton small icon="decisions" href={logOf(incident, { reason: 'circuit_open', plan, rule, owner })}>
+      Refused checks
+    </LinkButton>
+  );
+  return (
+    <Card title="Circuit breaker" actions={refused}>
+      <Facts
+        facts={{
+          Rule: rule,
+          Plan: <PlanLink plan={plan} />,
+          Owner: owner ? <OwnerLink owner={owner} /> : 'All owners together',
+          Subject: incident.subject && <code>{incident.subject}</code>,
+          Duration: `${durationText(incident)}${incident.ended_at ? '' : ' so far'}`,
+        }}
+      />
+    </Card>
+  );
+}
+
 export function IncidentPage({ id }: { id: string }) {
   const query = useQuery(() => call(api.GET('/v1/incidents/{id}', { params: { path: { id } } })), [id], { poll });
   const incident = query.data;
   if (!incident) return <Unavailable noun="Incident" query={query} back={back} />;
-  const { reading, quota, overflow } = incident;
+  const { reading, quota, breaker, overflow } = incident;
   return (
     <>
       <PageHeader
@@ -206,11 +229,13 @@ export function IncidentPage({ id }: { id: string }) {
       {query.error && <Notice tone="warning">This may be out of date. {query.error.message}</Notice>}
       {Boolean(overflow) && (
         <Notice tone="warning">
-          This alert has had its 100 incidents for the hour. This one stands for {plural(overflow ?? 0, 'more quota')}.
+          This alert has had its 100 incidents for the hour. This one stands for{' '}
+          {plural(overflow ?? 0, overflowNoun(incident))}.
         </Notice>
       )}
       {reading && <RateDetails incident={incident} reading={reading} />}
       {quota && <QuotaDetails incident={incident} quota={quota} />}
+      {breaker && <BreakerDetails incident={incident} breaker={breaker} />}
       <History incident={incident} />
     </>
   );

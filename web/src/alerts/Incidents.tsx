@@ -2,6 +2,7 @@ import { api, call, type Schemas, usePagedQuery, useQuery } from '../api';
 import { formatDuration, formatPercent, plural } from '../lib/format';
 import { useUrlState } from '../lib/url';
 import { Badge, Button, Card, Empty, LinkButton, Loaded, Pager, Segmented, Select, Table, Time } from '../ui';
+import { breakerSummary, overflowNoun } from './breaker';
 import { Header } from './Header';
 import { allAlerts, choices } from './lists';
 import { quotaSummary } from './quota';
@@ -25,8 +26,10 @@ export function durationText({ started_at, ended_at }: Incident) {
   return formatDuration(Math.max(Math.round(length / 1000), 1) * 1000);
 }
 
-function summaryOf({ reading, quota, overflow }: Incident) {
-  if (overflow) return plural(overflow, 'more quota');
+function summaryOf(incident: Incident) {
+  const { reading, quota, breaker, subject, overflow } = incident;
+  if (overflow) return plural(overflow, overflowNoun(incident));
+  if (breaker) return breakerSummary(breaker, subject);
   if (quota) return quotaSummary(quota);
   return reading && readingText(reading);
 }

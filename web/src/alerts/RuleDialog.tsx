@@ -10,6 +10,7 @@ import { type Alert, type Channel, choices, patchAlert } from './lists';
 const types = [
   { value: 'reject_rate', label: 'Reject rate' },
   { value: 'quota', label: 'Quota use' },
+  { value: 'breaker', label: 'Breakers' },
 ] as const;
 
 const measures = [
@@ -130,6 +131,7 @@ export function RuleDialog({ alert, channels, onChange, onClose }: RuleDialogPro
     error: save.errorAt(`/${field}`),
   });
   const watchesRate = draft.type === 'reject_rate';
+  const watchesQuota = draft.type === 'quota';
 
   return (
     <FormDialog
@@ -150,53 +152,59 @@ export function RuleDialog({ alert, channels, onChange, onClose }: RuleDialogPro
         />
       )}
       {alert?.incident && <Notice>Changing what this alert watches closes its open incident.</Notice>}
-      <div class="form-grid">
-        {!watchesRate && (
-          <Select label="Fires when" options={measures} value={draft.on} onChange={(on) => change({ on })} />
-        )}
-        {!watchesRate && draft.on === 'balance' && (
-          <TextField
-            label="Credit below"
-            required
-            inputMode="numeric"
-            hint="An owner who has never had credit is left out."
-            {...bind('below')}
-          />
-        )}
-        {(watchesRate || draft.on === 'usage') && (
-          <TextField
-            label="Threshold (%)"
-            required
-            inputMode="decimal"
-            hint={watchesRate ? 'Fires above this share of rejections.' : 'Fires when a calendar quota gets this full.'}
-            {...bind('threshold')}
-          />
-        )}
-        {watchesRate && (
-          <>
-            <TextField label="Window" required hint="From 10s to 24h." {...bind('window')} />
+      {draft.type === 'breaker' ? (
+        <p class="muted">Fires when a circuit breaker opens, and resolves when it closes.</p>
+      ) : (
+        <div class="form-grid">
+          {watchesQuota && (
+            <Select label="Fires when" options={measures} value={draft.on} onChange={(on) => change({ on })} />
+          )}
+          {watchesQuota && draft.on === 'balance' && (
             <TextField
-              label="Minimum checks"
+              label="Credit below"
               required
               inputMode="numeric"
-              hint="A quieter window never fires."
-              {...bind('min_checks')}
+              hint="An owner who has never had credit is left out."
+              {...bind('below')}
             />
+          )}
+          {(watchesRate || draft.on === 'usage') && (
             <TextField
-              label="Hold for"
-              placeholder="Fire at once"
-              hint="Such as 2m, to ignore spikes."
-              {...bind('hold')}
+              label="Threshold (%)"
+              required
+              inputMode="decimal"
+              hint={
+                watchesRate ? 'Fires above this share of rejections.' : 'Fires when a calendar quota gets this full.'
+              }
+              {...bind('threshold')}
             />
-            <TextField
-              label="Remind every"
-              placeholder="No reminders"
-              hint="From 1m to 30d."
-              {...bind('remind_every')}
-            />
-          </>
-        )}
-      </div>
+          )}
+          {watchesRate && (
+            <>
+              <TextField label="Window" required hint="From 10s to 24h." {...bind('window')} />
+              <TextField
+                label="Minimum checks"
+                required
+                inputMode="numeric"
+                hint="A quieter window never fires."
+                {...bind('min_checks')}
+              />
+              <TextField
+                label="Hold for"
+                placeholder="Fire at once"
+                hint="Such as 2m, to ignore spikes."
+                {...bind('hold')}
+              />
+              <TextField
+                label="Remind every"
+                placeholder="No reminders"
+                hint="From 1m to 30d."
+                {...bind('remind_every')}
+              />
+            </>
+          )}
+        </div>
+      )}
       <div class="form-grid">
         <PlanSelect none="All plans" {...bind('plan')} />
         <TextField label="Rule" placeholder="All rules" {...bind('rule')} />

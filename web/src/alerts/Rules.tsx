@@ -36,9 +36,9 @@ function Condition({
   const share = `${percentOf(threshold)}%`;
   return (
     <p class="muted">
-      {type === 'quota'
-        ? quotaCondition({ on, below, threshold })
-        : `Over ${share} rejected in ${window}, of at least ${plural(min_checks, 'check')}`}
+      {type === 'quota' && quotaCondition({ on, below, threshold })}
+      {type === 'breaker' && 'A circuit breaker opens'}
+      {type === 'reject_rate' && `Over ${share} rejected in ${window}, of at least ${plural(min_checks, 'check')}`}
       {hold && `, for ${hold} on end`}
       {plan && (
         <>
@@ -157,7 +157,8 @@ export function Rules() {
                 title="No alerts"
                 action={canEdit && <Button onClick={create}>Create an alert</Button>}
               >
-                An alert watches the share of rejected checks, how much of a quota is used, credit, or overage.
+                An alert watches the share of rejected checks, how much of a quota is used, credit, overage, or circuit
+                breakers.
               </Empty>
             )
           }

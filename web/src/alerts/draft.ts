@@ -2,7 +2,7 @@ import type { Schemas } from '../api';
 import { invalid, wholeNumber } from '../lib/typed';
 import { type Alert, percentOf } from './lists';
 
-export const defaultThresholds = { reject_rate: '5', quota: '80' };
+export const defaultThresholds = { reject_rate: '5', quota: '80', breaker: '' };
 
 /** An alert on a balance or on overage has no threshold, so it offers the default in case it is changed to usage. */
 function thresholdText(alert?: Alert): string {
@@ -11,7 +11,7 @@ function thresholdText(alert?: Alert): string {
 }
 
 const typeOf = (alert?: Alert): keyof typeof defaultThresholds =>
-  !alert || alert.type === 'reject_rate' ? 'reject_rate' : 'quota';
+  alert?.type === 'breaker' ? 'breaker' : !alert || alert.type === 'reject_rate' ? 'reject_rate' : 'quota';
 
 /** An alert as it is typed. */
 export function draftOf(alert?: Alert) {
@@ -52,6 +52,7 @@ export function bodyOf(draft: Draft): Schemas['AlertFields'] {
   const { name, type, channels } = draft;
   const scope = { plan: orNull(draft.plan), rule: orNull(draft.rule), key: orNull(draft.key) };
   const shared = { name, type, channels, ...scope };
+  if (type === 'breaker') return shared;
   if (type === 'quota') return { ...shared, ...quotaLineOf(draft) };
   return {
     ...shared,

@@ -11,7 +11,11 @@ const Owner = ({ owner }: Ban) => (owner ? <OwnerLink owner={owner} /> : <span c
 function Subject(ban: Ban) {
   return (
     <>
-      {ban.subject ? <span class="mono wrap-anywhere">{ban.subject}</span> : <span class="muted">Everyone, or no longer on record</span>}{' '}
+      {ban.subject ? (
+        <span class="mono wrap-anywhere">{ban.subject}</span>
+      ) : (
+        <span class="muted">Everyone, or no longer on record</span>
+      )}{' '}
       {ban.shadow && <Badge tone="warning">Shadow</Badge>}
       <div class="narrow-only muted small wrap-anywhere">
         {ban.rule} · <Owner {...ban} />
@@ -23,7 +27,11 @@ function Subject(ban: Ban) {
 export function BanTable({ bans, onLift }: { bans: Ban[]; onLift: (ban: Ban) => void }) {
   const { canEdit } = useSession();
   const lift = (ban: Ban) => (
-    <Button small aria-label={`Lift the ban of ${ban.subject ?? ban.owner} under ${ban.rule}`} onClick={() => onLift(ban)}>
+    <Button
+      small
+      aria-label={`Lift the ban of ${ban.subject ?? ban.owner} under ${ban.rule}`}
+      onClick={() => onLift(ban)}
+    >
       Lift
     </Button>
   );

@@ -16,7 +16,14 @@ export function LiftBan({ ban: { id, subject, rule }, onChange, onClose }: LiftB
   return (
     <Confirm title="Lift ban" confirm="Lift ban" danger={false} action={action} onClose={onClose}>
       <p>
-        This ends the ban {subject && <>of <code class="wrap-anywhere">{subject}</code></>} under <strong>{rule}</strong>, and forgets the earlier ones. The rule’s counter starts again from zero, unless it is a calendar quota.
+        This ends the ban{' '}
+        {subject && (
+          <>
+            of <code class="wrap-anywhere">{subject}</code>
+          </>
+        )}{' '}
+        under <strong>{rule}</strong>, and forgets the earlier ones. The rule’s counter starts again from zero, unless
+        it is a calendar quota.
       </p>
     </Confirm>
   );

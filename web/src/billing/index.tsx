@@ -1,6 +1,18 @@
 import { useUrlState } from '../lib/url';
 import { Download } from '../shared/Download';
-import { Button, Card, Checkbox, Empty, LinkButton, Loaded, PageHeader, Pager, SearchField, Segmented, TextField } from '../ui';
+import {
+  Button,
+  Card,
+  Checkbox,
+  Empty,
+  LinkButton,
+  Loaded,
+  PageHeader,
+  Pager,
+  SearchField,
+  Segmented,
+  TextField,
+} from '../ui';
 import { midnightOf } from './dates';
 import { exportStatements, type StatementFilter, useStatements } from './statements';
 import { StatementTable } from './StatementTable';
@@ -36,7 +48,11 @@ function Toolbar({ filters, onChange }: { filters: Filters; onChange: (changes: 
       <TextField label="From" type="date" max="9999-12-30" {...bind('from')} />
       <TextField label="To" type="date" max="9999-12-30" {...bind('to')} />
       <Segmented label="State" options={states} {...bind('final')} />
-      <Checkbox label="Only with usage" checked={filters.used === 'true'} onChange={(on) => onChange({ used: on ? 'true' : '' })} />
+      <Checkbox
+        label="Only with usage"
+        checked={filters.used === 'true'}
+        onChange={(on) => onChange({ used: on ? 'true' : '' })}
+      />
     </div>
   );
 }

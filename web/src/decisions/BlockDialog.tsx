@@ -30,7 +30,8 @@ export function BlockDialog({
       <TraitPicker traits={traits} fields={fields} onChange={setFields} />
       <Select label="For how long" options={lengths} value={hours} onChange={setHours} />
       <p class="muted">
-        They get a 403 with <Reach plan={plan} fields={fields} />, until {hours && 'that time is over or '}you take them off its deny list.
+        They get a 403 with <Reach plan={plan} fields={fields} />, until {hours && 'that time is over or '}you take them
+        off its deny list.
       </p>
     </FormDialog>
   );

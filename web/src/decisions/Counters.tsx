@@ -39,7 +39,10 @@ function RuleAndSubject(counter: Counter) {
       {capacityOf(counter) > limit && <div class="muted small">{formatNumber(limit)} included</div>}
       {banned_until && (
         <div class="small">
-          <Badge tone={shadow ? 'warning' : 'danger'}>{shadow ? 'Would be banned' : 'Banned'}</Badge> <span class="muted">ends <Time at={banned_until} /></span>
+          <Badge tone={shadow ? 'warning' : 'danger'}>{shadow ? 'Would be banned' : 'Banned'}</Badge>{' '}
+          <span class="muted">
+            ends <Time at={banned_until} />
+          </span>
         </div>
       )}
     </>
@@ -94,7 +97,12 @@ export function Counters({ standing, none }: { standing: Schemas['Standing']; no
         columns={[
           { header: 'Rule', cell: (counter) => <RuleAndSubject {...counter} /> },
           { header: 'Used', cell: (counter) => <Use {...counter} /> },
-          { header: 'Remaining', kind: 'number', optional: true, cell: (counter) => (hasLimit(counter) ? formatNumber(counter.remaining) : '–') },
+          {
+            header: 'Remaining',
+            kind: 'number',
+            optional: true,
+            cell: (counter) => (hasLimit(counter) ? formatNumber(counter.remaining) : '–'),
+          },
           {
             header: 'Resets',
             kind: 'number',

@@ -70,11 +70,15 @@ function Caveats({ entry }: { entry: Entry }) {
       )}
       {entry.reason === 'banned' && (
         <Notice tone="neutral">
-          The rule had banned this subject. While the ban lasts it is listed under <a href={href('/bans', { search: entry.rule })}>Bans</a>, and a reset of the rule’s counter lifts it too.
+          The rule had banned this subject. While the ban lasts it is listed under{' '}
+          <a href={href('/bans', { search: entry.rule })}>Bans</a>, and a reset of the rule’s counter lifts it too.
         </Notice>
       )}
       {entry.reason === 'handoff_failed' && (
-        <Notice tone="warning">The rules allowed this check, but Kafka did not confirm its record in time. It got a 503, and its charge was given back.</Notice>
+        <Notice tone="warning">
+          The rules allowed this check, but Kafka did not confirm its record in time. It got a 503, and its charge was
+          given back.
+        </Notice>
       )}
       {entry.degraded && (
         <Notice tone="warning">

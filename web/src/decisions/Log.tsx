@@ -56,7 +56,11 @@ function Outcome(entry: Entry) {
   );
 }
 
-const refusals: Record<string, string> = { denied: 'Deny list or address', disabled: 'Key or owner', handoff_failed: 'Kafka' };
+const refusals: Record<string, string> = {
+  denied: 'Deny list or address',
+  disabled: 'Key or owner',
+  handoff_failed: 'Kafka',
+};
 
 function Cause({ rule, reason }: Entry) {
   const refusal = reason && refusals[reason];

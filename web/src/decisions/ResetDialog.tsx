@@ -25,7 +25,8 @@ function ownCounters(rules: Schemas['RuleStanding'][], { user, ip }: Schemas['Ch
 /** What a reset would do away with. */
 function contentText({ used, limit, state, waiting, banned_until }: Schemas['RuleStanding']): string {
   if (state) return state === 'closed' ? 'forgets the breaker’s results' : 'closes the breaker';
-  if (waiting !== undefined) return `empties the room of ${formatNumber(used)}, and its queue of ${formatNumber(waiting)}`;
+  if (waiting !== undefined)
+    return `empties the room of ${formatNumber(used)}, and its queue of ${formatNumber(waiting)}`;
   return `${formatNumber(used)} of ${formatNumber(limit)} used${banned_until ? ' · lifts the ban' : ''}`;
 }
 

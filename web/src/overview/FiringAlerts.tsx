@@ -30,6 +30,11 @@ export function FiringAlerts() {
   );
 }
 
+function causeOf({ type, breaker, threshold }: Schemas['Incident']): string {
+  if (type !== 'breaker') return `Above ${formatPercent(threshold)}`;
+  return breaker ? `${breaker.rule} opened` : 'More breakers opened';
+}
+
 function Firing({ incident }: { incident: Schemas['Incident'] }) {
   return (
     <li>
@@ -37,7 +42,7 @@ function Firing({ incident }: { incident: Schemas['Incident'] }) {
         <span class="grow">
           <span class="truncate">{incident.alert}</span>
           <span class="truncate muted small">
-            Above {formatPercent(incident.threshold)} · began <Time at={incident.started_at} />
+            {causeOf(incident)} · began <Time at={incident.started_at} />
           </span>
         </span>
         <Badge tone="danger">

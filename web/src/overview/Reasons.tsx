@@ -17,7 +17,7 @@ export function Reasons({ of }: { of: Schemas['RejectionReasons'] }) {
   if (seen.length === 0) return null;
   return (
     <p class="row small">
-      <span class="muted">Rejected:</span>
+      <span class="muted">Of the rejected:</span>
       {seen.map(([reason, words]) => (
         <LinkButton small key={reason} href={decisionsOf(scope, { reason })}>
           {formatNumber(of[reason] ?? 0)} {words}

@@ -76,7 +76,15 @@ function RunPicker({ decisions, index, onChange }: RunPickerProps) {
   if (runs.length < 2) return null;
   const offered = runs.filter(({ first }, at) => at < mostRuns || at === runs.length - 1 || first === index);
   const options = offered.map((run) => ({ value: `${run.first}`, label: runText(run) }));
-  return <Select label="Explain" hideLabel options={options} value={`${index}`} onChange={(first) => onChange(Number(first))} />;
+  return (
+    <Select
+      label="Explain"
+      hideLabel
+      options={options}
+      value={`${index}`}
+      onChange={(first) => onChange(Number(first))}
+    />
+  );
 }
 
 const mostCells = 60;

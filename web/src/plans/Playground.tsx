@@ -2,15 +2,8 @@ import { useState } from 'preact/hooks';
 import { toApiError, useMutation } from '../api';
 import { Button, Card, Form, TextField, TimeField } from '../ui';
 import { Explained, type Outcome } from './Explained';
-import {
-  creditPointer,
-  creditRules,
-  type Credits,
-  grantsOf,
-  hasAlgorithm,
-  timeline,
-  type Trial,
-} from './model/trial';
+import { dependsOnTime } from './model/schedule';
+import { creditPointer, creditRules, type Credits, grantsOf, hasAlgorithm, timeline, type Trial } from './model/trial';
 import { simulate } from './requests';
 import { type Editor, flawInPlan } from './useEditor';
 
@@ -46,7 +39,7 @@ export function Playground({ editor }: { editor: Editor }) {
     if (unread?.error) throw new Error(`Mend line ${unread.error.line} of the plan first.`);
     try {
       const grants = grantsOf(draft.rules, credits, trial.owner);
-      setOutcome({ draft, decisions: (await simulate(draft, timeline(trial, draft.rules, Date.now()), grants)).decisions });
+      setOutcome({ draft, decisions: (await simulate(draft, timeline(trial, draft, Date.now()), grants)).decisions });
     } catch (cause) {
       const flaw = flawInPlan(toApiError(cause));
       if (!flaw) throw cause;
@@ -94,7 +87,7 @@ export function Playground({ editor }: { editor: Editor }) {
           </div>
           {hasAlgorithm(editor.draft.rules, 'breaker') && (
             <div class="plan-trial">
-              {field('failures', 'Failing checks', '0', 'So many fail, from the first')}
+              {field('failures', 'Failing checks', '0', 'From the first on')}
               {field('latency_ms', 'Latency (ms)', '0', 'Of every call')}
             </div>
           )}
@@ -104,7 +97,15 @@ export function Playground({ editor }: { editor: Editor }) {
               {field('leaver', 'Leave after check', 'Nobody leaves', 'Its visitor leaves')}
             </div>
           )}
-          <TimeField label="Sent at" hint="For schedules. Empty is now." value={trial.at || undefined} error={send.errorAt(pointerOf('at'))} onChange={(at = '') => setTrial({ ...trial, at })} />
+          {dependsOnTime(editor.draft) && (
+            <TimeField
+              label="Sent at"
+              hint="In your time zone. Empty is now."
+              value={trial.at || undefined}
+              error={send.errorAt(pointerOf('at'))}
+              onChange={(at = '') => setTrial({ ...trial, at })}
+            />
+          )}
           <Button type="submit" icon="play" pending={send.pending}>
             Send check
           </Button>
@@ -114,4 +115,3 @@ export function Playground({ editor }: { editor: Editor }) {
     </aside>
   );
 }
-

@@ -32,7 +32,13 @@ function BanFields(bound: Bound<Ban>) {
         <AmountInput {...field('after')} label="Rejections" placeholder="1" hint="That start a ban" />
         <TextInput {...field('within')} label="Within" placeholder="1m" />
       </div>
-      <Values {...field('for')} repeats label="Ban lengths" placeholder="10m" hint="Each further ban takes the next length, and the last repeats." />
+      <Values
+        {...field('for')}
+        repeats
+        label="Ban lengths"
+        placeholder="10m"
+        hint="Each further ban takes the next length, and the last repeats."
+      />
     </>
   );
 }

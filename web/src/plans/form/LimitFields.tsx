@@ -35,7 +35,13 @@ export function LimitFields(bound: Bound<Rule>) {
         />
       </div>
       <div class="plan-fields">
-        {shows(rule, 'limit') && <AmountInput {...field('limit')} label="Limit" hint={algorithm.name === 'waiting_room' ? 'Visitors at once' : undefined} />}
+        {shows(rule, 'limit') && (
+          <AmountInput
+            {...field('limit')}
+            label="Limit"
+            hint={algorithm.name === 'waiting_room' ? 'Visitors at once' : undefined}
+          />
+        )}
         {algorithm.name === 'calendar' ? (
           <ChoiceInput {...field('period')} label="Period" options={calendarPeriods} onChange={setCycle} />
         ) : (
@@ -86,4 +92,3 @@ export function LimitFields(bound: Bound<Rule>) {
     </>
   );
 }
-

@@ -111,13 +111,15 @@ function AppliesTo(bound: Bound<Rule>) {
         <legend>Except those that fit any of these</legend>
         <MatchList {...except} noun="exception" />
       </fieldset>
-      {shows(bound.value, 'count') && <Checkbox
-        label="Fill the counter with other traffic"
-        hint="To hold back one kind of check while another is busy."
-        disabled={!canEdit}
-        checked={count.value !== undefined}
-        onChange={(on) => count.onChange(on ? {} : undefined)}
-      />}
+      {shows(bound.value, 'count') && (
+        <Checkbox
+          label="Fill the counter with other traffic"
+          hint="To hold back one kind of check while another is busy."
+          disabled={!canEdit}
+          checked={count.value !== undefined}
+          onChange={(on) => count.onChange(on ? {} : undefined)}
+        />
+      )}
       {count.value && (
         <fieldset>
           <legend>Checks that fill the counter</legend>

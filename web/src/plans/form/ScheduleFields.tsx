@@ -36,7 +36,13 @@ function Days({ at, value = [], onChange }: Bound<string[] | undefined>) {
       <legend>Days</legend>
       <div class="plan-days">
         {offered.map((day) => (
-          <Checkbox key={day} label={dayName(day)} disabled={!canEdit} checked={value.includes(day)} onChange={(on) => choose(toggled(value, day, on))} />
+          <Checkbox
+            key={day}
+            label={dayName(day)}
+            disabled={!canEdit}
+            checked={value.includes(day)}
+            onChange={(on) => choose(toggled(value, day, on))}
+          />
         ))}
       </div>
       {error ? (

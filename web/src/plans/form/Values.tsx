@@ -5,9 +5,13 @@ import { Button, Field, Icon } from '../../ui';
 import { without } from '../model/draft';
 import { type Bound, type Described, EditButton, useErrorAt } from './inputs';
 
-type ValuesProps = Bound<string[] | undefined, string[]> & Described & { suggestions?: string[]; focused?: boolean;
- /** The values are a sequence, so one may come twice. */
- repeats?: boolean };
+type ValuesProps = Bound<string[] | undefined, string[]> &
+  Described & {
+    suggestions?: string[];
+    focused?: boolean;
+    /** The values are a sequence, so one may come twice. */
+    repeats?: boolean;
+  };
 
 const firstShown = 20;
 
@@ -19,7 +23,17 @@ function itemsIn(text: string): string[] {
 }
 
 /** A list of values. Enter, a comma or leaving the field adds what was typed, and a pasted list adds all its items. */
-export function Values({ at, value = [], onChange, label, hint, placeholder, suggestions = [], focused, repeats }: ValuesProps) {
+export function Values({
+  at,
+  value = [],
+  onChange,
+  label,
+  hint,
+  placeholder,
+  suggestions = [],
+  focused,
+  repeats,
+}: ValuesProps) {
   const { canEdit } = useSession();
   const input = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState('');

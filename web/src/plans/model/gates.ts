@@ -2,7 +2,8 @@
 import { amountText, countText, durationText, momentText } from './amounts';
 import type { Amount, Ban, Rule } from './draft';
 
-const shareText = (share: Amount = 0.5) => (typeof share === 'number' ? `${Number((share * 100).toPrecision(12))}%` : share);
+const shareText = (share: Amount = 0.5) =>
+  typeof share === 'number' ? `${Number((share * 100).toPrecision(12))}%` : share;
 
 /** A breaker that names only slow calls does not watch failures. */
 export const watchesFailures = ({ error_ratio, slow }: Rule) => error_ratio !== undefined || slow === undefined;
@@ -30,7 +31,8 @@ export function roomClauses({ ttl = '5m', opens_at, max_queue }: Rule) {
 
 /** Such as "bans for 1 minute, then 1 hour, after 3 rejections in 1 minute". */
 export function banText({ after = 1, within = '1m', for: lengths = [] }: Ban): string {
-  const cause = after === 1 ? 'at the first rejection' : `after ${countText(after, 'rejection')} in ${durationText(within)}`;
+  const cause =
+    after === 1 ? 'at the first rejection' : `after ${countText(after, 'rejection')} in ${durationText(within)}`;
   const spans = lengths.map((length) => durationText(length)).join(', then ') || '…';
   return `bans for ${spans}${lengths.length > 1 ? ',' : ''} ${cause}`;
 }

@@ -7,7 +7,9 @@ import { neededText } from './sentences';
 type Decision = Schemas['Decision'];
 
 function queueText({ rule, position, estimated_wait_ms, retry_after_ms = 0 }: Decision): string {
-  const place = position ? `The visitor is number ${formatNumber(position)} in the queue of ${rule}.` : `The room ${rule} has not opened, so the visitor has no position yet.`;
+  const place = position
+    ? `The visitor is number ${formatNumber(position)} in the queue of ${rule}.`
+    : `The room ${rule} has not opened, so the visitor has no position yet.`;
   const estimate = estimated_wait_ms ? ` The wait is about ${formatDuration(estimated_wait_ms)}.` : '';
   return `${place}${estimate} They should ask again after ${formatDuration(retry_after_ms)}.`;
 }

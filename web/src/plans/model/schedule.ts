@@ -1,5 +1,5 @@
 import { momentText } from './amounts';
-import type { Schedule } from './draft';
+import type { Draft, Rule, Schedule } from './draft';
 
 export const weekdays = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 
@@ -23,4 +23,17 @@ export function scheduleText({ from, until, days = [], hours, timezone }: Schedu
     until && `${ended ? 'ended' : 'until'} ${momentText(until)}`,
   ];
   return parts.filter(Boolean).join(' ') || 'at …';
+}
+
+const matchesOf = ({ match, count, except = [], overrides = [], price = [] }: Rule) => [
+  match,
+  count,
+  ...except,
+  ...[...overrides, ...price].map((item) => item.match),
+];
+
+/** Whether any match has a schedule, or any room a time at which it opens. */
+export function dependsOnTime({ allow = [], deny = [], rules }: Draft): boolean {
+  const matches = [...allow, ...deny, ...rules.flatMap(matchesOf)];
+  return matches.some((match) => match?.time) || rules.some((rule) => rule.opens_at);
 }

@@ -87,9 +87,6 @@ function fields<Ours, Theirs>(readers: Record<(keyof Ours | keyof Theirs) & stri
 
 const texts = listOf(text);
 
-/** As in the API, one length alone needs no brackets. */
-const lengths: Reader = (value, pointer) => (Array.isArray(value) ? texts(value, pointer) : [text(value, pointer)]);
-
 const match = fields<Match, Schemas['Match']>({
   owner: texts,
   user: texts,
@@ -143,7 +140,7 @@ const rule = fields<Rule, Schemas['Rule']>({
     max_cpu: amount,
     max_memory: amount,
   }),
-  ban: fields<Ban, Schemas['Ban']>({ after: amount, within: text, for: lengths }),
+  ban: fields<Ban, Schemas['Ban']>({ after: amount, within: text, for: texts }),
   message: text,
   overrides: listOf(
     fields<Override, Schemas['Override']>({ match, limit: amount, burst: amount, overage: amount, expires_at: time }),

@@ -1,7 +1,8 @@
 import type { Schemas } from '../../api';
 import { formatNumber } from '../../lib/format';
 import { amountOf, invalid, wholeNumber } from '../../lib/typed';
-import { type Rule } from './draft';
+import type { Draft, Rule } from './draft';
+import { dependsOnTime } from './schedule';
 
 /** The playground's fields, as typed. */
 export type Trial = Record<
@@ -58,8 +59,8 @@ function startOf({ at }: Trial, now: number): number {
   return start;
 }
 
-/** The fields for breakers and rooms count only while the draft has one, since they are hidden otherwise. */
-export function timeline(trial: Trial, rules: Rule[], now: number): object[] {
+/** The fields for schedules, breakers and rooms count only while the draft has one, since they are hidden otherwise. */
+export function timeline(trial: Trial, draft: Draft, now: number): object[] {
   const check = {
     owner: trial.owner.trim(),
     user: trial.user.trim(),
@@ -73,13 +74,18 @@ export function timeline(trial: Trial, rules: Rule[], now: number): object[] {
     ),
   };
   const gap = numberWithin(trial, 'gap', 0, longestGap);
-  const start = startOf(trial, now);
-  const hasRoom = hasAlgorithm(rules, 'waiting_room');
+  const start = dependsOnTime(draft) ? startOf(trial, now) : now;
+  const hasRoom = hasAlgorithm(draft.rules, 'waiting_room');
   const visitors = hasRoom ? numberWithin(trial, 'visitors', 1, mostChecks) : 1;
   const visit = hasRoom ? visits(trial, visitors) : undefined;
-  const result = hasAlgorithm(rules, 'breaker') ? results(trial) : undefined;
+  const result = hasAlgorithm(draft.rules, 'breaker') ? results(trial) : undefined;
   const length = Math.max(numberWithin(trial, 'repeat', 1, mostChecks), visitors);
-  return Array.from({ length }, (_, index) => ({ ...check, ...visit?.(index), ...result?.(index), at: new Date(start + index * gap).toISOString() }));
+  return Array.from({ length }, (_, index) => ({
+    ...check,
+    ...visit?.(index),
+    ...result?.(index),
+    at: new Date(start + index * gap).toISOString(),
+  }));
 }
 
 /** The credit that a trial starts with, as typed, by the name of its rule. */
@@ -95,4 +101,3 @@ export function grantsOf(rules: Rule[], credits: Credits, owner: string): Schema
     return amount ? [{ rule, amount, owner: owner.trim() || undefined }] : [];
   });
 }
-
