@@ -18,7 +18,7 @@ type Alert struct {
 	ID string `json:"id" validate:"required"`
 	Settings
 	State State `json:"state" validate:"required"`
-	// The id of the open incident, which a muted alert may have too.
+	// The id of the open incident, which a muted alert may have too. A breaker alert shows the newest of its own.
 	Incident  string    `json:"incident,omitzero"`
 	CreatedAt time.Time `json:"created_at" validate:"required" format:"date-time"`
 	tag       string
@@ -32,6 +32,9 @@ func (a *alertRow) tag() string { return wire.Tag(a.Settings.V) }
 // show leaves out what has lapsed: deleted channels, and a mute that is over.
 func (a *alertRow) show(channels []string, now time.Time) Alert {
 	shown := Alert{ID: a.ID, Settings: a.Settings.V, State: a.Status.V.State, CreatedAt: a.CreatedAt, tag: a.tag()}
+	if shown.Type == Breaker && a.Status.V.Incident != "" {
+		shown.State = Firing
+	}
 	if shown.State == Firing {
 		shown.Incident = a.Status.V.Incident
 	}
@@ -145,18 +148,21 @@ func (s *Service) edit(ctx context.Context, tenantID string, fields *Fields, wor
 		if err != nil {
 			return err
 		}
-		if shown, err = s.show(tx, a); err != nil || a.Settings.V.Type != Quota {
+		if shown, err = s.show(tx, a); err != nil || a.Settings.V.Type == RejectRate {
 			return err
 		}
 		return quotaEdits.raise(tx)
 	})
-	if err == nil && shown.Type == Quota {
+	if err == nil && shown.Type != RejectRate {
 		s.config.Report(ctx, "loading quota alerts", s.loadQuotaAlerts(ctx))
 	}
 	return shown, err
 }
 
 func (s *Service) endIncident(tx *gorm.DB, a *alertRow, why EventType) error {
+	if a.Settings.V.Type == Breaker {
+		return s.endBreakerIncidents(tx, a, why)
+	}
 	switch a.Status.V.State {
 	case Firing:
 		return s.apply(tx, a, closing(a.Status.V, why, s.now()), &evidence{at: s.now()})

@@ -17,7 +17,7 @@ func TestBadAlertsAreRefusedWithTheirCause(t *testing.T) {
 		s.PutPlan("other", `{"rules": []}`)
 		stranger := s.API.SignUp(s.t).KeyOn(strictPlan)
 		for fields, detail := range map[string]string{
-			`"type": "latency"`:                          "reject_rate or quota",
+			`"type": "latency"`:                          "reject_rate, quota or breaker",
 			`"threshold": 5`:                             "0.05 for 5%",
 			`"threshold": "5%"`:                          "threshold",
 			`"threshold": -0.1`:                          "threshold",

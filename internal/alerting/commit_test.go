@@ -78,10 +78,10 @@ func TestOfManyNodesThatMakeOneTransitionOneSucceeds(t *testing.T) {
 
 func TestOneNodeKeepsTheRoundsUntilItMissesOne(t *testing.T) {
 	s := withoutLoops(t)
-	first, second := &evaluator{Service: s}, &evaluator{Service: s}
+	first, second := &evaluator{s, turnTaker{counter: rounds}}, &evaluator{s, turnTaker{counter: rounds}}
 	var turns []bool
 	for _, node := range []*evaluator{first, second, first, second, second, first, second} {
-		mine, err := node.takeTurn(t.Context())
+		mine, err := node.turns.take(t.Context(), node.config.DB)
 		require.NoError(t, err)
 		turns = append(turns, mine)
 	}

@@ -52,7 +52,9 @@ type Incident struct {
 	EndedAt   *time.Time    `json:"ended_at,omitzero" format:"date-time"`
 	Cause     `gorm:"-"`
 	Subjects  `gorm:"-"`
-	// How many counters this incident stands for, once a quota alert has had its hour's share of incidents.
+	// For a breaker alert.
+	Breaker *BreakerName `json:"breaker,omitzero" gorm:"-"`
+	// How many counters this incident stands for, once a quota or breaker alert has had its hour's share of incidents.
 	Overflow int64 `json:"overflow,omitzero" format:"int64"`
 } // @name Incident
 
@@ -67,7 +69,7 @@ type Cause struct {
 // Subjects are the end users behind an incident. They are kept no longer than the decision log's.
 type Subjects struct {
 	TopSubjects []decisionlog.SubjectRejections `json:"top_subjects,omitempty"`
-	// Whose quota it is, such as "user=42". Left out for a rule with one counter.
+	// Whose quota or breaker it is, such as "user=42". Left out for a rule with one counter.
 	Subject string `json:"subject,omitzero"`
 }
 
@@ -89,8 +91,9 @@ func (Event) TableName() string { return "incident_events" }
 type incidentRow struct {
 	Incident
 	TenantID       string
-	StoredCause    jsonColumn[Cause]     `gorm:"column:cause"`
-	StoredSubjects *jsonColumn[Subjects] `gorm:"column:subjects"`
+	StoredCause    jsonColumn[Cause]          `gorm:"column:cause"`
+	StoredSubjects *jsonColumn[Subjects]      `gorm:"column:subjects"`
+	StoredBreaker  *jsonColumn[storedBreaker] `gorm:"column:breaker"`
 }
 
 func (incidentRow) TableName() string { return "incidents" }
@@ -104,10 +107,14 @@ func (a *alertRow) newIncident(state IncidentState, at time.Time) *Incident {
 }
 
 func insertIncident(tx *gorm.DB, tenantID string, incident *Incident) error {
-	return tx.Create(&incidentRow{
+	return tx.Create(newIncidentRow(tenantID, incident)).Error
+}
+
+func newIncidentRow(tenantID string, incident *Incident) *incidentRow {
+	return &incidentRow{
 		Incident: *incident, TenantID: tenantID,
 		StoredCause: jsonColumn[Cause]{incident.Cause}, StoredSubjects: &jsonColumn[Subjects]{incident.Subjects},
-	}).Error
+	}
 }
 
 func oneIncident(tx *gorm.DB, tenantID, id string) *gorm.DB {
@@ -116,7 +123,9 @@ func oneIncident(tx *gorm.DB, tenantID, id string) *gorm.DB {
 
 // showIncident hides subjects that are past their time, whether or not they have been erased yet.
 func (s *Service) showIncident(row *incidentRow) Incident {
-	row.Cause = row.StoredCause.V
+	if row.Cause = row.StoredCause.V; row.StoredBreaker != nil {
+		row.Breaker = &row.StoredBreaker.V.BreakerName
+	}
 	if row.StoredSubjects != nil && row.StartedAt.After(s.subjectsExpiredAt()) {
 		row.Subjects = row.StoredSubjects.V
 	}

@@ -75,15 +75,24 @@ func (s *Service) rateNotice(a *alertRow, event *Event, found *evidence) deliver
 	if found.reading != nil {
 		data.Reading = *found.reading
 	}
-	kind, title := "alert.resolved", "Resolved: "
-	switch event.Type {
-	case Fired, Announced:
-		kind, title = "alert.firing", "Firing: "
-	case Reminded:
-		kind, title = "alert.firing", "Still firing: "
-	}
+	kind, title := headingOf(event.Type)
 	// The thread is the alert, so that one incident's end never arrives after the next one's start.
 	return delivery.Notice{Thread: a.ID, Type: kind, Data: data, Title: title + data.Alert, Lines: data.lines(), URL: data.URL}
+}
+
+func headingOf(event EventType) (kind, title string) {
+	switch event {
+	case Fired, Announced:
+		return "alert.firing", "Firing: "
+	case Reminded:
+		return "alert.firing", "Still firing: "
+	}
+	return "alert.resolved", "Resolved: "
+}
+
+var endedByUser = map[EventType]string{
+	AlertEdited:  "The incident was closed because the alert's condition was edited.",
+	AlertDeleted: "The incident was closed because the alert was deleted.",
 }
 
 func (d *rateData) lines() []string {
@@ -99,10 +108,8 @@ func (d *rateData) lines() []string {
 
 func (d *rateData) summary() string {
 	switch {
-	case d.Event == AlertEdited:
-		return "The incident was closed because the alert's condition was edited."
-	case d.Event == AlertDeleted:
-		return "The incident was closed because the alert was deleted."
+	case endedByUser[d.Event] != "":
+		return endedByUser[d.Event]
 	case d.Checks == 0:
 		return fmt.Sprintf("There were no checks in the last %v.", d.Window)
 	}
@@ -115,7 +122,7 @@ func (s *Service) quotaNotice(a *alertRow, incident *Incident) delivery.Notice {
 	title, lines := data.words(a.Settings.V.Below)
 	if data.Overflow {
 		lines = append(lines, fmt.Sprintf("More than %d counters have reached it within an hour. For the rest of that hour, "+
-			"others are counted in this incident and not announced.", quotaIncidentsPerHour))
+			"others are counted in this incident and not announced.", incidentsPerHour))
 	}
 	return delivery.Notice{Thread: incident.ID, Type: "quota.reached", Data: data, Title: title + data.Alert, Lines: lines, URL: data.URL}
 }

@@ -46,6 +46,9 @@ func (l level) less(amount int64) level {
 }
 
 func (c *Condition) measures(rule *algorithm.Rule) bool {
+	if c.Type == Breaker {
+		return rule.Algorithm == algorithm.Breaker
+	}
 	switch c.On {
 	case Balance:
 		return rule.Credits

@@ -3,6 +3,7 @@ package alerting
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -12,11 +13,11 @@ import (
 
 const (
 	quotaInterval = 500 * time.Millisecond
-	// quotaIncidentsPerHour is for each alert. Further crossings in that hour are counted in one overflow incident.
-	quotaIncidentsPerHour = 100
+	// incidentsPerHour is for each alert. Further counters in that hour are counted in one overflow incident.
+	incidentsPerHour = 100
 )
 
-// loadQuotaAlerts costs one small query unless a quota alert has been edited.
+// loadQuotaAlerts costs one small query unless a quota or breaker alert has been edited.
 func (s *Service) loadQuotaAlerts(ctx context.Context) error {
 	s.loading.Lock()
 	defer s.loading.Unlock()
@@ -26,10 +27,12 @@ func (s *Service) loadQuotaAlerts(ctx context.Context) error {
 			return err
 		}
 		var alerts []*alertRow
-		if err := db.Where("type IN ?", []Type{Quota, beyondQuota}).Find(&alerts).Error; err != nil {
+		if err := db.Where("type IN ?", []Type{Quota, beyondQuota, Breaker}).Find(&alerts).Error; err != nil {
 			return err
 		}
-		s.watcher.replace(alerts)
+		quotas := slices.DeleteFunc(slices.Clone(alerts), func(a *alertRow) bool { return a.Type == Breaker })
+		s.watcher.replace(quotas)
+		s.breakers.replace(slices.DeleteFunc(alerts, func(a *alertRow) bool { return a.Type != Breaker }))
 		s.loadedEdits = edits
 		return nil
 	})
@@ -86,7 +89,7 @@ func (s *Service) openIncidents(tx *gorm.DB, a *alertRow, crossings []*crossing)
 	hour := &a.Status.V
 	for ; len(crossings) > 0 && hour.Incident == ""; crossings = crossings[1:] {
 		incident := s.quotaIncident(a, crossings[0])
-		if hour.Reached++; hour.Reached > quotaIncidentsPerHour {
+		if hour.Reached++; hour.Reached > incidentsPerHour {
 			hour.Incident, incident.Overflow = incident.ID, 1
 		}
 		if err := insertIncident(tx, a.TenantID, incident); err != nil {

@@ -157,7 +157,7 @@ func (w *quotaWatcher) note(alert *watchedAlert, c *crossing) {
 	switch earlier := alert.waiting[c.key]; {
 	case earlier != nil && c.fromBelow:
 		alert.waiting[c.key] = c
-	case earlier == nil && alert.waiting != nil && w.hasRoom(len(alert.waiting)):
+	case earlier == nil && alert.waiting != nil && hasRoom(len(alert.waiting), w.waiting.Load()):
 		w.waiting.Add(1)
 		alert.waiting[c.key] = c
 	case earlier != nil && c.estimated && c.Used == 0:
@@ -166,9 +166,9 @@ func (w *quotaWatcher) note(alert *watchedAlert, c *crossing) {
 	}
 }
 
-// hasRoom takes how many crossings an alert holds.
-func (w *quotaWatcher) hasRoom(held int) bool {
-	return held < alwaysWaiting || held < maxWaitingPerAlert && w.waiting.Load() < maxWaiting
+// hasRoom takes how many counters wait for one alert, and for all.
+func hasRoom(held int, inAll int64) bool {
+	return held < alwaysWaiting || held < maxWaitingPerAlert && inAll < maxWaiting
 }
 
 func (alert *watchedAlert) crossings() []*crossing {

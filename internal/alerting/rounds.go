@@ -25,14 +25,14 @@ const (
 // Otherwise one alert with a 24h window would have every tenant with a check in the last day evaluated in every round.
 var windowTiers = []time.Duration{defaultWindow, time.Hour, day}
 
-// evaluator evaluates all reject-rate alerts in rounds. lastSeen is the shared count of rounds when this node last read it.
+// evaluator evaluates all reject-rate alerts in rounds.
 type evaluator struct {
 	*Service
-	lastSeen int64
+	turns turnTaker
 }
 
 func (k *evaluator) run(ctx context.Context) error {
-	mine, err := k.takeTurn(ctx)
+	mine, err := k.turns.take(ctx, k.config.DB)
 	if err != nil || !mine {
 		return err
 	}
@@ -41,21 +41,29 @@ func (k *evaluator) run(ctx context.Context) error {
 		err = k.evaluateAll(ctx, alerts, time.Now().Add(roundInterval))
 	}
 	if err != nil {
-		k.lastSeen-- // skips a turn, in case another node can do better
+		k.turns.skip() // in case another node can do better
 	}
 	return err
 }
 
-// takeTurn starts a round unless another node has started one since this node last looked. So one node
+// turnTaker shares rounds among nodes. lastSeen is the shared count of rounds when this node last read it.
+type turnTaker struct {
+	counter
+	lastSeen int64
+}
+
+func (k *turnTaker) skip() { k.lastSeen-- }
+
+// take starts a round unless another node has started one since this node last looked. So one node
 // usually does them all, and when it stops another takes over at its second look, whatever the clocks
 // say. This only saves work: any number of nodes may evaluate at once.
-func (k *evaluator) takeTurn(ctx context.Context) (mine bool, err error) {
-	err = k.config.DB.Write(ctx, func(tx *gorm.DB) (err error) {
-		result := rounds.row(tx).Where("value = ?", k.lastSeen).Update("value", k.lastSeen+1)
+func (k *turnTaker) take(ctx context.Context, db *database.DB) (mine bool, err error) {
+	err = db.Write(ctx, func(tx *gorm.DB) (err error) {
+		result := k.row(tx).Where("value = ?", k.lastSeen).Update("value", k.lastSeen+1)
 		if mine = result.RowsAffected == 1; result.Error != nil {
 			return result.Error
 		}
-		k.lastSeen, err = rounds.read(tx)
+		k.lastSeen, err = k.read(tx)
 		return err
 	})
 	return mine, err

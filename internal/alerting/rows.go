@@ -85,7 +85,9 @@ func (a *alertRow) save(tx *gorm.DB) error {
 type counter string
 
 const (
-	rounds     counter = "rounds"
+	rounds        counter = "rounds"
+	breakerRounds counter = "breaker_rounds"
+	// quotaEdits counts those of breaker alerts too.
 	quotaEdits counter = "quota_edits"
 )
 

@@ -6,9 +6,12 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
+
+var watchedRules = map[Type]string{RejectRate: "rule", Quota: "calendar rule", Breaker: "breaker"}
 
 // validateScope refuses a key, plan or rule that would leave an alert silent for ever.
 func (s *Service) validateScope(ctx context.Context, tenantID string, c *Condition) error {
@@ -26,10 +29,7 @@ func (s *Service) validateScope(ctx context.Context, tenantID string, c *Conditi
 	if err != nil || found || c.Rule == "" {
 		return blameField(err, "/plan")
 	}
-	kind, place := "rule", "any plan"
-	if c.Type == Quota {
-		kind = "calendar rule"
-	}
+	kind, place := watchedRules[c.Type], "any plan"
 	if planName != "" {
 		place = "plan " + planName
 	}
@@ -61,8 +61,12 @@ func (s *Service) planInScope(ctx context.Context, tenantID string, c *Condition
 // CanWatch reports whether any check on a plan could set the alert off.
 func (c *Condition) CanWatch(name string, compiled *plan.Plan) bool {
 	return admits(c.Plan, name) && (c.Rule == "" && c.Type == RejectRate || slices.ContainsFunc(compiled.Rules(), func(rule plan.Outline) bool {
-		return admits(c.Rule, rule.Name()) && (c.Type == RejectRate || rule.Limits().Traits().Durable)
+		return admits(c.Rule, rule.Name()) && c.fits(rule.Limits().Traits())
 	}))
+}
+
+func (c *Condition) fits(traits *algorithm.Algorithm) bool {
+	return c.Type == RejectRate || c.Type == Quota && traits.Durable || c.Type == Breaker && traits.Kind == algorithm.Breaker
 }
 
 func (s *Service) planHasRule(ctx context.Context, tenantID, name string, c *Condition) (bool, error) {

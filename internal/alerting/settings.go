@@ -19,6 +19,7 @@ type Type string // @name AlertType
 const (
 	RejectRate Type = "reject_rate"
 	Quota      Type = "quota"
+	Breaker    Type = "breaker"
 )
 
 const (
@@ -36,7 +37,7 @@ const (
 // Condition is when an alert goes off.
 type Condition struct {
 	Type Type `json:"type" validate:"required"`
-	// A share: of the checks that are rejected, or of a quota's limit that is used.
+	// A share: of the checks that are rejected, or of a quota's limit that is used. It is 0 for a breaker alert.
 	Threshold float64 `json:"threshold" validate:"required" example:"0.05"`
 	// What a quota alert looks at, if that is not usage. Its threshold is then 0.
 	On Measure `json:"on,omitzero"`
@@ -81,8 +82,8 @@ type Fields struct {
 	// Required for a new alert.
 	Name wire.Change[string] `json:"name" swaggertype:"string" example:"Too many rejections"`
 	// Default reject_rate. It cannot be changed later.
-	Type wire.Change[Type] `json:"type" swaggertype:"string" enums:"reject_rate,quota"`
-	// A share from 0 to 1. Default 0.05, or 0.8 for a quota alert.
+	Type wire.Change[Type] `json:"type" swaggertype:"string" enums:"reject_rate,quota,breaker"`
+	// A share from 0 to 1. Default 0.05, or 0.8 for a quota alert. A breaker alert has none.
 	Threshold wire.Change[float64] `json:"threshold" swaggertype:"number" example:"0.05"`
 	// For a quota alert. Default usage.
 	On wire.Change[Measure] `json:"on" swaggertype:"string" enums:"usage,balance,overage"`
@@ -114,20 +115,19 @@ func (f *Fields) onto(s Settings, now time.Time) (_ Settings, err error) {
 		return s, err
 	}
 	s.Key, s.Plan, s.Rule = strings.TrimSpace(f.Key.Onto(s.Key)), strings.TrimSpace(f.Plan.Onto(s.Plan)), strings.TrimSpace(f.Rule.Onto(s.Rule))
-	applyCondition := f.applyRejectRate
-	if s.Type == Quota {
-		applyCondition = f.applyQuota
-	}
+	applyCondition := map[Type]func(*Settings) error{RejectRate: f.applyRejectRate, Quota: f.applyQuota, Breaker: f.applyBreaker}[s.Type]
 	err = cmp.Or(applyCondition(&s), f.applyChannels(&s), f.applyMute(&s, now))
 	return s, err
 }
 
 func (f *Fields) applyType(s *Settings) error {
 	switch chosen := cmp.Or(f.Type.To.Value, s.Type, RejectRate); {
-	case chosen != RejectRate && chosen != Quota:
-		return fault.At("/type", "type must be reject_rate or quota, not %q", wire.Excerpt(string(chosen)))
+	case chosen != RejectRate && chosen != Quota && chosen != Breaker:
+		return fault.At("/type", "type must be reject_rate, quota or breaker, not %q", wire.Excerpt(string(chosen)))
 	case s.Type == "" && chosen == Quota:
 		s.Condition = Condition{Type: Quota, Threshold: defaultQuotaShare}
+	case s.Type == "" && chosen == Breaker:
+		s.Condition = Condition{Type: Breaker}
 	case s.Type == "":
 		s.Condition = defaultCondition
 	case s.Type != chosen:
@@ -175,14 +175,25 @@ func within(d wire.Duration, least, most time.Duration) bool {
 }
 
 func (f *Fields) applyQuota(s *Settings) error {
-	unused := func(field string, given bool) error {
-		if given {
-			return fault.At("/"+field, "%s is not used by a quota alert", field)
-		}
-		return nil
+	return cmp.Or(f.applyMeasure(s), f.refuseRateFields(s.Type))
+}
+
+// applyBreaker takes a threshold of 0, which is what reading the alert gives.
+func (f *Fields) applyBreaker(s *Settings) error {
+	return cmp.Or(s.Type.refuse("threshold", f.Threshold.To.Value != 0), s.Type.refuse("on", f.On.To.Set),
+		s.Type.refuse("below", f.Below.To.Set), f.refuseRateFields(s.Type))
+}
+
+func (f *Fields) refuseRateFields(t Type) error {
+	return cmp.Or(t.refuse("window", f.Window.To.Set), t.refuse("min_checks", f.MinChecks.To.Set),
+		t.refuse("hold", f.Hold.To.Set), t.refuse("remind_every", f.RemindEvery.To.Set))
+}
+
+func (t Type) refuse(field string, given bool) error {
+	if given {
+		return fault.At("/"+field, "%s is not used by a %s alert", field, t)
 	}
-	return cmp.Or(f.applyMeasure(s), unused("window", f.Window.To.Set), unused("min_checks", f.MinChecks.To.Set),
-		unused("hold", f.Hold.To.Set), unused("remind_every", f.RemindEvery.To.Set))
+	return nil
 }
 
 func (f *Fields) applyChannels(s *Settings) error {

@@ -41,6 +41,7 @@ func (c *Condition) breachedBy(r Reading) bool {
 
 // status is what an alert remembers between evaluations.
 type status struct {
+	// State is always OK for a breaker alert, or nodes of the first release would evaluate it as one on a reject rate.
 	State State     `json:"state"`
 	Since time.Time `json:"since,omitzero"`
 	// CalmSince is when a firing alert's condition last stopped holding.
@@ -48,9 +49,10 @@ type status struct {
 	// Told are the channels that have had the firing notice, and so are owed the resolved one.
 	Told   []string  `json:"told,omitempty"`
 	ToldAt time.Time `json:"told_at,omitzero"`
-	// Incident is the open one or, for a quota alert, the one that takes this hour's overflow.
+	// Incident is the open one or, for a quota alert, the one that takes this hour's overflow. For a breaker alert it
+	// is the newest open one, which is the overflow while there is one.
 	Incident string `json:"incident,omitzero"`
-	// Reached counts a quota alert's incidents in the hour that began at Since.
+	// Reached counts a quota or breaker alert's incidents in the hour that began at Since.
 	Reached int `json:"reached,omitzero"`
 }
 
@@ -94,7 +96,7 @@ func step(s *Settings, from status, o observation) *transition {
 func stillBreached(s *Settings, from status, o observation) *transition {
 	next := &transition{to: from}
 	next.to.CalmSince = time.Time{}
-	untold := slices.DeleteFunc(slices.Clone(o.recipients), func(id string) bool { return slices.Contains(from.Told, id) })
+	untold := without(o.recipients, from.Told)
 	switch {
 	case len(untold) > 0:
 		next.event, next.notify = Announced, untold

@@ -27,7 +27,7 @@ func (n *Node) openAlerting(ctx context.Context) (err error) {
 		return err
 	}
 	n.onClose(s.Alerts.Close)
-	n.listeners, n.onSignUp = append(n.listeners, s.Alerts.Listener()), s.Alerts.CreateDefault
+	n.listeners, n.onSignUp = append(n.listeners, s.Alerts.Listeners()...), s.Alerts.CreateDefault
 	return nil
 }
 
