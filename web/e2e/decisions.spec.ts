@@ -118,6 +118,17 @@ test('a block ends by itself, and a later one never shortens it', async ({ page,
   expect(await team.check(secret, ann)).toEqual([403]);
   await moveClock('2025-03-10T16:10:00Z');
   expect(await team.check(secret, ann)).toEqual([429]);
+
+  await team.check(secret, { user: 'bob' });
+  await (await team.logIn()).useIn(page);
+  await page.goto('/decisions?user=bob');
+  await page.getByRole('button', { name: 'Inspect' }).click();
+  await press(page, 'Decision', 'Block');
+  await page.getByLabel('For how long').selectOption('No end');
+  await press(page, 'Block', 'Block');
+  await expect
+    .poll(async () => (await team.api<Schemas['Plan']>('GET', '/v1/plans/shop')).deny)
+    .toEqual([{ owner: [expect.any(String)], user: ['bob'] }]);
 });
 
 test('a viewer reads counters and cannot act on them', async ({ page, team }) => {

@@ -128,5 +128,5 @@ test('a waiting room with a schedule queues visitors, until one leaves', async (
   await team.putPlan('free', [{ name: 'sale', algorithm: 'waiting_room', limit: 1 }]);
   for (const user of ['ann', 'bob', 'cy']) await team.check(secret, { user });
   await page.goto('/owners/acme');
-  await expect(page.getByRole('table', { name: 'Counters' })).toContainText('1 of 1 inside, 2 waiting');
+  await expect(page.getByRole('table', { name: 'Counters' })).toContainText(/1 of 1 inside\s*2 waiting/);
 });

@@ -10,14 +10,11 @@ function thresholdText(alert?: Alert): string {
   return (alert.on ?? 'usage') === 'usage' ? `${percentOf(alert.threshold)}` : defaultThresholds.quota;
 }
 
-const typeOf = (alert?: Alert): keyof typeof defaultThresholds =>
-  alert?.type === 'breaker' ? 'breaker' : !alert || alert.type === 'reject_rate' ? 'reject_rate' : 'quota';
-
 /** An alert as it is typed. */
 export function draftOf(alert?: Alert) {
   return {
     name: alert?.name ?? '',
-    type: typeOf(alert),
+    type: alert?.type ?? 'reject_rate',
     on: alert?.on ?? 'usage',
     below: `${alert?.below ?? ''}`,
     threshold: thresholdText(alert),

@@ -64,10 +64,11 @@ function Use(counter: Counter) {
       <span>
         {formatNumber(used)}{' '}
         <span class="muted">
-          of {formatNumber(capacity)} {waiting === undefined ? unit : `inside, ${formatNumber(waiting)} waiting`}
+          of {formatNumber(capacity)} {waiting === undefined ? unit : 'inside'}
         </span>
       </span>
       <Meter share={share} tone={share >= 1 ? 'danger' : share >= 0.8 ? 'warning' : 'accent'} />
+      {waiting !== undefined && <span class="muted small">{formatNumber(waiting)} waiting</span>}
     </div>
   );
 }

@@ -22,11 +22,11 @@ function blocks({ time = {}, ...checks }: Match, match: Match): boolean {
   return same(checks, match) && Object.keys(time).every((field) => field === 'until');
 }
 
-/** Replaces an earlier block of the same checks, but never shortens one. */
+/** Replaces an earlier block of the same checks, but never shortens one. Entries that have ended go, since each draws a warning. */
 export function addToDenyList(name: string, match: Match, until?: string) {
   const entry = until ? { ...match, time: { until } } : match;
   return editPlan(name, (plan) => {
-    const deny = plan.deny ?? [];
+    const deny = (plan.deny ?? []).filter((other) => endOf(other) > Date.now());
     if (deny.some((other) => blocks(other, match) && endOf(other) >= endOf(entry))) return plan;
     return { ...plan, deny: [...deny.filter((other) => !blocks(other, match)), entry] };
   });

@@ -2,7 +2,7 @@ import { useSession } from '../../lib/session';
 import { toggled } from '../../lib/values';
 import { Checkbox, inWordsOf } from '../../ui';
 import { type Schedule, unlessEmpty } from '../model/draft';
-import { dayName, weekdays } from '../model/schedule';
+import { dayName, shortDay, weekdays } from '../model/schedule';
 import { type Bound, fieldsOf, OwnError, TextInput, TimeInput, useErrorAt } from './inputs';
 import { Timezone } from './Timezone';
 
@@ -29,7 +29,8 @@ export function ScheduleFields(bound: Bound<Schedule>) {
 function Days({ at, value = [], onChange }: Bound<string[] | undefined>) {
   const { canEdit } = useSession();
   const error = useErrorAt(at);
-  const offered = [...new Set([...weekdays, ...value])];
+  const days = value.map(shortDay);
+  const offered = [...new Set([...weekdays, ...days])];
   const choose = (chosen: string[]) => onChange(unlessEmpty(offered.filter((day) => chosen.includes(day))));
   return (
     <fieldset>
@@ -40,8 +41,8 @@ function Days({ at, value = [], onChange }: Bound<string[] | undefined>) {
             key={day}
             label={dayName(day)}
             disabled={!canEdit}
-            checked={value.includes(day)}
-            onChange={(on) => choose(toggled(value, day, on))}
+            checked={days.includes(day)}
+            onChange={(on) => choose(toggled(days, day, on))}
           />
         ))}
       </div>

@@ -3,6 +3,13 @@ import type { Draft, Rule, Schedule } from './draft';
 
 export const weekdays = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 
+/** The server also takes a day in full, and in any case. Anything else stays as it is. */
+export function shortDay(day: string): string {
+  return /^(mon|tue|wed|thu|fri|sat|sun|(mon|tues|wednes|thurs|fri|satur|sun)day)$/i.test(day)
+    ? day.slice(0, 3).toLowerCase()
+    : day;
+}
+
 export const dayName = (day: string) => day.charAt(0).toUpperCase() + day.slice(1);
 
 /** Three or more days in a row read as "Mon to Fri". */
@@ -15,7 +22,7 @@ function daysText(days: string[]): string {
 
 /** Such as "Mon to Fri 09:00-18:00 Europe/Berlin time". */
 export function scheduleText({ from, until, days = [], hours, timezone }: Schedule): string {
-  const weekly = [daysText(days), hours].filter(Boolean).join(' ');
+  const weekly = [daysText(days.map(shortDay)), hours].filter(Boolean).join(' ');
   const ended = Date.parse(until ?? '') <= Date.now();
   const parts = [
     weekly && `${weekly} ${timezone ? `${timezone} time` : 'UTC'}`,
