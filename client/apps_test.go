@@ -35,6 +35,8 @@ type app struct {
 	usersKey, fallback bool
 	trusted            []netip.Prefix
 	handle             func(context.Context)
+	// status is what the handler answers. The default is 200.
+	status int
 }
 
 const userHeader, keyHeader, ipHeader, forwardedFor = "user-bin", "key-bin", "ip-bin", "x-forwarded-for"
@@ -87,6 +89,7 @@ func (a app) plain() http.Handler {
 	}
 	return client.Middleware(a.headgate, options)(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.work(r.Context())
+		w.WriteHeader(cmp.Or(a.status, http.StatusOK))
 		_, _ = io.WriteString(w, "SERVING")
 	}))
 }
@@ -108,7 +111,7 @@ func (a app) gin() *gin.Engine {
 	for _, route := range []string{"/orders", "/orders/:id"} {
 		router.GET(route, func(c *gin.Context) {
 			a.work(c.Request.Context())
-			c.String(http.StatusOK, "SERVING")
+			c.String(cmp.Or(a.status, http.StatusOK), "SERVING")
 		})
 	}
 	return router
@@ -146,12 +149,24 @@ var serving = &health.HealthCheckResponse{Status: health.HealthCheckResponse_SER
 
 func (s healthService) Check(ctx context.Context, _ *health.HealthCheckRequest) (*health.HealthCheckResponse, error) {
 	s.app.work(ctx)
-	return serving, nil
+	return serving, s.app.failure()
 }
 
 func (s healthService) Watch(_ *health.HealthCheckRequest, stream health.Health_WatchServer) error {
 	s.app.work(stream.Context())
+	if err := s.app.failure(); err != nil {
+		return err
+	}
 	return stream.Send(serving)
+}
+
+func (a app) failure() error {
+	for code, httpStatus := range statusOfCode {
+		if httpStatus == a.status {
+			return status.Error(code, "failed")
+		}
+	}
+	return nil
 }
 
 func (a app) grpc() *grpc.Server {

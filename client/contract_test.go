@@ -21,12 +21,17 @@ func TestTypesMatchTheOpenAPIDocument(t *testing.T) {
 	schemas := apitest.Document().Components.Schemas
 	for name, value := range map[string]any{
 		"BatchRequest": batchJSON{}, "BatchAnswer": batchAnswerJSON{}, "Check": checkJSON{}, "Decision": decisionJSON{},
-		"Settlement": amountsJSON{}, "Settled": settledJSON{}, "Renewal": amountsJSON{}, "Renewed": renewedJSON{},
+		"Left": leftJSON{}, "Settlement": settlementJSON{}, "Settled": settledJSON{}, "Renewal": amountsJSON{}, "Renewed": renewedJSON{},
 		"Standing": quotaJSON{}, "Recorded": recordedJSON{}, "LoadReport": loadJSON{}, "AdaptiveLimits": adaptiveLimitsJSON{}, "Problem": Problem{},
 	} {
 		assertMatches(t, name, schemas[name].Value, reflect.TypeOf(value))
 	}
-	assert.ElementsMatch(t, []any{string(RateLimited), string(CostExceedsLimit), string(Denied), string(Disabled), string(StoreUnavailable)}, schemas["Reason"].Value.Enum)
+	reasons := []any{string(StoreUnavailable)}
+	for reason := range refusals {
+		reasons = append(reasons, string(reason))
+	}
+	assert.ElementsMatch(t, reasons, schemas["Reason"].Value.Enum)
+	assert.ElementsMatch(t, []any{string(Closed), string(Open), string(HalfOpen)}, schemas["RuleDecision"].Value.Properties["state"].Value.Enum)
 }
 
 // Programs compare these and use them as map keys, so a field that is a slice would break their builds.

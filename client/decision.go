@@ -21,8 +21,31 @@ const (
 	// StoreUnavailable is Headgate's own decision when its Redis is down and the plan says deny.
 	// It stands even for a client that fails open.
 	StoreUnavailable Reason = "store_unavailable"
+	// Banned was rejected too often under a rule with a ban, which ends after [Decision.RetryAfter].
+	Banned Reason = "banned"
+	// CircuitOpen met a breaker that is open, or whose probes are all under way.
+	CircuitOpen Reason = "circuit_open"
+	// Queued has a place in a waiting room's queue, and keeps it by asking again after [Decision.RetryAfter].
+	Queued Reason = "queued"
+	// QueueFull found no place in a waiting room's queue.
+	QueueFull Reason = "queue_full"
+	// HandoffFailed passed the rules, but Kafka did not confirm its record, so it was not allowed.
+	// It stands even for a client that fails open. Send it again with the same IdempotencyKey.
+	HandoffFailed Reason = "handoff_failed"
 	// Undecided is the client's decision under [FailClosed]. [Decision.Failure] has the cause.
 	Undecided Reason = "undecided"
+)
+
+// BreakerState is how a circuit breaker stands. It is empty for any other rule.
+type BreakerState string
+
+const (
+	// Closed lets every check through.
+	Closed BreakerState = "closed"
+	// Open lets none through.
+	Open BreakerState = "open"
+	// HalfOpen lets only probes through.
+	HalfOpen BreakerState = "half_open"
 )
 
 // Decision is the answer to a [Check].
@@ -35,16 +58,21 @@ type Decision struct {
 
 	Plan  string `json:"plan"`
 	Owner string `json:"owner"`
-	// Rule is the one that Limit, Remaining and Reset describe. They mean nothing if it is empty.
+	// Rule is the one that Limit, Remaining and Reset describe. They mean nothing if it is empty,
+	// or is a breaker or a waiting room.
 	Rule      string `json:"rule"`
 	Limit     int64  `json:"limit"`
 	Remaining int64  `json:"remaining"`
 	// Reset is the time until the rule's counter is whole again.
 	Reset time.Duration `json:"-"`
-	// RetryAfter is when a RateLimited check would pass.
+	// RetryAfter is when a RateLimited check would pass, a ban or a breaker may end, or a Queued visitor should ask again.
 	RetryAfter time.Duration `json:"-"`
 	// Wait is how long an allowed request is queued.
 	Wait time.Duration `json:"-"`
+	// Position is 1 for the Queued visitor who is next, and 0 before the room opens.
+	Position int64 `json:"position,omitzero"`
+	// EstimatedWait is that visitor's wait, if everyone stays for the rule's ttl.
+	EstimatedWait time.Duration `json:"-"`
 	// Message is the rejecting rule's own text.
 	Message string `json:"message"`
 	// Rules are those that applied, in plan order.
@@ -52,7 +80,7 @@ type Decision struct {
 	// Skipped names the rules that matched, but lacked a value for their by or unit.
 	Skipped []string `json:"skipped"`
 
-	// Ticket is set if the check took a concurrency slot or reserved.
+	// Ticket is set if the check took a concurrency slot, passed a breaker or reserved.
 	Ticket string `json:"ticket"`
 	// SlotTTL is how long the ticket's slots last unless renewed; zero if it has none.
 	SlotTTL time.Duration `json:"-"`
@@ -80,18 +108,20 @@ type RuleDecision struct {
 	// Credits is the owner's balance, if the rule has credits. Remaining includes it.
 	Credits int64 `json:"credits,omitzero"`
 	// Overage is how much of this cycle's usage neither the limit nor credits have met.
-	Overage int64 `json:"overage,omitzero"`
+	Overage int64        `json:"overage,omitzero"`
+	State   BreakerState `json:"state,omitzero"`
 }
 
 type decisionJSON struct {
 	Decision
 	// Allowed is nil in JSON that is no decision.
-	Allowed      *bool              `json:"allowed"`
-	ResetMs      int64              `json:"reset_ms"`
-	RetryAfterMs int64              `json:"retry_after_ms"`
-	WaitMs       int64              `json:"wait_ms"`
-	SlotTTLMs    int64              `json:"slot_ttl_ms"`
-	Rules        []ruleDecisionJSON `json:"rules"`
+	Allowed         *bool              `json:"allowed"`
+	ResetMs         int64              `json:"reset_ms"`
+	RetryAfterMs    int64              `json:"retry_after_ms"`
+	WaitMs          int64              `json:"wait_ms"`
+	EstimatedWaitMs int64              `json:"estimated_wait_ms"`
+	SlotTTLMs       int64              `json:"slot_ttl_ms"`
+	Rules           []ruleDecisionJSON `json:"rules"`
 }
 
 type ruleDecisionJSON struct {
@@ -104,6 +134,7 @@ func (j *decisionJSON) decision() Decision {
 	d.Allowed = *j.Allowed
 	d.Reset, d.RetryAfter = milliseconds(j.ResetMs), milliseconds(j.RetryAfterMs)
 	d.Wait, d.SlotTTL = milliseconds(j.WaitMs), milliseconds(j.SlotTTLMs)
+	d.EstimatedWait = milliseconds(j.EstimatedWaitMs)
 	for _, rule := range j.Rules {
 		rule.Reset = milliseconds(rule.ResetMs)
 		d.Rules = append(d.Rules, rule.RuleDecision)

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"time"
 )
 
 // Gate is the core of each middleware, exported for those of other frameworks. R is the
@@ -35,9 +36,15 @@ func FromContext(ctx context.Context) (Decision, bool) {
 	return decision, ok
 }
 
-// Run checks a request, sits out its wait and calls respond once, with a context for [FromContext].
-// The request's slots are renewed until respond returns or panics, and then freed.
+// Run is [Gate.Serve] for a framework that cannot tell how a request went. Breakers still hear of panics and latency.
 func (g *Gate[R]) Run(ctx context.Context, request R, arrival Arrival, respond func(context.Context, Outcome)) {
+	g.Serve(ctx, request, arrival, func(ctx context.Context, outcome Outcome, _ *Call) { respond(ctx, outcome) })
+}
+
+// Serve checks a request, sits out its wait and calls respond once, with a context for [FromContext].
+// The request's slots are renewed until respond returns or panics, and then freed. Its breakers hear
+// what respond has told the Call, and take a panic for a failure.
+func (g *Gate[R]) Serve(ctx context.Context, request R, arrival Arrival, respond func(context.Context, Outcome, *Call)) {
 	client := g.Client
 	if g.Key != nil {
 		client = client.WithKey(g.Key(request))
@@ -48,18 +55,21 @@ func (g *Gate[R]) Run(ctx context.Context, request R, arrival Arrival, respond f
 		// Hanging up on the check would lose the ticket of a slot that it had taken already.
 		decision, err = client.Check(context.WithoutCancel(ctx), check.within(ctx))
 	}
-	var used Amounts
 	stopRenewing := client.keepSlots(ctx, decision)
+	if decision.Allowed {
+		err = sleep(ctx, decision.Wait)
+	}
+	call, panicked := &Call{ctx: ctx, began: time.Now(), watched: decision.Ticket != "" && decision.hasBreaker()}, true
 	defer func() {
 		stopRenewing()
-		client.release(ctx, decision, used)
-	}()
-	if decision.Allowed {
-		if err = sleep(ctx, decision.Wait); err != nil {
-			used = check.refund()
+		if call.Answer(panicked); err != nil {
+			client.giveUp(ctx, decision, &check)
+		} else {
+			client.finish(ctx, decision, &check, call)
 		}
-	}
-	respond(context.WithValue(ctx, decisionKey{}, decision), client.conclude(decision, err, g.Key != nil))
+	}()
+	respond(context.WithValue(ctx, decisionKey{}, decision), client.conclude(decision, err, g.Key != nil), call)
+	panicked = false
 }
 
 func (g *Gate[R]) describe(request R, arrival Arrival) (Check, error) {

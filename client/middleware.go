@@ -25,17 +25,18 @@ type Options struct {
 }
 
 // Middleware limits a handler. It relays the rate-limit headers, sits out any wait, and holds the
-// request's concurrency slots for as long as the handler runs.
+// request's concurrency slots for as long as the handler runs. It tells breakers of a 5xx answer or
+// a panic, and how long the response took to begin.
 func Middleware(c *Client, o Options) func(http.Handler) http.Handler {
 	gate := Gate[*http.Request]{Client: c, Key: o.Key, User: o.User, IP: o.IP, Amend: o.Amend, TrustedProxies: o.TrustedProxies}
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			arrival := Arrival{Method: r.Method, Path: r.URL.EscapedPath(), Peer: r.RemoteAddr, ForwardedFor: r.Header.Values("X-Forwarded-For")}
-			gate.Run(r.Context(), r, arrival, func(ctx context.Context, outcome Outcome) {
+			gate.Serve(r.Context(), r, arrival, func(ctx context.Context, outcome Outcome, call *Call) {
 				maps.Copy(w.Header(), outcome.Decision.Header)
 				switch {
 				case outcome.Status == http.StatusOK:
-					next.ServeHTTP(w, r.WithContext(ctx))
+					next.ServeHTTP(watch(w, call), r.WithContext(ctx))
 				case o.Fallback != nil:
 					o.Fallback(w, r.WithContext(ctx), outcome)
 				default:

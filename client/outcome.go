@@ -24,6 +24,11 @@ var refusals = map[Reason]Outcome{
 	CostExceedsLimit: {Status: http.StatusTooManyRequests, Message: "the request costs more than its limit allows"},
 	Denied:           {Status: http.StatusForbidden, Message: "access is denied"},
 	Disabled:         {Status: http.StatusForbidden, Message: "access is disabled"},
+	Banned:           {Status: http.StatusTooManyRequests, Message: "too many requests; access is blocked for a while"},
+	CircuitOpen:      {Status: http.StatusTooManyRequests, Message: "the service is failing, and is given time to recover"},
+	Queued:           {Status: http.StatusTooManyRequests, Message: "you are in the queue; ask again to keep your place"},
+	QueueFull:        {Status: http.StatusTooManyRequests, Message: "the queue is full"},
+	HandoffFailed:    {Status: http.StatusServiceUnavailable, Message: "the request could not be accepted; try again"},
 }
 
 // conclude logs what the end user is not told. If the key is theirs, a wrong one is their mistake.
@@ -64,9 +69,16 @@ func explain(err error, usersKey bool) (status int, message string) {
 }
 
 // Refuse writes the default response to a refused request: its status and an RFC 9457 problem.
+// For a visitor in a queue, that has position and estimated_wait_ms.
 func (o Outcome) Refuse(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(o.Status)
-	// Fails only if the end user has gone.
-	_ = json.NewEncoder(w).Encode(map[string]any{"title": http.StatusText(o.Status), "status": o.Status, "detail": o.Message})
+	problem := map[string]any{"title": http.StatusText(o.Status), "status": o.Status, "detail": o.Message}
+	if o.Decision.Position > 0 {
+		problem["position"] = o.Decision.Position
+	}
+	if o.Decision.EstimatedWait > 0 {
+		problem["estimated_wait_ms"] = o.Decision.EstimatedWait.Milliseconds()
+	}
+	_ = json.NewEncoder(w).Encode(problem) // fails only if the end user has gone
 }

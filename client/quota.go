@@ -39,6 +39,11 @@ type RuleQuota struct {
 	By string `json:"-"`
 	// StartedAt is when a calendar's present cycle began, and otherwise zero.
 	StartedAt time.Time `json:"started_at,omitzero"`
+	// BannedUntil is when the subject's ban under this rule ends, and otherwise zero.
+	BannedUntil time.Time    `json:"banned_until,omitzero"`
+	State       BreakerState `json:"state,omitzero"`
+	// Waiting is the length of a waiting room's queue. Used is then the visitors inside.
+	Waiting int64 `json:"waiting,omitzero"`
 
 	// The rest is zero for a rule with neither credits nor overage.
 

@@ -21,6 +21,20 @@ type amountsJSON struct {
 	Amounts
 }
 
+// Report is how a request went. Breakers go by Failed and Latency.
+type Report struct {
+	Amounts
+	Failed bool `json:"failed,omitzero"`
+	// Latency is left out if it is zero, and the call then is not slow.
+	Latency time.Duration `json:"-"`
+}
+
+type settlementJSON struct {
+	ticketJSON
+	Report
+	LatencyMs float64 `json:"latency_ms,omitzero"`
+}
+
 type settledJSON struct {
 	Settled bool `json:"settled"`
 }
@@ -37,12 +51,18 @@ func (c *Client) Reserve(ctx context.Context, check Check) (Decision, error) {
 
 // Settle frees a ticket's slots and corrects its reservation. It reports false if there was nothing
 // to do: the ticket had ended, or is empty, as that of a decision that failed open is.
+// A breaker takes it for a success.
 func (c *Client) Settle(ctx context.Context, ticket string, used Amounts) (bool, error) {
+	return c.Report(ctx, ticket, Report{Amounts: used})
+}
+
+// Report is [Client.Settle] that also tells the ticket's breakers how the request went.
+func (c *Client) Report(ctx context.Context, ticket string, report Report) (bool, error) {
 	if ticket == "" {
 		return false, nil
 	}
 	var answer settledJSON
-	err := c.call(ctx, "/v1/settle", amountsJSON{ticketJSON{ticket}, used}, &answer)
+	err := c.call(ctx, "/v1/settle", settlementJSON{ticketJSON{ticket}, report, float64(report.Latency) / float64(time.Millisecond)}, &answer)
 	return answer.Settled, err
 }
 

@@ -7,13 +7,15 @@ import (
 )
 
 // Wait is [Client.Check], but returns only when an allowed request's turn in the queue has come.
-// It does not retry a rejection.
+// It does not retry a rejection, except that it keeps a [Queued] visitor's place by asking again when
+// it is told to. If the next try would come after ctx's deadline or MaxWait, or is not decided, it
+// returns the last Queued decision. The visitor keeps their place for a while; see [Client.Leave].
 //
 // A turn that would come after ctx's deadline is rejected at once and uncharged, unless the check
 // has an IdempotencyKey. If ctx ends in the queue, Wait frees the check's slots, refunds its
 // reservation and returns ctx's error; any other charge stands.
 func (c *Client) Wait(ctx context.Context, check Check) (Decision, error) {
-	decision, err := c.Check(ctx, check.within(ctx))
+	decision, err := c.queue(ctx, check)
 	if err != nil || decision.Wait == 0 {
 		return decision, err
 	}
@@ -21,7 +23,7 @@ func (c *Client) Wait(ctx context.Context, check Check) (Decision, error) {
 	err = sleep(ctx, decision.Wait)
 	stopRenewing()
 	if err != nil {
-		c.release(ctx, decision, check.refund())
+		c.giveUp(ctx, decision, &check)
 		return Decision{}, err
 	}
 	return decision, nil
@@ -85,8 +87,8 @@ func (c *Client) keepSlots(ctx context.Context, decision Decision) (stop func())
 }
 
 // release settles even if ctx has ended. If it fails, the slots end with their ttl.
-func (c *Client) release(ctx context.Context, decision Decision, used Amounts) {
-	if _, err := c.Settle(context.WithoutCancel(ctx), decision.Ticket, used); err != nil {
+func (c *Client) release(ctx context.Context, decision Decision, report Report) {
+	if _, err := c.Report(context.WithoutCancel(ctx), decision.Ticket, report); err != nil {
 		c.warn("headgate: a ticket was not settled", err)
 	}
 }

@@ -33,11 +33,11 @@ func Middleware(headgate *client.Client, o Options) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		r := c.Request
 		arrival := client.Arrival{Method: r.Method, Path: routedPath(c), Peer: r.RemoteAddr, ForwardedFor: r.Header.Values("X-Forwarded-For")}
-		gate.Run(r.Context(), c, arrival, func(ctx context.Context, outcome client.Outcome) {
+		gate.Serve(r.Context(), c, arrival, func(ctx context.Context, outcome client.Outcome, call *client.Call) {
 			maps.Copy(c.Writer.Header(), outcome.Decision.Header)
 			c.Request = c.Request.WithContext(ctx)
 			if outcome.Status == http.StatusOK {
-				c.Next()
+				serve(c, call)
 				return
 			}
 			c.Abort()
