@@ -81,7 +81,7 @@ func TestMiddlewareTellsAVisitorTheirPlace(t *testing.T) {
 
 func TestABanIsRefusedAtOnce(t *testing.T) {
 	clock := apitest.NewClock()
-	f := start(t, `{"rules": [{"name": "r", "limit": 0, "period": "1s", "ban": {"for": "1h"}}]}`, clock.Drive)
+	f := start(t, `{"rules": [{"name": "r", "limit": 0, "period": "1s", "ban": {"for": ["1h"]}}]}`, clock.Drive)
 	f.check(client.Check{})
 	decision, err := f.Wait(t.Context(), client.Check{})
 	require.NoError(t, err)

@@ -11,6 +11,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/node"
+	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
 const breakerPlan = `{"rules": [{"name": "pay", "algorithm": "breaker", "by": ["user"], "period": "1m", "min_calls": 1, "open_for": "1m"}]}`
@@ -156,4 +158,26 @@ func TestABreakerAlertRefusesWhatItDoesNotUse(t *testing.T) {
 		s.Post("/v1/alerts", `{"name": "a", "type": "breaker", `+field+`}`).Fails(400, "is not used by a breaker alert")
 	}
 	s.Post("/v1/alerts", `{"name": "a", "type": "breaker", "rule": "no-greed"}`).Fails(400, "there is no breaker")
+}
+
+func TestABreakerIncidentOutlastsAnOutageOfRedis(t *testing.T) {
+	redis := testserver.StartRedis(t)
+	s := newScene(t, apitest.Setting(func(settings *node.Settings) { settings.RedisURL = redis.URL() }))
+	alert := s.breakerAlert("")
+	s.call("ann", true)
+	s.notices(firing)
+	redis.Kill()
+	s.call("ann", false) // the node's own breaker is closed
+	s.call("bob", true)
+	s.key.Check(`{"user": "bob"}`).Has(`{"reason": "circuit_open", "degraded": true}`)
+	rounds := func() (count int64) {
+		require.NoError(t, s.API.Database(t).Read(t.Context(), func(db *gorm.DB) error {
+			return db.Raw("SELECT value FROM alert_counters WHERE name = 'breaker_rounds'").Scan(&count).Error
+		}))
+		return count
+	}
+	before := rounds()
+	apitest.Eventually(t, "two rounds have begun", func() bool { return rounds() >= before+2 })
+	s.Get(alert).Has(`{"state": "firing"}`)
+	s.notices(firing)
 }

@@ -38,6 +38,16 @@ func TestTheRedisUserInTheDocsMayDoAllThatANodeDoes(t *testing.T) {
 		clock.Advance(time.Second)
 	}
 	team.Post("/v1/keys/"+key.ID+"/counters/reset", `{}`).Is(200)
+	team.PutPlan("gates", `{"rules": [{"name": "room", "algorithm": "waiting_room", "limit": 1}, {"name": "breaker", "algorithm": "breaker", "period": "1m"},
+		{"name": "strict", "by": ["user"], "limit": 1, "period": "1h", "ban": {"for": ["1m"]}}]}`)
+	key = team.NewKey(`{"name": "k", "plan": "gates"}`)
+	key.Post("/v1/settle", `{"failed": true, "ticket": "`+key.Check(`{"user": "ann"}`).Is(200).Text("ticket")+`"}`).Is(200)
+	for _, user := range []string{"ann", "bob", "cy", "bob"} {
+		key.Check(`{"user": "` + user + `"}`).Is(429)
+	}
+	key.Post("/v1/leave", `{"user": "ann"}`).Has(`{"left": true}`)
+	clock.Advance(time.Minute)
+	key.Check(`{"user": "cy"}`).Is(200)
 	assert.Empty(t, admin.Do(t.Context(), "ACL", "LOG").Val())
 	assert.NotContains(t, api.Log.String(), "level=ERROR")
 }
