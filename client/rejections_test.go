@@ -52,7 +52,7 @@ func TestAQueuedVisitorIsNotLetInByAnOutageOrADeadline(t *testing.T) {
 	var asked atomic.Int64
 	flaky := serverThat(t, func(w http.ResponseWriter, _ *http.Request) {
 		if asked.Add(1) > 2 {
-			w.WriteHeader(502)
+			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
 		_, _ = io.WriteString(w, `{"allowed": false, "reason": "queued", "retry_after_ms": 1}`)

@@ -35,7 +35,7 @@ func (c *Client) queue(ctx context.Context, check Check) (Decision, error) {
 		}
 		last := decision
 		if decision, err = c.Check(ctx, check.within(ctx)); decision.Failure != nil {
-			return last, nil // failing open would let the whole queue in at once
+			return last, nil //nolint:nilerr // failing open would let the whole queue in at once
 		}
 	}
 	return decision, err

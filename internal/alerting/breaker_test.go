@@ -114,7 +114,7 @@ func TestAMutedBreakerAlertAnnouncesLateWhatWasOpenBeforeItWasMade(t *testing.T)
 }
 
 func TestBreakersPastTheHoursShareHaveOneIncident(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *scene) {
+	onBoth(t, func(_ *testing.T, s *scene) {
 		alert := s.breakerAlert(`, "channels": []`)
 		for user := range 105 {
 			s.call(fmt.Sprint(user), true)
