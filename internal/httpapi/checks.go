@@ -36,7 +36,7 @@ var statusOfReason = map[quota.Reason]int{
 // @Success		200		{object}	quota.Decision	"Allowed. With wait_ms, wait that long first"
 // @Failure		403		{object}	quota.Decision	"Denied, or the key is disabled"
 // @Failure		429		{object}	quota.Decision	"Rejected by a rule"
-// @Failure		503		{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
+// @Failure		503		{object}	quota.Decision	"The counter store is down and the plan says deny, or the hand-off failed; or a problem"
 // @Header		200,429	{string}	RateLimit				"The room left under the top-level rule"
 // @Header		200,429	{string}	RateLimit-Policy		"The top-level rule's limit"
 // @Header		200,429	{integer}	X-RateLimit-Limit		"The top-level rule's capacity"

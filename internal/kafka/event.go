@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/quota"
-	"github.com/headgate-quota/headgate/internal/secret"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -35,10 +34,10 @@ type event struct {
 	Units    map[string]int64     `json:"units,omitempty"`
 }
 
-func encode(o *quota.Outcome) ([]byte, error) {
+func encode(id string, o *quota.Outcome) ([]byte, error) {
 	d, r := o.Decision, o.Request
 	return wire.Encode(&event{
-		ID: secret.NewID("dec"), Time: o.At.UTC(), Tenant: o.TenantID, Key: o.KeyID, Owner: o.Owner, Plan: o.PlanName,
+		ID: id, Time: o.At.UTC(), Tenant: o.TenantID, Key: o.KeyID, Owner: o.Owner, Plan: o.PlanName,
 		Allowed: d.Allowed, Reason: d.Reason, Rule: d.Rule, WaitMs: d.WaitMs, RetryAfterMs: d.RetryAfterMs, Ticket: d.Ticket, Degraded: d.Degraded,
 		User: r.User, IP: r.IP, Method: r.Method, Endpoint: r.Endpoint.Cased(), Attrs: r.Attrs, Cost: r.Cost, Units: r.Units,
 	})

@@ -1,4 +1,5 @@
-// Package kafka sends decisions to a topic. It drops what it cannot send rather than slow a check.
+// Package kafka sends decisions to a topic. A Stream drops what it cannot send rather than slow a check, and a Courier
+// carries the records that a check waits for.
 package kafka
 
 import (
@@ -14,6 +15,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/background"
 	"github.com/headgate-quota/headgate/internal/quota"
+	"github.com/headgate-quota/headgate/internal/secret"
 )
 
 const (
@@ -29,17 +31,26 @@ const (
 	reportInterval     = 10 * time.Second
 )
 
-// Config sets up a Stream.
+// Config sets up a Stream or a Courier.
 type Config struct {
 	Brokers []string
 	Topic   string
-	// Allowed and Rejected say which decisions to send.
+	// Allowed and Rejected say which decisions a Stream sends.
 	Allowed, Rejected bool
 	Compression       kgo.CompressionCodec
 	// TLS and SASL may be nil.
 	TLS    *tls.Config
 	SASL   sasl.Mechanism
 	Logger *slog.Logger
+}
+
+func (c *Config) newClient(options ...kgo.Opt) (*kgo.Client, error) {
+	options = append(options, kgo.SeedBrokers(c.Brokers...), kgo.ClientID("headgate"), kgo.DefaultProduceTopic(c.Topic), kgo.DialTLSConfig(c.TLS),
+		kgo.ProducerBatchCompression(c.Compression))
+	if c.SASL != nil {
+		options = append(options, kgo.SASL(c.SASL))
+	}
+	return kgo.NewClient(options...)
 }
 
 // Stream is a quota.Listener.
@@ -56,15 +67,7 @@ type Stream struct {
 
 // Open does not wait for the brokers, so a node starts while they are down.
 func Open(config Config) (*Stream, error) {
-	options := []kgo.Opt{
-		kgo.SeedBrokers(config.Brokers...), kgo.ClientID("headgate"), kgo.DefaultProduceTopic(config.Topic), kgo.DialTLSConfig(config.TLS),
-		kgo.MaxBufferedRecords(maxBufferedRecords), kgo.MaxBufferedBytes(maxBufferedBytes), kgo.RecordDeliveryTimeout(deliveryTimeout),
-		kgo.ProducerBatchCompression(config.Compression),
-	}
-	if config.SASL != nil {
-		options = append(options, kgo.SASL(config.SASL))
-	}
-	client, err := kgo.NewClient(options...)
+	client, err := config.newClient(kgo.MaxBufferedRecords(maxBufferedRecords), kgo.MaxBufferedBytes(maxBufferedBytes), kgo.RecordDeliveryTimeout(deliveryTimeout))
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +83,7 @@ func Open(config Config) (*Stream, error) {
 
 // Decided implements quota.Listener.
 func (s *Stream) Decided(outcome *quota.Outcome) {
-	if allowed := outcome.Decision.Allowed; allowed && !s.config.Allowed || !allowed && !s.config.Rejected {
+	if allowed := outcome.Decision.Allowed; outcome.HandedOff || allowed && !s.config.Allowed || !allowed && !s.config.Rejected {
 		return
 	}
 	select {
@@ -119,7 +122,7 @@ func (s *Stream) drain(ctx context.Context, lane chan *quota.Outcome) {
 }
 
 func (s *Stream) produce(outcome *quota.Outcome) {
-	value, err := encode(outcome)
+	value, err := encode(secret.NewID("dec"), outcome)
 	if err != nil {
 		s.sent(nil, err)
 		return

@@ -92,6 +92,9 @@ func (c *Claim) Remaining(verdict *Verdict) int64 {
 // Leaves reports whether a reset of the claim is for its visitor alone.
 func (c *Claim) Leaves() bool { return c.Rule.Traits().HasVisitors && c.Other != ID{} }
 
+// IsRecord reports whether the claim has no rule, and only names an idempotency record for a reset.
+func (c *Claim) IsRecord() bool { return c.Rule.Algorithm == 0 }
+
 // FailurePolicy says how a check is decided while Redis does not answer.
 type FailurePolicy uint8
 

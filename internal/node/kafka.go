@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
@@ -14,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/headgate-quota/headgate/internal/kafka"
+	"github.com/headgate-quota/headgate/internal/quota"
 )
 
 // KafkaSettings are embedded in Settings.
@@ -27,6 +30,9 @@ type KafkaSettings struct {
 	KafkaSASL        string   `placeholder:"MECHANISM" help:"Log in with plain, scram-sha-256 or scram-sha-512."`
 	KafkaUsername    string   `help:"The SASL user."`
 	KafkaPassword    string   `help:"The SASL password."`
+
+	KafkaHandoffTimeout time.Duration `default:"150ms" help:"How long a check of a plan with handoff waits for the brokers. Keep it below your callers' timeouts."`
+	KafkaHandoffWaiters int           `default:"10000" help:"Most checks that wait for the brokers at once, on each node. One tenant can take half."`
 }
 
 func (n *Node) openKafka(context.Context) error {
@@ -44,7 +50,7 @@ func (n *Node) openKafka(context.Context) error {
 	config.Compression, compressionErr = s.compression()
 	config.TLS, tlsErr = s.tls()
 	config.SASL, saslErr = s.sasl()
-	err := errors.Join(oneOf("KAFKA_DECISIONS", s.KafkaDecisions, "allowed", "rejected", "all"), compressionErr, tlsErr, saslErr)
+	err := errors.Join(oneOf("KAFKA_DECISIONS", s.KafkaDecisions, "allowed", "rejected", "all"), compressionErr, tlsErr, saslErr, s.validateHandoff())
 	if err != nil {
 		return err
 	}
@@ -53,6 +59,30 @@ func (n *Node) openKafka(context.Context) error {
 	}
 	n.listeners = append(n.listeners, n.stream)
 	n.onClose(n.stream.Close)
+	return n.openCourier(config)
+}
+
+func (n *Node) openCourier(config kafka.Config) error {
+	courier, err := kafka.OpenCourier(config, n.config.KafkaHandoffWaiters)
+	if err != nil {
+		return wrong("KAFKA_BROKERS", err)
+	}
+	n.courier, n.services.Catalog.CanHandOff = courier, true
+	n.onClose(courier.Close)
+	return nil
+}
+
+func (n *Node) handoffs() quota.Handoffs {
+	return quota.Handoffs{Courier: n.courier, Timeout: n.config.KafkaHandoffTimeout, Places: n.config.KafkaHandoffWaiters, Logger: n.config.Logger}
+}
+
+func (s *KafkaSettings) validateHandoff() error {
+	switch {
+	case s.KafkaHandoffTimeout < time.Millisecond || s.KafkaHandoffTimeout > quota.MaxHandoffTimeout:
+		return wrong("KAFKA_HANDOFF_TIMEOUT", fmt.Errorf("must be from 1ms to %v, not %v", quota.MaxHandoffTimeout, s.KafkaHandoffTimeout))
+	case s.KafkaHandoffWaiters < 1:
+		return wrong("KAFKA_HANDOFF_WAITERS", fmt.Errorf("must be at least 1, not %d", s.KafkaHandoffWaiters))
+	}
 	return nil
 }
 

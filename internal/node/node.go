@@ -47,6 +47,7 @@ type Node struct {
 	listeners []quota.Listener
 	onSignUp  func(tx *gorm.DB, tenantID string) error
 	stream    *kafka.Stream
+	courier   quota.Courier
 	// Either memory is set, or redis and fallback.
 	memory   *memstore.Store
 	redis    *redisstore.Store
@@ -88,6 +89,8 @@ func (n *Node) openCatalog(ctx context.Context) (err error) {
 
 func (n *Node) openQuota(context.Context) error {
 	n.services.Quota = quota.NewService(n.services.Counters, n.services.Ceilings, n.services.Now, n.listeners...)
+	n.services.Quota.HandOffThrough(n.handoffs())
+	n.onClose(n.services.Quota.Close)
 	return nil
 }
 

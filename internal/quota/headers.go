@@ -13,7 +13,7 @@ import (
 func (d *Decision) AddHeaders(header http.Header, now time.Time) {
 	if d.RetryAfterMs > 0 {
 		header["Retry-After"] = []string{itoa(ceilSeconds(d.RetryAfterMs))}
-	} else if d.Reason == StoreUnavailable {
+	} else if d.Reason == StoreUnavailable || d.Reason == HandoffFailed {
 		header["Retry-After"] = []string{"1"}
 	}
 	if d.policy == nil {

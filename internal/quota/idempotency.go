@@ -26,6 +26,8 @@ type replayMemo struct {
 	Ticket      string         `json:"ticket,omitzero"`
 	// Record is what the answer to a record shows beside that.
 	Record *recordMemo `json:"record,omitzero"`
+	// Handoff is set if the charge may yet be given back.
+	Handoff *handoffMemo `json:"handoff,omitzero"`
 }
 
 type recordMemo struct {
@@ -44,7 +46,7 @@ func (a *attempt) askForReplay() error {
 		return err
 	}
 	a.fingerprint = a.caller.Counters.ID(r.User, r.IP.String(), r.Method, fmt.Sprintf("%#v", r.Endpoint), string(amounts))
-	memo, err := json.Marshal(replayMemo{a.fingerprint, a.caller.PlanName, trimmed(a.selection), a.ticket, a.recordMemo()})
+	memo, err := json.Marshal(replayMemo{a.fingerprint, a.caller.PlanName, trimmed(a.selection), a.ticket, a.recordMemo(), a.handoffMemo()})
 	a.work.Idempotency = &limiter.Idempotency{ID: a.caller.Counters.ID("idempotency key", r.idempotencyKey), TTL: idempotencyLife, Memo: memo}
 	if r.record {
 		a.work.Idempotency.ID, a.work.Idempotency.TTL = a.caller.Counters.ID("record", r.idempotencyKey), recordIdempotencyLife
@@ -104,7 +106,7 @@ func (a *attempt) replay() (*Decision, error) {
 	if memo.Record != nil {
 		memo.Record.restore(a, &memo.Selection)
 	}
-	a.selection, a.ticket = memo.Selection, memo.Ticket
+	a.selection, a.ticket, a.replayOf = memo.Selection, memo.Ticket, memo.Handoff
 	d := a.decide()
 	d.Plan, d.Replayed = memo.Plan, true
 	return d, nil

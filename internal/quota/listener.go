@@ -35,6 +35,8 @@ type Outcome struct {
 	Verdicts []limiter.Verdict
 	// InForce has the bans that the check has met or begun.
 	InForce []Ban
+	// HandedOff says that the Courier has the check's record.
+	HandedOff bool
 }
 
 // Charged is what the check took from its i-th rule.
@@ -79,15 +81,19 @@ type RuleAdjustment struct {
 }
 
 func (s *Service) announce(a *attempt, decision *Decision) {
-	if a.request.dryRun {
+	if a.request.dryRun || decision.Replayed {
 		return
 	}
-	a.outcome = Outcome{
-		Holder: &a.caller.Holder, At: a.at, Request: &a.request.Request, Decision: decision, Exempt: a.exempt,
-		Selection: &a.selection, Verdicts: a.verdicts(), InForce: a.bans,
-	}
+	a.outcome = a.outcomeOf(decision)
 	for _, listener := range s.listeners {
 		listener.Decided(&a.outcome)
+	}
+}
+
+func (a *attempt) outcomeOf(decision *Decision) Outcome {
+	return Outcome{
+		Holder: &a.caller.Holder, At: a.at, Request: &a.request.Request, Decision: decision, Exempt: a.exempt,
+		Selection: &a.selection, Verdicts: a.verdicts(), InForce: a.bans, HandedOff: a.handoff != nil && decision.Allowed,
 	}
 }
 

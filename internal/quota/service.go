@@ -2,6 +2,7 @@
 package quota
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -23,6 +24,7 @@ type Service struct {
 	ceilings  *ceiling.Guard
 	now       func() time.Time
 	listeners []Listener
+	handoffs  *handoffs
 }
 
 // NewService returns a service that counts in counters.
@@ -46,11 +48,19 @@ type attempt struct {
 	bans            []Ban
 	// fingerprint is set with an idempotency key.
 	fingerprint limiter.ID
-	outcome     Outcome
+	// handoff is set for a check that must wait for its record, and replayOf if it repeats such a check.
+	handoff  *handoff
+	replayOf *handoffMemo
+	outcome  Outcome
 }
 
 // Check decides one check. A rejection is a Decision, not an error.
 func (s *Service) Check(ctx context.Context, caller catalog.Caller, check *Check) (*Decision, error) {
+	if caller.Plan.HandsOff() {
+		answers := make([]Answer, 1)
+		err := s.Batch(ctx, caller, []Check{*check}, answers)
+		return answers[0].Decision, cmp.Or(err, answers[0].Err)
+	}
 	a, err := s.attempt(ctx, caller, check)
 	if err != nil {
 		return nil, err
@@ -93,6 +103,10 @@ func (s *Service) Batch(ctx context.Context, caller catalog.Caller, checks []Che
 			work = append(work, &attempts[i].work)
 		}
 	}
+	if caller.Plan.HandsOff() {
+		s.decideAndHandOff(ctx, use, work, attempts, answers)
+		return nil
+	}
 	s.decide(ctx, use, work...)
 	for i, a := range attempts {
 		if answers[i].Err == nil {
@@ -119,6 +133,9 @@ func (s *Service) prepare(caller catalog.Caller, check *Check, now time.Time) (*
 	a.work = limiter.Check{Owner: caller.Counters, Claims: a.selection.Work(), DryRun: a.request.dryRun, OnFailure: caller.Plan.OnStoreFailure()}
 	if a.request.dryRun {
 		return a, nil
+	}
+	if s.handsOff(a) {
+		a.handoff = &handoff{}
 	}
 	a.tracksUnsettled = a.request.reserve && s.tracksUnsettled(caller.TenantID)
 	if err := a.askForTicket(); err != nil {
@@ -147,6 +164,14 @@ func (a *attempt) needsStore() bool {
 }
 
 func (s *Service) conclude(a *attempt) (*Decision, error) {
+	decision, err := a.judge()
+	if err == nil {
+		s.announce(a, decision)
+	}
+	return decision, err
+}
+
+func (a *attempt) judge() (*Decision, error) {
 	switch {
 	case a.work.Err != nil && !a.storeUnavailable():
 		return nil, a.work.Err
@@ -154,9 +179,7 @@ func (s *Service) conclude(a *attempt) (*Decision, error) {
 		return a.replay()
 	}
 	a.applyBans()
-	decision := a.decide()
-	s.announce(a, decision)
-	return decision, nil
+	return a.decide(), nil
 }
 
 // storeUnavailable becomes a decision, not an error. ErrUnavailable gets this far only from a plan whose

@@ -227,8 +227,8 @@ func (f *Fallback) Settle(ctx context.Context, settlement limiter.Settlement) (b
 // Reset implements limiter.Store.
 func (f *Fallback) Reset(ctx context.Context, owner limiter.Owner, claims []limiter.Claim) error {
 	if err := f.Store.Reset(ctx, owner, claims); err != nil {
-		// A visitor who leaves during an outage frees a seat in this node's own room.
-		f.resetOwn(ctx, owner, slices.DeleteFunc(slices.Clone(claims), func(c limiter.Claim) bool { return !c.Leaves() }))
+		// A visitor who leaves during an outage frees a seat in this node's own room. A record may be its own too.
+		f.resetOwn(ctx, owner, slices.DeleteFunc(slices.Clone(claims), func(c limiter.Claim) bool { return !c.Leaves() && !c.IsRecord() }))
 		return err
 	}
 	for _, claim := range claims {

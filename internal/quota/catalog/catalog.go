@@ -15,6 +15,9 @@ import (
 // Store edits the catalog. An edit is live on this node when it returns, and on the others at their
 // next poll.
 type Store struct {
+	// CanHandOff lets plans with handoff be saved. It must be set before the first edit.
+	CanHandOff bool
+
 	db       *database.DB
 	cache    *Cache
 	ceilings Ceilings

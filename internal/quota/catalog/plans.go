@@ -77,6 +77,9 @@ func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, resto
 	if err != nil {
 		return saved, false, err
 	}
+	if compiled.HandsOff() && !s.CanHandOff {
+		return saved, false, fault.At("/handoff", "handoff needs Kafka, and this server has none; its operator must set HEADGATE_KAFKA_BROKERS")
+	}
 	text, err := wire.Encode(spec)
 	if err != nil {
 		return saved, false, err

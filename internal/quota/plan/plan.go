@@ -14,6 +14,7 @@ type Plan struct {
 	rules       []*rule
 	onFailure   limiter.FailurePolicy
 	attrs       attrSpellings
+	handoff     bool
 	// steps is the most that matching one check can take.
 	steps int
 }
@@ -22,6 +23,9 @@ var failurePolicies = map[string]limiter.FailurePolicy{"allow": limiter.Allow, "
 
 // OnStoreFailure says how the plan's checks are decided while Redis is down.
 func (p *Plan) OnStoreFailure() limiter.FailurePolicy { return p.onFailure }
+
+// HandsOff reports whether an allowed check must wait until the queue has its record.
+func (p *Plan) HandsOff() bool { return p.handoff }
 
 // CanWait reports whether any rule may allow a check with a wait.
 func (p *Plan) CanWait() bool {
@@ -42,6 +46,7 @@ func Compile(spec Spec) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{allow: allow, deny: deny, onFailure: failurePolicies[spec.OnStoreFailure], attrs: spellingsIn(&spec)}
+	p.handoff = spec.Handoff != nil && *spec.Handoff
 	for i := range spec.Rules {
 		if err := p.addRule(i, &spec.Rules[i]); err != nil {
 			return nil, err
