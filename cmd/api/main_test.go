@@ -27,6 +27,9 @@ func TestMain(m *testing.M) {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		os.Exit(1)
 	}()
+	if folder := os.Getenv(asBroker); folder != "" {
+		runBroker(folder)
+	}
 	main()
 }
 

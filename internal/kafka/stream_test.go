@@ -32,7 +32,7 @@ const (
 
 func TestMain(m *testing.M) { testserver.Main(m) }
 
-func startBroker(t *testing.T, options ...kfake.Opt) *kfake.Cluster {
+func startBroker(t testing.TB, options ...kfake.Opt) *kfake.Cluster {
 	broker, err := kfake.NewCluster(append(options, kfake.NumBrokers(1), kfake.SeedTopics(3, topic))...)
 	require.NoError(t, err)
 	t.Cleanup(broker.Close)
