@@ -3,6 +3,7 @@ package kafka_test
 import (
 	"log/slog"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
@@ -96,6 +98,27 @@ func TestHandoffOfABatchWaitsOnce(t *testing.T) {
 		"decisions.2.allowed": true, "decisions.#(reason==\"handoff_failed\")#|#": 500}`)
 	assert.Less(t, time.Since(started), 10*timeout)
 	awaitUsed(t, key.Caller, "[500]")
+}
+
+func TestHandoffToAFrozenBrokerTimesOutAndFreesItsPlaces(t *testing.T) {
+	t.Parallel()
+	broker, thawed := startBroker(t), make(chan struct{})
+	thaw := sync.OnceFunc(func() { close(thawed) })
+	defer thaw()
+	broker.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		<-thawed
+		return nil, nil, false
+	})
+	api := apitest.Start(t, streamingTo(broker, "allowed"), apitest.Setting(func(s *node.Settings) { s.KafkaHandoffWaiters = 2 }))
+	key := api.SignUp(t).KeyOn(tenAnHour)
+	for range 3 {
+		key.Check(order).Is(503).Has(failed)
+	}
+	assert.Contains(t, api.Log.String(), "HEADGATE_KAFKA_HANDOFF_TIMEOUT")
+	awaitUsed(t, key.Caller, "[0]")
+	thaw()
+	apitest.Eventually(t, "the order passes", func() bool { return key.Check(order).Status == 200 })
+	awaitUsed(t, key.Caller, "[1]")
 }
 
 func TestNoWayInTakesAFailedHandoffForPermission(t *testing.T) {
