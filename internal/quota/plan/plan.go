@@ -17,6 +17,8 @@ type Plan struct {
 	handoff     bool
 	// steps is the most that matching one check can take.
 	steps int
+	// timed says that some match has a schedule.
+	timed bool
 }
 
 var failurePolicies = map[string]limiter.FailurePolicy{"allow": limiter.Allow, "deny": limiter.Deny}
@@ -53,6 +55,7 @@ func Compile(spec Spec) (*Plan, error) {
 		}
 	}
 	p.steps = p.worstSteps()
+	p.timed = allow.isTimed() || deny.isTimed() || slices.ContainsFunc(p.rules, func(r *rule) bool { return r.timed })
 	return p, nil
 }
 
