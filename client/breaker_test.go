@@ -122,6 +122,7 @@ func TestAProbeThatIsGivenUpDoesNotCloseItsBreaker(t *testing.T) {
 		app{headgate: f.Client, handle: func(context.Context) { leave() }}.plain().
 			ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil))
 		leave()
+		apitest.Eventually(t, "another probe may go", func() bool { return f.check(client.Check{DryRun: true}).Allowed })
 		assert.Equal(t, client.HalfOpen, f.state())
 	}
 }

@@ -76,20 +76,14 @@ func (d *Decision) isProbe() bool {
 	return slices.ContainsFunc(d.Rules, func(rule RuleDecision) bool { return rule.State == HalfOpen && rule.Allowed })
 }
 
-// holdsNothing reports whether only breakers would hear of a settlement.
-func (d *Decision) holdsNothing(check *Check) bool { return d.SlotTTL == 0 && !check.Reserve }
-
-// giveUp ends the ticket of a request that never ran. Breakers would take that for a success, so the ticket is
-// left to run out unless it has something to give back.
+// giveUp ends the ticket of a request that never ran.
 func (c *Client) giveUp(ctx context.Context, decision Decision, check *Check) {
-	if !decision.holdsNothing(check) {
-		c.release(ctx, decision, Report{Amounts: check.refund()})
-	}
+	c.release(ctx, decision, Report{Amounts: check.refund(), Abandoned: decision.hasBreaker()})
 }
 
-// finish ends the ticket of a request that ran. A probe that was given up must not close its breaker, so it too runs out.
-func (c *Client) finish(ctx context.Context, decision Decision, check *Check, call *Call) {
-	if report, conclusive := call.report(); conclusive || !decision.isProbe() || !decision.holdsNothing(check) {
-		c.release(ctx, decision, report)
-	}
+// finish ends the ticket of a request that ran. A probe that was given up must not close its breaker.
+func (c *Client) finish(ctx context.Context, decision Decision, call *Call) {
+	report, conclusive := call.report()
+	report.Abandoned = !conclusive && decision.isProbe()
+	c.release(ctx, decision, report)
 }

@@ -25,6 +25,8 @@ type amountsJSON struct {
 type Report struct {
 	Amounts
 	Failed bool `json:"failed,omitzero"`
+	// Abandoned is for a request that never ran, or was given up. Breakers count it neither way.
+	Abandoned bool `json:"abandoned,omitzero"`
 	// Latency is left out if it is zero, and the call then is not slow.
 	Latency time.Duration `json:"-"`
 }

@@ -109,5 +109,5 @@ func TestSpanThatHasEndedDrawsAWarning(t *testing.T) {
 	const ended, open = `{"time": {"until": "2020-01-01T00:00:00Z"}}`, `{"time": {"from": "2020-01-01T00:00:00Z", "until": "2999-01-01T00:00:00Z"}}`
 	saved := apitest.Start(t).SignUp(t).Put("/v1/plans/p", `{"deny": [`+open+`, `+ended+`],
 		"rules": [{"name": "r", "limit": 5, "period": "1s", "overrides": [{"match": `+ended+`, "limit": 1}]}]}`)
-	warns(t, saved, "/deny/1/time/until", "ended at 2020-01-01T00:00:00Z", "/rules/0/overrides/0/match/time/until", "ended")
+	warns(t, saved, "/rules/0/overrides/0/match/time/until", "ended at 2020-01-01T00:00:00Z")
 }

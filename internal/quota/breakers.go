@@ -21,6 +21,8 @@ type Result struct {
 	Failed wire.Optional[bool] `json:"failed" swaggertype:"boolean"`
 	// Left out, it was not slow.
 	LatencyMs wire.Optional[float64] `json:"latency_ms" swaggertype:"number"`
+	// The call was never made, or was given up, so it counts neither way. If it was a probe, another may go.
+	Abandoned wire.Optional[bool] `json:"abandoned" swaggertype:"boolean"`
 }
 
 // BreakerListener is a Listener that hears of each result which may have opened or closed a breaker.
@@ -54,6 +56,9 @@ func (r *Result) reportTo(claim limiter.Claim, charge algorithm.Charge) limiter.
 	}
 	if slow := claim.Rule.Gate.Slow; slow > 0 && r.LatencyMs.Value > float64(slow)/float64(time.Millisecond) {
 		claim.Cost -= algorithm.Slow
+	}
+	if r.Abandoned.Value {
+		claim.Cost = -algorithm.Abandoned
 	}
 	if charge.Amount <= 0 {
 		claim.Cost = 0

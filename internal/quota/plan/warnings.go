@@ -54,7 +54,8 @@ func (m *Match) warn(w *wire.Warned, now time.Time, at string) {
 	if m == nil {
 		return
 	}
-	if m.Time != nil && m.Time.Until != nil && !m.Time.Until.After(now) {
+	// A deny entry is meant to end by itself.
+	if !strings.HasPrefix(at, "/deny/") && m.Time != nil && m.Time.Until != nil && !m.Time.Until.After(now) {
 		w.Warn(at+"/time/until", "this span ended at %s, so no check fits its match any more", m.Time.Until.Format(time.RFC3339))
 	}
 	for i, endpoint := range m.Endpoint {

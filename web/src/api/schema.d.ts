@@ -1334,7 +1334,7 @@ export interface components {
              */
             hold?: string;
             id: string;
-            /** @description The id of the open incident, which a muted alert may have too. */
+            /** @description The id of the open incident, which a muted alert may have too. A breaker alert shows the newest of its own. */
             incident?: string;
             key?: string;
             /**
@@ -1353,7 +1353,7 @@ export interface components {
             rule?: string;
             state: components["schemas"]["AlertState"];
             /**
-             * @description A share: of the checks that are rejected, or of a quota's limit that is used.
+             * @description A share: of the checks that are rejected, or of a quota's limit that is used. It is 0 for a breaker alert.
              * @example 0.05
              */
             threshold: number;
@@ -1395,7 +1395,7 @@ export interface components {
             remind_every?: string | null;
             rule?: string | null;
             /**
-             * @description A share from 0 to 1. Default 0.05, or 0.8 for a quota alert.
+             * @description A share from 0 to 1. Default 0.05, or 0.8 for a quota alert. A breaker alert has none.
              * @example 0.05
              */
             threshold?: number;
@@ -1403,7 +1403,7 @@ export interface components {
              * @description Default reject_rate. It cannot be changed later.
              * @enum {string}
              */
-            type?: "reject_rate" | "quota";
+            type?: "reject_rate" | "quota" | "breaker";
             /**
              * @description From 10s to 24h. Default 5m.
              * @example 5m
@@ -1422,7 +1422,7 @@ export interface components {
         /** @enum {string} */
         AlertState: "ok" | "pending" | "firing" | "muted";
         /** @enum {string} */
-        AlertType: "reject_rate" | "quota";
+        AlertType: "reject_rate" | "quota" | "breaker";
         Allowance: {
             /**
              * Format: int64
@@ -1878,12 +1878,14 @@ export interface components {
             /** @description The alert's name at the time. */
             alert: string;
             alert_id: string;
+            /** @description For a breaker alert. */
+            breaker?: components["schemas"]["IncidentBreaker"];
             /** Format: date-time */
             ended_at?: string;
             id: string;
             /**
              * Format: int64
-             * @description How many counters this incident stands for, once a quota alert has had its hour's share of incidents.
+             * @description How many counters this incident stands for, once a quota or breaker alert has had its hour's share of incidents.
              */
             overflow?: number;
             quota?: components["schemas"]["QuotaUse"];
@@ -1891,7 +1893,7 @@ export interface components {
             /** Format: date-time */
             started_at: string;
             state: components["schemas"]["IncidentState"];
-            /** @description Whose quota it is, such as "user=42". Left out for a rule with one counter. */
+            /** @description Whose quota or breaker it is, such as "user=42". Left out for a rule with one counter. */
             subject?: string;
             threshold: number;
             top_rules?: components["schemas"]["RuleRejections"][];
@@ -1899,6 +1901,12 @@ export interface components {
             type: components["schemas"]["AlertType"];
             /** @example 5m */
             window?: string;
+        };
+        IncidentBreaker: {
+            /** @description Empty for a breaker that all owners share. */
+            owner: string;
+            plan: string;
+            rule: string;
         };
         IncidentEvent: {
             /** Format: date-time */
@@ -2889,6 +2897,8 @@ export interface components {
             settled: boolean;
         };
         Settlement: {
+            /** @description The call was never made, or was given up, so it counts neither way. If it was a probe, another may go. */
+            abandoned?: boolean;
             /**
              * Format: int64
              * @description In a check the default is 1, and 0 is decided as 1 but charges nothing.
@@ -3025,6 +3035,8 @@ export interface components {
             name: string;
         };
         TimedCheck: {
+            /** @description The call was never made, or was given up, so it counts neither way. If it was a probe, another may go. */
+            abandoned?: boolean;
             /**
              * Format: date-time
              * @description Default: the time of the check before, or now for the first.
@@ -3834,6 +3846,8 @@ export interface operations {
             /** @description Denied, or the key is disabled */
             403: {
                 headers: {
+                    /** @description Seconds, rounded up */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3861,7 +3875,7 @@ export interface operations {
                     "application/json": components["schemas"]["Decision"];
                 };
             };
-            /** @description The counter store is down and the plan says deny; or a problem */
+            /** @description The counter store is down and the plan says deny, or the hand-off failed; or a problem */
             503: {
                 headers: {
                     [name: string]: unknown;
