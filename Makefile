@@ -33,7 +33,7 @@ RACE := -race -gcflags=modernc.org/...=-race=false -gcflags=golang.org/x/crypto/
 
 GENERATE_API = scripts/generate-api.sh $(SWAG) $(SWAGGER_UI_MODULE)
 
-.PHONY: help build build-e2e dist test test-quick test-go test-ui lint lint-go lint-ui format generate generate-api generate-ui check-generated bench prerequisites tools
+.PHONY: help build build-e2e dist test test-quick test-go test-ui lint lint-go lint-ui lint-lua format generate generate-api generate-ui check-generated bench prerequisites tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -61,7 +61,11 @@ test-ui: build-e2e $(NODE_MODULES) ## Run the browser tests
 	@scripts/require-programs.sh chromium curl redis-server initdb
 	$(NPM) test
 
-lint: lint-go lint-ui ## Run all linters
+lint: lint-go lint-ui lint-lua ## Run all linters
+
+lint-lua: ## Run luacheck on the module for nginx and the plug-in for Kong
+	@scripts/require-programs.sh luacheck
+	luacheck --quiet --no-color --std ngx_lua --globals kong --max-line-length 140 -- deploy/lua internal/gatewaytest/testdata
 
 lint-ui: $(NODE_MODULES) ## Check the UI's types, and run ESLint and Prettier on it and its tests
 	$(NPM) typecheck

@@ -72,18 +72,14 @@ func (d *Decision) hasBreaker() bool {
 	return slices.ContainsFunc(d.Rules, func(rule RuleDecision) bool { return rule.State != "" })
 }
 
-func (d *Decision) isProbe() bool {
-	return slices.ContainsFunc(d.Rules, func(rule RuleDecision) bool { return rule.State == HalfOpen && rule.Allowed })
-}
-
 // giveUp ends the ticket of a request that never ran.
 func (c *Client) giveUp(ctx context.Context, decision Decision, check *Check) {
 	c.release(ctx, decision, Report{Amounts: check.refund(), Abandoned: decision.hasBreaker()})
 }
 
-// finish ends the ticket of a request that ran. A probe that was given up must not close its breaker.
+// finish ends the ticket of a request that ran. One that was given up counts only if it was slow by then.
 func (c *Client) finish(ctx context.Context, decision Decision, call *Call) {
 	report, conclusive := call.report()
-	report.Abandoned = !conclusive && decision.isProbe()
+	report.Abandoned = !conclusive && call.watched
 	c.release(ctx, decision, report)
 }

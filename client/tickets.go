@@ -25,7 +25,7 @@ type amountsJSON struct {
 type Report struct {
 	Amounts
 	Failed bool `json:"failed,omitzero"`
-	// Abandoned is for a request that never ran, or was given up. Breakers count it neither way.
+	// Abandoned is for a request that never ran, or was given up. Breakers count it only if it had failed or was slow.
 	Abandoned bool `json:"abandoned,omitzero"`
 	// Latency is left out if it is zero, and the call then is not slow.
 	Latency time.Duration `json:"-"`

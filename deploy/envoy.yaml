@@ -34,6 +34,15 @@ static_resources:
                             filter: envoy.filters.http.ratelimit
                             path: [{key: reason}]
                             value: {string_match: {safe_regex: {regex: denied|disabled}}}
+                    # This one is no fault of the client's.
+                    - status_code: 503
+                      filter:
+                        metadata_filter:
+                          match_if_key_not_found: false
+                          matcher:
+                            filter: envoy.filters.http.ratelimit
+                            path: [{key: reason}]
+                            value: {string_match: {exact: handoff_failed}}
                 route_config:
                   virtual_hosts:
                     - name: app

@@ -37,6 +37,15 @@ spec:
                         filter: envoy.filters.http.ratelimit
                         path: [{key: reason}]
                         value: {string_match: {safe_regex: {regex: denied|disabled}}}
+                # This one is no fault of the client's.
+                - status_code: 503
+                  filter:
+                    metadata_filter:
+                      match_if_key_not_found: false
+                      matcher:
+                        filter: envoy.filters.http.ratelimit
+                        path: [{key: reason}]
+                        value: {string_match: {exact: handoff_failed}}
 
     # The client's headers are removed first of all. Any later, this would remove the user that authentication has set.
     - applyTo: HTTP_FILTER

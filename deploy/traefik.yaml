@@ -59,10 +59,10 @@ http:
         trustForwardHeader: false
         maxResponseBodySize: 1048576
         # No other header of the request is passed on, so the client can choose no cost or attr.
-        authRequestHeaders: [X-Headgate-Key, X-Headgate-User, X-Headgate-Max-Wait, X-Headgate-Allow-Origin]
+        authRequestHeaders: [Accept, X-Headgate-Key, X-Headgate-User, X-Headgate-Max-Wait, X-Headgate-Allow-Origin]
         # The app gets these headers from Headgate's answer or not at all, so it never sees the key or the client's attrs.
         # Names with an underscore are among them, because many apps read X_Headgate_User as X-Headgate-User.
-        authResponseHeadersRegex: (?i)^x-headgate-(key|tenant|cost|attr-.*|max-wait|allow-origin|only|owner|plan|ticket)$|_
+        authResponseHeadersRegex: (?i)^x-headgate-(key|tenant|cost|units|attr-.*|settles|reserve|max-wait|allow-origin|only|owner|plan|ticket)$|_
 
   services:
     app:

@@ -16,6 +16,7 @@ chromium      chromium
 curl          curl
 jq            jq
 nginx         nginx-light
+nginx-lua     libnginx-mod-http-lua
 caddy         caddy
 zip           zip
 luacheck      lua-check
@@ -24,6 +25,11 @@ wrk           wrk
 readonly policy=/usr/sbin/policy-rc.d
 
 installed() {
+	# This is a module and no program. Other systems may have built it into nginx.
+	if [[ $1 == nginx-lua ]]; then
+		[[ -e /usr/lib/nginx/modules/ngx_http_lua_module.so || $(nginx -V 2>&1) == *lua* ]]
+		return
+	fi
 	# Debian keeps PostgreSQL's server programs off the PATH, and /usr/sbin is only on root's.
 	command -v "$1" >/dev/null || [[ $1 == pgbouncer && -x /usr/sbin/$1 ]] || compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null
 }

@@ -47,6 +47,11 @@ func (d *demoCommand) show(ctx context.Context, running *node.Node) error {
 	if err != nil {
 		return err
 	}
+	shop, err := samples.OpenShop()
+	if err != nil {
+		return err
+	}
+	defer shop.Close()
 	traffic := background.NewGroup()
 	defer traffic.Stop()
 	traffic.Go(samples.Run)
@@ -58,8 +63,11 @@ Generated traffic is flowing through the sample plans: watch it at %[1]s/?range=
 To add a check of your own:
   curl %[1]s/v1/check -H 'Authorization: Bearer %[4]s' -d '{"user": "user-1042"}'
 
+A sale is on, with a queue. To see its waiting page, open %[5]s in a browser.
+The prepaid owner customer-104 is spending a grant of $50.
+
 Ctrl-C stops the demo and deletes its data.
-`, url, demo.Email, samples.Password, samples.SampleKey)
+`, url, demo.Email, samples.Password, samples.SampleKey, shop.URL)
 
 	var timeIsUp <-chan time.Time
 	if d.For > 0 {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"net/http"
 	"os"
 	"regexp"
 	"syscall"
@@ -33,8 +34,11 @@ func TestDemoShowsTrafficAndLeavesNothing(t *testing.T) {
 	member := api.As(t, login.Is(200).Text("token"))
 
 	api.As(t, greeting[4]).Check(`{"user": "user-1042"}`).Is(200)
-	member.Get("/v1/owners").Has(`{"items.#": 3}`)
-	for _, plan := range member.Get("/v1/plans").Has(`{"items.#": 4}`).At("items.#.name").Array() {
+	member.Get("/v1/owners/customer-101").Is(200)
+	apitest.Eventually(t, "the grant is being spent", func() bool { return member.Get("/v1/owners/customer-104/grants").At("items.0.used").Int() > 0 })
+	apitest.Eventually(t, "the sale has a queue", func() bool { return member.Get("/v1/usage?plan=sale").At("rejected").Int() > 0 })
+	assert.Contains(t, browse(t, regexp.MustCompile(`waiting page, open (\S+)`).FindStringSubmatch(printed.String())[1]), "Your place in line")
+	for _, plan := range member.Get("/v1/plans").Has(`{"items.#": 6}`).At("items.#.name").Array() {
 		apitest.Eventually(t, plan.Str+" has traffic", func() bool { return member.Get("/v1/usage?plan="+plan.Str).At("allowed").Int() > 1 })
 	}
 	apitest.Eventually(t, "an alert fires", func() bool { return member.Get("/v1/incidents").At("items.#").Int() > 0 })
@@ -58,6 +62,18 @@ func TestDemoEndsByItself(t *testing.T) {
 	require.Error(t, err)
 	assert.Contains(t, string(output), "--listen 8080")
 	assert.Empty(t, entriesOf(t, temporary))
+}
+
+func browse(t *testing.T, url string) string {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	require.NoError(t, err)
+	request.Header.Set("Accept", "text/html")
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return string(page)
 }
 
 func entriesOf(t *testing.T, folder string) []os.DirEntry {

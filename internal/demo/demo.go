@@ -21,7 +21,10 @@ type Demo struct {
 	// SampleKey is an API key on the standard plan that no generated traffic uses.
 	SampleKey string
 	sources   []source
+	sale      caller
 }
+
+const prepaidOwner = "customer-104"
 
 type object = map[string]any
 
@@ -41,6 +44,7 @@ var sampleKeys = []sampleKey{
 	{"Sign-in form", "login", "accounts", []habit{{2, signIn}, {1.5, passwordGuess}}},
 	{"Support assistant", "llm", "customer-101", []habit{{0.5, completion}}},
 	{"Document summaries", "llm", "customer-103", []habit{{1.2, completion}}},
+	{"Coding agent", "prepaid-llm", prepaidOwner, []habit{{0.8, prepaidCompletion}}},
 }
 
 var sampleOwners = map[string]object{
@@ -64,7 +68,7 @@ func Seed(ctx context.Context, url string) (*Demo, error) {
 		return nil, err
 	}
 	admin := caller{url, session.Token}
-	for _, step := range []func(context.Context, caller) error{addPlans, d.addKeys, addOwners, addAlerts} {
+	for _, step := range []func(context.Context, caller) error{addPlans, d.addKeys, addOwners, addGrant, addAlerts, d.addSale} {
 		if err := step(ctx, admin); err != nil {
 			return nil, fmt.Errorf("making the samples: %w", err)
 		}
@@ -111,6 +115,12 @@ func addOwners(ctx context.Context, admin caller) error {
 		}
 	}
 	return nil
+}
+
+// addGrant gives $50, in the plan's millionths of a dollar. The traffic takes about two hours to spend it.
+func addGrant(ctx context.Context, admin caller) error {
+	grant := object{"rule": "spend", "amount": 50_000_000, "note": "Top-up of $50"}
+	return admin.call(ctx, http.MethodPost, "/v1/owners/"+prepaidOwner+"/grants", grant, nil)
 }
 
 func addAlerts(ctx context.Context, admin caller) error {

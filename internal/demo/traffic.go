@@ -33,19 +33,24 @@ func (d *Demo) Run(ctx context.Context) {
 	for _, s := range d.sources {
 		running.Go(func() { s.run(ctx) })
 	}
+	for range saleCrowd {
+		running.Go(func() { d.shop(ctx) })
+	}
 	running.Wait()
 	client.CloseIdleConnections()
 }
 
 func (s source) run(ctx context.Context) {
-	for {
+	for ctx.Err() == nil {
 		s.send(ctx, s.visit())
-		pause := time.Duration(rand.ExpFloat64() / (s.rate * tide(time.Now())) * float64(time.Second))
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return
-		}
+		pause(ctx, time.Duration(rand.ExpFloat64()/(s.rate*tide(time.Now()))*float64(time.Second)))
+	}
+}
+
+func pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
 	}
 }
 

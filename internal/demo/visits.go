@@ -85,3 +85,10 @@ func completion() visit {
 	check["reserve"], check["units"], check["attrs"] = true, object{"tokens": estimate}, object{"model": oneOf("small", "small", "large")}
 	return visit{checks: []object{check}, settlement: object{"units": object{"tokens": estimate/2 + rand.IntN(estimate)}}}
 }
+
+func prepaidCompletion() visit {
+	input := 200 + skewed(3000)
+	check := requesting(object{"reserve": true, "units": object{"input": input, "output": 1000}}, http.MethodPost, "/chat")
+	check["attrs"] = object{"model": oneOf("small", "small", "small", "small", "medium", "medium", "medium", "large")}
+	return visit{checks: []object{check}, settlement: object{"units": object{"input": input, "output": 50 + skewed(900)}}}
+}

@@ -74,6 +74,8 @@ func (s *service) charge(ctx context.Context, caller catalog.Caller, request *rl
 	case record:
 		return s.record(ctx, caller, check)
 	}
+	// Envoy never says how a request went, but the app may: it gets the ticket.
+	check.Unreported = !slices.Contains(metadata.ValueFromIncomingContext(ctx, "x-headgate-settles"), "true")
 	return s.Quota.Check(ctx, caller, check)
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strconv"
 	"testing"
+	"time"
 )
 
 // appOrigin is the origin that the sample app's own CORS policy allows.
@@ -27,6 +28,8 @@ func startApp(t *testing.T) string {
 			echoAfterUpgrade(w)
 		case r.URL.Path == "/events":
 			streamOneEvent(w, r)
+		case r.URL.Path == "/silent":
+			<-r.Context().Done()
 		default:
 			describeRequest(w, r)
 		}
@@ -35,12 +38,16 @@ func startApp(t *testing.T) string {
 	return app.Listener.Addr().String()
 }
 
-// describeRequest answers with the status in the query, if there is one.
+// describeRequest answers with the status and the units in the query, and after its delay.
 func describeRequest(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	w.Header()["Set-Cookie"] = []string{"session=1", "theme=dark"}
 	w.Header().Set("Access-Control-Allow-Origin", appOrigin)
 	w.Header().Set("X-RateLimit-Limit", "5000")
+	w.Header()["X-Headgate-Units"] = r.URL.Query()["units"]
+	if delay, err := time.ParseDuration(r.URL.Query().Get("delay")); err == nil {
+		time.Sleep(delay)
+	}
 	if status, err := strconv.Atoi(r.URL.Query().Get("status")); err == nil {
 		w.Header().Set("Retry-After", "77")
 		w.WriteHeader(status)

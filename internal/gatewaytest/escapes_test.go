@@ -38,7 +38,8 @@ func TestClientsHeadgateHeadersDoNotReachTheApp(t *testing.T) {
 		names := []string{"X-Headgate-User", "X_Headgate_User", "X-Headgate-Owner", "X-Headgate-Plan", "X-Headgate-Ticket"}
 		if !g.is(nginx) {
 			names = append(names, "X-Headgate-Attr-Tier", "x-headgate-attr-anything", "X-Headgate-Cost", "X-Headgate-Key",
-				"X-Headgate-Tenant", "X-Headgate-Max-Wait", "X-Headgate-Allow-Origin", "X-Headgate-Only")
+				"X-Headgate-Tenant", "X-Headgate-Max-Wait", "X-Headgate-Allow-Origin", "X-Headgate-Only",
+				"X-Headgate-Units", "X-Headgate-Settles", "X-Headgate-Reserve")
 		}
 		for _, name := range names {
 			got := client.sending(name, "forged").get("/")

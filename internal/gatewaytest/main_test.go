@@ -4,6 +4,7 @@ package gatewaytest_test
 import (
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,8 +25,10 @@ const (
 
 // A gateway is a file of deploy/, and the way to run it.
 type gateway struct {
-	file  string
-	serve func(testing.TB, testserver.Site) (url string)
+	file string
+	// variant tells two uses of one file apart.
+	variant string
+	serve   func(testing.TB, testserver.Site) (url string)
 	// listen is the text in the file that takes the address, and listenPrefix what stays ahead of the address.
 	listen, listenPrefix string
 	// edits are what a reader changes in the file: old and new text in turn.
@@ -40,11 +43,26 @@ var (
 	caddy = gateway{file: "Caddyfile", serve: testserver.StartCaddy, listen: ":8000", listenPrefix: "http://"}.
 		with("dial_timeout 1s", "dial_timeout 15s")
 
+	nginxLua = gateway{file: "nginx-lua.conf", serve: testserver.StartNginxWithLua, listen: "listen 8000", listenPrefix: "listen "}.
+			with("/etc/nginx/lua/?.lua", luaPath("../../deploy/lua")+";"+luaPath("testdata"))
+	kong = nginxLua.with(`require("headgate")`, `require("kong_stand_in")`).called(" as Kong")
+
 	// protecting gateways have one API key, and know the users ann, bob and abuser.
 	protecting  = []gateway{nginx, caddy, traefik}
 	nginxFiles  = []gateway{nginx, nginxSelling}
-	allGateways = []gateway{nginx, nginxSelling, caddy, traefik}
+	allGateways = []gateway{nginx, nginxSelling, caddy, traefik, nginxLua, kong}
+	settling    = []gateway{nginxLua, kong}
 )
+
+func luaPath(folder string) string {
+	absolute, _ := filepath.Abs(folder) // fails only without a working folder
+	return filepath.Join(absolute, "?.lua")
+}
+
+func (g gateway) called(variant string) gateway {
+	g.variant = variant
+	return g
+}
 
 func (g gateway) is(other gateway) bool { return g.file == other.file }
 
@@ -94,7 +112,7 @@ func (g gateway) users(t *testing.T) map[string]string {
 func onEach(t *testing.T, gateways []gateway, test func(t *testing.T, g gateway)) {
 	t.Parallel()
 	for _, g := range gateways {
-		t.Run(g.file, func(t *testing.T) {
+		t.Run(g.file+g.variant, func(t *testing.T) {
 			t.Parallel()
 			test(t, g)
 		})

@@ -38,6 +38,21 @@ func TestInternalRedirectIsChargedOnce(t *testing.T) {
 	})
 }
 
+func TestLuaModuleChargesAndSettlesAnInternalRedirectOnce(t *testing.T) {
+	t.Parallel()
+	client, key := visit(t, nginxLua.with("    location / {", `
+		location /spa/   { try_files $uri /index; }
+		location /named/ { try_files $uri @app; }
+		location @app    { proxy_pass http://127.0.0.1:3000; }
+		location / {`), `{"rules": [{"name": "slots", "algorithm": "concurrency", "limit": 99}, {"name": "r", "limit": 6, "period": "1m"}]}`)
+	for i, path := range []string{"/spa/page", "/named/page"} {
+		got := client.get(path)
+		assert.Equal(t, []string{fmt.Sprint(5 - i)}, got.header.Values("X-RateLimit-Remaining"), path)
+		assert.NotEmpty(t, got.app.Header.Get("X-Headgate-Ticket"), path)
+		awaitUsed(key, 0)
+	}
+}
+
 func TestGuidesWayToLimitAReturn(t *testing.T) {
 	onEach(t, nginxFiles, func(t *testing.T, g gateway) {
 		locations := fromGuide(t, "location = /old { try_files /.no-such-file @moved; } location @moved { return 301 /new; }")

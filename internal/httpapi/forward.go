@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -50,6 +51,10 @@ func (a *api) routeGateways(router *gin.Engine) {
 // @Param		X-Forwarded-For		header		string			false	"Its last address is the ip"
 // @Param		X-Headgate-User		header		string			false	"The user"
 // @Param		X-Headgate-Cost		header		integer			false	"The cost; default 1"
+// @Param		X-Headgate-Units	header		string			false	"The units, such as input=1200, output=400"
+// @Param		X-Headgate-Settles	header		boolean			false	"The ticket will be settled, so breakers may wait for its result"
+// @Param		X-Headgate-Reserve	header		boolean			false	"The same, and the check is a reservation"
+// @Param		Accept				header		string			false	"With text/html, a visitor whom a waiting room holds back gets a page"
 // @Param		X-Headgate-Max-Wait	header		string			false	"How long the proxy can wait: up to 55s; default 10s"
 // @Param		X-Headgate-Allow-Origin	header	string			false	"The origin whose pages may read a refusal, or *"
 // @Param		X-Headgate-Only		header		string			false	"The X-Headgate- headers that the proxy set, without that prefix; any other is a 400"
@@ -61,7 +66,8 @@ func (a *api) routeGateways(router *gin.Engine) {
 // @Failure		503					{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
 // @Header		200,204				{string}	X-Headgate-Owner	"The key's owner"
 // @Header		200,204				{string}	X-Headgate-Plan		"The key's plan"
-// @Header		200,204				{string}	X-Headgate-Ticket	"For /v1/settle, if the request took a concurrency slot"
+// @Header		200,204				{string}	X-Headgate-Ticket	"For /v1/settle, if the request has a slot, a reservation or a result to report"
+// @Header		200,204				{integer}	X-Headgate-Slot-Ttl-Ms	"The time within which to renew the ticket's slots"
 // @Header		403,429,503			{string}	X-Headgate-Reason	"The decision's reason, or the end of the problem's type"
 // @Header		429,503				{integer}	Retry-After			"Seconds, rounded up"
 // @Failure		default				{object}	Problem
@@ -79,6 +85,10 @@ func (a *api) forwardAuth(c *gin.Context) error { return a.forward(c, http.Statu
 // @Param		X-Forwarded-For		header		string			false	"Its last address is the ip"
 // @Param		X-Headgate-User		header		string			false	"The user"
 // @Param		X-Headgate-Cost		header		integer			false	"The cost; default 1"
+// @Param		X-Headgate-Units	header		string			false	"The units, such as input=1200, output=400"
+// @Param		X-Headgate-Settles	header		boolean			false	"The ticket will be settled, so breakers may wait for its result"
+// @Param		X-Headgate-Reserve	header		boolean			false	"The same, and the check is a reservation"
+// @Param		Accept				header		string			false	"With text/html, a visitor whom a waiting room holds back gets a page"
 // @Param		X-Headgate-Max-Wait	header		string			false	"How long the proxy can wait: up to 55s; default 10s"
 // @Param		X-Headgate-Allow-Origin	header	string			false	"The origin whose pages may read a refusal, or *"
 // @Param		X-Headgate-Only		header		string			false	"The X-Headgate- headers that the proxy set, without that prefix; any other is a 400"
@@ -89,8 +99,10 @@ func (a *api) forwardAuth(c *gin.Context) error { return a.forward(c, http.Statu
 // @Failure		503					{object}	quota.Decision	"The counter store is down and the plan says deny; or a problem"
 // @Header		200,204				{string}	X-Headgate-Owner	"The key's owner"
 // @Header		200,204				{string}	X-Headgate-Plan		"The key's plan"
-// @Header		200,204				{string}	X-Headgate-Ticket	"For /v1/settle, if the request took a concurrency slot"
+// @Header		200,204				{string}	X-Headgate-Ticket	"For /v1/settle, if the request has a slot, a reservation or a result to report"
+// @Header		200,204				{integer}	X-Headgate-Slot-Ttl-Ms	"The time within which to renew the ticket's slots"
 // @Header		403,503				{string}	X-Headgate-Reason	"The decision's reason, or the end of the problem's type"
+// @Header		403					{string}	X-Headgate-Page		"The waiting page, since nginx passes on no body"
 // @Header		403,503				{integer}	Retry-After			"Seconds, rounded up"
 // @Failure		default				{object}	Problem
 // @Router		/v1/forward-auth/nginx [get]
@@ -113,6 +125,9 @@ func (a *api) forward(c *gin.Context, limitedStatus int) error {
 	}
 	c.Header("X-Headgate-Reason", string(decision.Reason))
 	status := statusOfReason[decision.Reason]
+	if getsWaitingPage(c.Request.Header, decision) {
+		return a.writeWaitingPage(c, limitedStatus, decision)
+	}
 	if status == http.StatusTooManyRequests {
 		status = limitedStatus
 	}
@@ -133,6 +148,9 @@ func (a *api) writeAllowed(c *gin.Context, decision *quota.Decision) error {
 	c.Header("X-Headgate-Owner", decision.Owner)
 	c.Header("X-Headgate-Plan", decision.Plan)
 	c.Header("X-Headgate-Ticket", decision.Ticket)
+	if decision.SlotTTLMs > 0 {
+		c.Header("X-Headgate-Slot-Ttl-Ms", strconv.FormatInt(decision.SlotTTLMs, 10))
+	}
 	if prefersNoBody(c.Request.Header) {
 		decision.AddHeaders(c.Writer.Header(), a.Now())
 		return noContent(c, nil)
@@ -203,6 +221,8 @@ func afterWait(decision *quota.Decision) *quota.Decision {
 
 func (a *api) freeSlots(ctx context.Context, caller catalog.Caller, ticket string) {
 	if ticket != "" {
-		_, _ = a.Quota.Settle(ctx, caller, &quota.Settlement{Ticket: ticket}) // if it fails, the slots end with their ttl
+		// The app never saw the request, so it must not pass for a probe that succeeded.
+		unmade := &quota.Settlement{Ticket: ticket, Result: quota.Result{Abandoned: wire.Some(true)}}
+		_, _ = a.Quota.Settle(ctx, caller, unmade) // if it fails, the slots end with their ttl
 	}
 }

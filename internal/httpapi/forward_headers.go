@@ -21,6 +21,9 @@ const (
 	tenantHeader  = ownPrefix + "Tenant"
 	userHeader    = ownPrefix + "User"
 	costHeader    = ownPrefix + "Cost"
+	unitsHeader   = ownPrefix + "Units"
+	settlesHeader = ownPrefix + "Settles"
+	reserveHeader = ownPrefix + "Reserve"
 	methodHeader  = "X-Forwarded-Method"
 	uriHeader     = "X-Forwarded-Uri"
 	addressHeader = "X-Forwarded-For"
@@ -34,7 +37,7 @@ func forwardedCheck(header http.Header, p *plan.Plan) (*quota.Check, error) {
 	if err != nil {
 		return nil, err
 	}
-	check := &quota.Check{IP: address}
+	check := &quota.Check{IP: address, Unreported: true}
 	for name := range header {
 		if name != methodHeader && name != uriHeader && !strings.HasPrefix(name, ownPrefix) {
 			continue
@@ -66,12 +69,16 @@ func setField(check *quota.Check, name, value string, p *plan.Plan) error {
 		if wire.Decode([]byte(value), &check.Cost) != nil || !check.Cost.Set {
 			return fault.New(fault.Invalid, "%s must be a whole number, not %q", name, wire.Excerpt(value))
 		}
+	case name == unitsHeader:
+		return setUnits(check, value)
+	case name == settlesHeader, name == reserveHeader:
+		return promiseToSettle(check, name, value)
 	case isAttr && attr != "":
 		setAttr(check, p.AttrSpellings(attr), value)
 	default:
 		// A misspelt header must not switch a limit off.
-		return fault.New(fault.Invalid, "%s is unknown; after %s comes Key, Tenant, User, Cost, Attr-NAME, Max-Wait, Allow-Origin or Only",
-			wire.Excerpt(name), ownPrefix)
+		return fault.New(fault.Invalid, "%s is unknown; after %s comes Key, Tenant, User, Cost, Units, Attr-NAME, Settles, Reserve, "+
+			"Max-Wait, Allow-Origin or Only", wire.Excerpt(name), ownPrefix)
 	}
 	return nil
 }
@@ -108,7 +115,8 @@ func lastAddress(header http.Header) (string, error) {
 }
 
 var headerOfField = map[string]string{
-	"/user": userHeader, "/ip": addressHeader, "/method": methodHeader, "/endpoint": uriHeader, "/cost": costHeader, "/attrs": attrPrefix + "NAME",
+	"/user": userHeader, "/ip": addressHeader, "/method": methodHeader, "/endpoint": uriHeader, "/cost": costHeader,
+	"/units": unitsHeader, "/attrs": attrPrefix + "NAME",
 }
 
 // nameHeader restates a failure of a check's field as one of the header that it came from.

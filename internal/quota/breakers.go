@@ -21,7 +21,7 @@ type Result struct {
 	Failed wire.Optional[bool] `json:"failed" swaggertype:"boolean"`
 	// Left out, it was not slow.
 	LatencyMs wire.Optional[float64] `json:"latency_ms" swaggertype:"number"`
-	// The call was never made, or was given up, so it counts neither way. If it was a probe, another may go.
+	// The caller left before the call had ended. Unless it had failed or was slow by then, a breaker does not count it.
 	Abandoned wire.Optional[bool] `json:"abandoned" swaggertype:"boolean"`
 }
 
@@ -57,7 +57,7 @@ func (r *Result) reportTo(claim limiter.Claim, charge algorithm.Charge) limiter.
 	if slow := claim.Rule.Gate.Slow; slow > 0 && r.LatencyMs.Value > float64(slow)/float64(time.Millisecond) {
 		claim.Cost -= algorithm.Slow
 	}
-	if r.Abandoned.Value {
+	if r.Abandoned.Value && claim.Cost == -algorithm.Completed {
 		claim.Cost = -algorithm.Abandoned
 	}
 	if charge.Amount <= 0 {

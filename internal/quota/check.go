@@ -38,6 +38,8 @@ type Check struct {
 	IdempotencyKey wire.Identifier `json:"idempotency_key" swaggertype:"string"`
 	// EveryRule is for reading and resetting counters. See plan.Request.
 	EveryRule bool `json:"-"`
+	// Unreported is for gateways that never settle. See plan.Request.
+	Unreported bool `json:"-"`
 	// record is set by Service.Record.
 	record bool
 } // @name Check
@@ -59,7 +61,7 @@ type request struct {
 
 func (c *Check) parse(r *request, key *catalog.Account) (err error) {
 	r.dryRun, r.reserve, r.idempotencyKey = c.DryRun.Value, c.Reserve.Value, string(c.IdempotencyKey)
-	r.Cost, r.EveryRule, r.record = int64(c.Cost.Or(1)), c.EveryRule, c.record
+	r.Cost, r.EveryRule, r.Unreported, r.record = int64(c.Cost.Or(1)), c.EveryRule, c.Unreported, c.record
 	r.MaxWait = wire.Optional[time.Duration]{Value: time.Duration(c.MaxWait.Value), Set: c.MaxWait.Set}
 	if r.MaxWait.Value < 0 {
 		return fault.At("/max_wait", "max_wait must not be negative")

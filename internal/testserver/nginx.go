@@ -42,11 +42,26 @@ type Site struct {
 // StartNginx serves a site, whose Config is a part of the http block, until the test ends. It returns the URL.
 func StartNginx(t testing.TB, site Site) string {
 	t.Helper()
+	return startNginx(t, site, nginxMain)
+}
+
+// StartNginxWithLua is StartNginx with the Lua module. Where Debian's file is missing, it must be built in.
+func StartNginxWithLua(t testing.TB, site Site) string {
+	t.Helper()
+	const modules = "/usr/lib/nginx/modules/"
+	if _, err := os.Stat(modules + "ngx_http_lua_module.so"); err != nil {
+		return startNginx(t, site, nginxMain)
+	}
+	return startNginx(t, site, "load_module "+modules+"ndk_http_module.so;\nload_module "+modules+"ngx_http_lua_module.so;\n"+nginxMain)
+}
+
+func startNginx(t testing.TB, site Site, main string) string {
+	t.Helper()
 	needsServer(t)
 	program, err := findProgram("nginx", "/usr/sbin")
 	require.NoError(t, err)
 	dir := site.folder(t)
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(nginxMain), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(main), 0o600))
 	return site.serve(t, filepath.Join(dir, "site.conf"), nginxReady, func(string) *exec.Cmd {
 		return exec.Command(program, "-p", dir, "-c", "nginx.conf")
 	})

@@ -19,6 +19,8 @@ type Request struct {
 	MaxWait wire.Optional[time.Duration]
 	// EveryRule passes over the rules' match and except. It is for reading counters.
 	EveryRule bool
+	// Unreported says that no result will follow. A breaker can refuse such a request, but gives it no probe or ticket.
+	Unreported bool
 }
 
 // Context is whose check it is, and when.
@@ -284,6 +286,8 @@ func (r *rule) costOf(request *Request, price Weights) (cost int64, ok bool) {
 	case r.unit != "":
 		cost, ok = request.Units[r.unit]
 		return cost, ok
+	case r.algorithm.Reports && request.Unreported:
+		return 0, true
 	case r.algorithm.TakesTicket, r.limits.Gate != nil:
 		return min(request.Cost, 1), true
 	}

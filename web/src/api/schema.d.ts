@@ -2897,7 +2897,7 @@ export interface components {
             settled: boolean;
         };
         Settlement: {
-            /** @description The call was never made, or was given up, so it counts neither way. If it was a probe, another may go. */
+            /** @description The caller left before the call had ended. Unless it had failed or was slow by then, a breaker does not count it. */
             abandoned?: boolean;
             /**
              * Format: int64
@@ -3035,7 +3035,7 @@ export interface components {
             name: string;
         };
         TimedCheck: {
-            /** @description The call was never made, or was given up, so it counts neither way. If it was a probe, another may go. */
+            /** @description The caller left before the call had ended. Unless it had failed or was slow by then, a breaker does not count it. */
             abandoned?: boolean;
             /**
              * Format: date-time
@@ -4047,6 +4047,14 @@ export interface operations {
                 "X-Headgate-User"?: string;
                 /** @description The cost; default 1 */
                 "X-Headgate-Cost"?: number;
+                /** @description The units, such as input=1200, output=400 */
+                "X-Headgate-Units"?: string;
+                /** @description The ticket will be settled, so breakers may wait for its result */
+                "X-Headgate-Settles"?: boolean;
+                /** @description The same, and the check is a reservation */
+                "X-Headgate-Reserve"?: boolean;
+                /** @description With text/html, a visitor whom a waiting room holds back gets a page */
+                Accept?: string;
                 /** @description How long the proxy can wait: up to 55s; default 10s */
                 "X-Headgate-Max-Wait"?: string;
                 /** @description The origin whose pages may read a refusal, or * */
@@ -4068,7 +4076,9 @@ export interface operations {
                     "X-Headgate-Owner"?: string;
                     /** @description The key's plan */
                     "X-Headgate-Plan"?: string;
-                    /** @description For /v1/settle, if the request took a concurrency slot */
+                    /** @description The time within which to renew the ticket's slots */
+                    "X-Headgate-Slot-Ttl-Ms"?: number;
+                    /** @description For /v1/settle, if the request has a slot, a reservation or a result to report */
                     "X-Headgate-Ticket"?: string;
                     [name: string]: unknown;
                 };
@@ -4083,7 +4093,9 @@ export interface operations {
                     "X-Headgate-Owner"?: string;
                     /** @description The key's plan */
                     "X-Headgate-Plan"?: string;
-                    /** @description For /v1/settle, if the request took a concurrency slot */
+                    /** @description The time within which to renew the ticket's slots */
+                    "X-Headgate-Slot-Ttl-Ms"?: number;
+                    /** @description For /v1/settle, if the request has a slot, a reservation or a result to report */
                     "X-Headgate-Ticket"?: string;
                     [name: string]: unknown;
                 };
@@ -4156,6 +4168,14 @@ export interface operations {
                 "X-Headgate-User"?: string;
                 /** @description The cost; default 1 */
                 "X-Headgate-Cost"?: number;
+                /** @description The units, such as input=1200, output=400 */
+                "X-Headgate-Units"?: string;
+                /** @description The ticket will be settled, so breakers may wait for its result */
+                "X-Headgate-Settles"?: boolean;
+                /** @description The same, and the check is a reservation */
+                "X-Headgate-Reserve"?: boolean;
+                /** @description With text/html, a visitor whom a waiting room holds back gets a page */
+                Accept?: string;
                 /** @description How long the proxy can wait: up to 55s; default 10s */
                 "X-Headgate-Max-Wait"?: string;
                 /** @description The origin whose pages may read a refusal, or * */
@@ -4177,7 +4197,9 @@ export interface operations {
                     "X-Headgate-Owner"?: string;
                     /** @description The key's plan */
                     "X-Headgate-Plan"?: string;
-                    /** @description For /v1/settle, if the request took a concurrency slot */
+                    /** @description The time within which to renew the ticket's slots */
+                    "X-Headgate-Slot-Ttl-Ms"?: number;
+                    /** @description For /v1/settle, if the request has a slot, a reservation or a result to report */
                     "X-Headgate-Ticket"?: string;
                     [name: string]: unknown;
                 };
@@ -4192,7 +4214,9 @@ export interface operations {
                     "X-Headgate-Owner"?: string;
                     /** @description The key's plan */
                     "X-Headgate-Plan"?: string;
-                    /** @description For /v1/settle, if the request took a concurrency slot */
+                    /** @description The time within which to renew the ticket's slots */
+                    "X-Headgate-Slot-Ttl-Ms"?: number;
+                    /** @description For /v1/settle, if the request has a slot, a reservation or a result to report */
                     "X-Headgate-Ticket"?: string;
                     [name: string]: unknown;
                 };
@@ -4203,6 +4227,8 @@ export interface operations {
                 headers: {
                     /** @description Seconds, rounded up */
                     "Retry-After"?: number;
+                    /** @description The waiting page, since nginx passes on no body */
+                    "X-Headgate-Page"?: string;
                     /** @description The decision's reason, or the end of the problem's type */
                     "X-Headgate-Reason"?: string;
                     [name: string]: unknown;
