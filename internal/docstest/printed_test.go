@@ -17,8 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/node"
 	"github.com/headgate-quota/headgate/internal/planfile"
 	"github.com/headgate-quota/headgate/internal/plansync"
 	"github.com/headgate-quota/headgate/internal/testserver"
@@ -76,7 +78,10 @@ func jsonPlans(page string) (plans []gjson.Result) {
 }
 
 func TestEveryPrintedPlanApplies(t *testing.T) {
-	team := apitest.Start(t, apitest.Embedded).SignUp(t)
+	broker, err := kfake.NewCluster(kfake.NumBrokers(1)) // a plan with a hand-off is refused without one
+	require.NoError(t, err)
+	t.Cleanup(broker.Close)
+	team := apitest.Start(t, apitest.Setting(func(s *node.Settings) { s.KafkaBrokers = broker.ListenAddrs() })).SignUp(t)
 	count := 0
 	for _, path := range pages(t) {
 		page := readPage(t, path)
