@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [nomsgpack, testclock]
+  build-tags: [nomsgpack, testclock, clients]
   # Lets an editor and a terminal lint at the same time.
   allow-parallel-runners: true
 

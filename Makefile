@@ -33,7 +33,7 @@ RACE := -race -gcflags=modernc.org/...=-race=false -gcflags=golang.org/x/crypto/
 
 GENERATE_API = scripts/generate-api.sh $(SWAG) $(SWAGGER_UI_MODULE)
 
-.PHONY: help build build-e2e dist test test-quick test-go test-ui lint lint-go lint-ui lint-lua format generate generate-api generate-ui check-generated bench prerequisites tools
+.PHONY: help build build-e2e dist test test-quick test-go test-ui test-clients lint lint-go lint-ui lint-lua format generate generate-api generate-ui check-generated bench prerequisites tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -60,6 +60,11 @@ test-quick: ## Run the Go tests that need no server, without the race detector (
 test-ui: build-e2e $(NODE_MODULES) ## Run the browser tests
 	@scripts/require-programs.sh chromium curl redis-server initdb
 	$(NPM) test
+
+test-clients: build ## Run sdk/cases.json against every client (flags in TESTFLAGS)
+	go build -o bin/go-driver ./client/internal/driver
+	@for makefile in sdk/*/Makefile; do $(MAKE) -C "$${makefile%/*}" driver || exit; done
+	HEADGATE_BINARY='$(CURDIR)/bin/headgate' $(GO_TEST) -parallel 5 -count 1 -tags=nomsgpack,clients $(TESTFLAGS) ./sdk
 
 lint: lint-go lint-ui lint-lua ## Run all linters
 
