@@ -18,6 +18,9 @@ const (
 	headgateOnRedis kind = iota
 	headgateOnCallgrind
 	headgateEmbedded
+	// goClient and plainGoClient are Headgate on Redis, called by the Go client with and without its shortcuts.
+	goClient
+	plainGoClient
 	otherBuild
 	ginFloor
 	ginRedisRate
@@ -31,6 +34,7 @@ type entrant struct {
 	node, redis *server.Process
 	emptyRedis  usage
 	started     time.Time
+	secrets     []string
 	dir         string
 	generator   load.Generator
 	allowed     load.Verify
@@ -55,7 +59,7 @@ func (e *entrant) start(ctx context.Context, opts options) (err error) {
 	if e.kind != envoyRatelimit {
 		address, request, allowed = e.node.Address, e.work.Request, e.work.Allowed
 	}
-	e.allowed = allowed
+	e.allowed, e.secrets = allowed, secrets
 	e.generator = load.Generator{
 		Address: address, Count: e.work.Users / e.work.Batch,
 		Request: func(i int) string { return request(i, secrets[i%len(secrets)]) },
@@ -65,7 +69,7 @@ func (e *entrant) start(ctx context.Context, opts options) (err error) {
 
 func (e *entrant) startRedis(ctx context.Context) (address string, err error) {
 	switch e.kind {
-	case headgateOnRedis, otherBuild, ginRedisRate:
+	case headgateOnRedis, goClient, plainGoClient, otherBuild, ginRedisRate:
 		e.redis, err = server.StartRedis(ctx)
 	case headgateOnCallgrind:
 		e.redis, err = server.StartCountedRedis(ctx)

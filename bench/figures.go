@@ -16,6 +16,9 @@ var (
 	serverCPU    = metric{"server µs/check", 1}
 	redisCPU     = metric{"Redis µs/check", 1}
 	wrkCPU       = metric{"wrk µs/check", 1}
+	clientCPU    = metric{"client µs/check", 2}
+	requests     = metric{"requests/check", 5}
+	pastLimit    = metric{"past the limit", 0}
 	instructions = metric{"Redis instructions/check", 0}
 	scriptCalls  = metric{"scripts/check", 4}
 	counterBytes = metric{"Redis B/counter", 0}
@@ -27,7 +30,8 @@ var (
 	hogRefusals  = metric{"of them refused", 0}
 
 	metrics = []metric{
-		checkRate, rateSpread, p50, p99, serverCPU, redisCPU, wrkCPU, instructions, scriptCalls, counterBytes, peakMemory, answerBytes,
+		checkRate, rateSpread, p50, p99, serverCPU, redisCPU, wrkCPU, clientCPU, requests, pastLimit,
+		instructions, scriptCalls, counterBytes, peakMemory, answerBytes,
 		p99Growth, spoilt, hogRequests, hogRefusals,
 	}
 )

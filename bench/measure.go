@@ -47,7 +47,7 @@ func measure(ctx context.Context, s scenario, opts options) (map[string]figures,
 func runRounds(ctx context.Context, entrants []*entrant, opts options) error {
 	err := each(entrants, 0, func(e *entrant) (err error) {
 		if err = e.prepare(ctx, opts); err == nil {
-			_, err = e.runWrk(ctx, time.Second) // to warm the server up
+			_, _, err = e.runLoad(ctx, time.Second) // to warm the server up
 		}
 		return err
 	})
@@ -80,6 +80,19 @@ func (e *entrant) prepare(ctx context.Context, opts options) error {
 // refills is how many tokens a bucket can have gained since the start.
 func (e *entrant) refills() int { return int(time.Since(e.started) / work.Refill) }
 
+// runLoad returns what the caller's side has measured, and the number of checks.
+func (e *entrant) runLoad(ctx context.Context, duration time.Duration) (round figures, checks float64, err error) {
+	if e.usesClient() {
+		return e.runClient(ctx, duration)
+	}
+	result, err := e.runWrk(ctx, duration)
+	checks = float64(result.Answered * e.work.Batch)
+	return figures{
+		checkRate: checks / result.Seconds, p50: result.P50, p99: result.P99,
+		wrkCPU: result.CPUSeconds * 1e6 / checks, answerBytes: result.Bytes / checks,
+	}, checks, err
+}
+
 // runWrk judges the statuses, which is all that wrk sees of the answers.
 func (e *entrant) runWrk(ctx context.Context, duration time.Duration) (load.Result, error) {
 	result, err := e.generator.Measure(ctx, duration, e.work.Connections)
@@ -108,18 +121,13 @@ func (e *entrant) runRound(ctx context.Context, duration time.Duration) error {
 	if err != nil {
 		return err
 	}
-	result, err := e.runWrk(ctx, duration)
+	round, checks, err := e.runLoad(ctx, duration)
 	if err != nil {
 		return err
 	}
 	after, err := e.usage(ctx)
 	if err != nil {
 		return err
-	}
-	checks := float64(result.Answered * e.work.Batch)
-	round := figures{
-		checkRate: checks / result.Seconds, p50: result.P50, p99: result.P99,
-		wrkCPU: result.CPUSeconds * 1e6 / checks, answerBytes: result.Bytes / checks,
 	}
 	if e.node != nil {
 		round[serverCPU] = (after.nodeCPUSeconds - before.nodeCPUSeconds) * 1e6 / checks
@@ -147,13 +155,18 @@ func (e *entrant) conclude(ctx context.Context) (figures, error) {
 	if e.node != nil {
 		summary[peakMemory] = e.node.PeakMemory() / 1e6
 	}
+	if e.kind == goClient && e.work.Leased {
+		if summary[pastLimit], err = raceToTheLimit(ctx, e.node.Address); err != nil {
+			return nil, err
+		}
+	}
 	maps.DeleteFunc(summary, func(_ metric, value float64) bool { return math.IsNaN(value) })
 	return summary, e.audit(ctx)
 }
 
 // audit applies wherever an answer's remainder is an exact count of the checks made.
 func (e *entrant) audit(ctx context.Context) error {
-	if e.kind == ginFloor || e.kind == envoyRatelimit || e.work.Flood || e.work.Leased {
+	if e.kind == ginFloor || e.kind == envoyRatelimit || e.usesClient() || e.work.Flood || e.work.Leased {
 		return nil
 	}
 	least, most := e.generator.TimesSentFirst()

@@ -57,7 +57,7 @@ func selectScenarios(names string) ([]scenario, error) {
 // includes says whether the options supply what a contender needs.
 func (o options) includes(c contender) bool {
 	switch c.kind {
-	case headgateOnRedis, headgateEmbedded, headgateOnCallgrind:
+	case headgateOnRedis, headgateEmbedded, headgateOnCallgrind, goClient, plainGoClient:
 		return o.headgate != ""
 	case otherBuild:
 		return o.other != ""
@@ -78,6 +78,6 @@ func printUsage(flags *flag.FlagSet) {
 		if s.optional {
 			note = " (not run by default)"
 		}
-		fmt.Fprintf(out, "  %-13s %s%s\n", s.name, s.about, note)
+		fmt.Fprintf(out, "  %-14s %s%s\n", s.name, s.about, note)
 	}
 }

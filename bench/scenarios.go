@@ -111,6 +111,28 @@ var scenarios = []scenario{
 			{peakMemory, "tenfold", alone, under, 400},
 		},
 	},
+	{
+		name: "client-exact", about: "the Go client, 64 goroutines, the mixed plan exact on Redis, 100,000 users",
+		contenders: append(bothClients(mixed), contender{"envoy", envoyRatelimit, mixed}),
+		targets:    []target{{checkRate, "client", "plain", atLeast, 2.5}, {checkRate, "client", "envoy", atLeast, 4}},
+	},
+	{
+		name: "client-flood", about: "the Go client, 64 goroutines, 16 rejected users",
+		contenders: bothClients(flood),
+		targets:    []target{{requests, "client", alone, under, 0.01}},
+	},
+	{
+		name: "client-leased", about: "the Go client, 64 goroutines, leased rules, 16 hot users",
+		contenders: bothClients(leased),
+		targets: []target{
+			{requests, "client", alone, under, 0.001}, {clientCPU, "client", alone, under, 5}, {pastLimit, "client", alone, atMost, 0},
+		},
+	},
+	{
+		name: "client-serial", about: "the Go client, one caller",
+		contenders: bothClients(serial),
+		targets:    []target{{p50, "client", "plain", atMost, 1.05}},
+	},
 	counted(),
 	neighbour(),
 }
@@ -129,6 +151,10 @@ func exact(name, plan string, w work.Work) scenario {
 			{p99, "headgate", "envoy", under, 1},
 		},
 	}
+}
+
+func bothClients(w work.Work) []contender {
+	return []contender{{"client", goClient, w}, {"plain", plainGoClient, w}}
 }
 
 func counted() scenario {

@@ -78,8 +78,8 @@ func (c *Client) giveUp(ctx context.Context, decision Decision, check *Check) {
 }
 
 // finish ends the ticket of a request that ran. One that was given up counts only if it was slow by then.
-func (c *Client) finish(ctx context.Context, decision Decision, call *Call) {
+func (c *Client) finish(ctx context.Context, decision Decision, call *Call, used Amounts) {
 	report, conclusive := call.report()
-	report.Abandoned = !conclusive && call.watched
+	report.Amounts, report.Abandoned = used, !conclusive && call.watched
 	c.release(ctx, decision, report)
 }

@@ -2,7 +2,9 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"time"
 	"unicode/utf8"
 )
@@ -36,12 +38,15 @@ type checkJSON struct {
 	MaxWait string `json:"max_wait,omitzero"`
 }
 
-func (c Check) toJSON() (checkJSON, error) {
+func (c Check) encode(limit int) (json.RawMessage, error) {
+	if err := c.validateText(); err != nil {
+		return nil, err
+	}
 	body := checkJSON{Check: c}
 	if c.MaxWait != nil {
 		body.MaxWait = fmt.Sprintf("%dms", c.MaxWait.Milliseconds())
 	}
-	return body, c.validateText()
+	return encode(&body, "a check", limit)
 }
 
 // validateText refuses what encoding/json would alter silently, putting two subjects on one counter.
@@ -61,39 +66,58 @@ func (c Check) validateText() error {
 // Check decides and charges one request. If the decision has a Wait, the caller must sit it out;
 // [Client.Wait] does so.
 func (c *Client) Check(ctx context.Context, check Check) (Decision, error) {
-	decision, err := c.ask(ctx, check)
+	decision, err := c.ask(ctx, &check)
 	if err != nil {
-		return c.decideAlone(err)
+		return c.decideAlone(err, &check)
 	}
-	return decision, nil
+	return decision.Decision, nil
 }
 
-func (c *Client) ask(ctx context.Context, check Check) (Decision, error) {
-	r, err := c.postCheck(ctx, "/v1/check", check)
+func (c *Client) ask(ctx context.Context, check *Check) (verdict, error) {
+	body, err := check.encode(maxBodySize)
+	switch {
+	case err != nil:
+		return verdict{}, err
+	case c.shortcuts != nil:
+		return c.shortcuts.ask(ctx, c, check, body)
+	}
+	return c.askAlone(ctx, body)
+}
+
+func (c *Client) askAlone(ctx context.Context, body json.RawMessage) (verdict, error) {
+	r, err := c.send(ctx, http.MethodPost, "/v1/check", body)
 	if err != nil {
-		return Decision{}, err
+		return verdict{}, err
 	}
 	if decision, ok := r.decision(); ok {
 		return decision, nil
 	}
-	return Decision{}, r.failure()
+	return verdict{}, r.failure()
 }
 
 func (c *Client) postCheck(ctx context.Context, path string, check Check) (reply, error) {
-	body, err := check.toJSON()
+	body, err := check.encode(maxBodySize)
 	if err != nil {
 		return reply{}, err
 	}
-	return c.post(ctx, path, body, maxBodySize)
+	return c.send(ctx, http.MethodPost, path, body)
 }
 
-// decideAlone fails open or closed in an outage, and returns any other error as it is.
-func (c *Client) decideAlone(err error) (Decision, error) {
-	switch {
-	case !isOutage(err):
+// decideAlone applies the client's choice in an outage, and returns any other error as it is.
+// check is nil for a request that has been counted already.
+func (c *Client) decideAlone(err error, check *Check) (Decision, error) {
+	if !isOutage(err) {
 		return Decision{}, err
-	case c.failClosed:
-		return Decision{Reason: Undecided, Failure: err}, nil
 	}
-	return Decision{Allowed: true, Failure: err}, nil
+	if c.onFailure != nil {
+		c.onFailure(err)
+	}
+	decision := Decision{Allowed: true}
+	if c.failClosed {
+		decision = Decision{Reason: Undecided}
+	} else if c.local != nil && check != nil {
+		decision = c.local.decide(check)
+	}
+	decision.Failure = err
+	return decision, nil
 }

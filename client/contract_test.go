@@ -20,7 +20,7 @@ import (
 func TestTypesMatchTheOpenAPIDocument(t *testing.T) {
 	schemas := apitest.Document().Components.Schemas
 	for name, value := range map[string]any{
-		"BatchRequest": batchJSON{}, "BatchAnswer": batchAnswerJSON{}, "Check": checkJSON{}, "Decision": decisionJSON{},
+		"BatchAnswer": batchAnswerJSON{}, "Check": checkJSON{}, "Decision": decisionJSON{},
 		"Left": leftJSON{}, "Settlement": settlementJSON{}, "Settled": settledJSON{}, "Renewal": amountsJSON{}, "Renewed": renewedJSON{},
 		"Standing": quotaJSON{}, "Recorded": recordedJSON{}, "LoadReport": loadJSON{}, "AdaptiveLimits": adaptiveLimitsJSON{}, "Problem": Problem{},
 	} {

@@ -3,6 +3,7 @@ package client
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -92,7 +93,7 @@ type Decision struct {
 	Overage bool `json:"overage,omitzero"`
 	// Meta is the key's meta over its owner's, or nil. It is for your app: no middleware sends it to the end user.
 	Meta json.RawMessage `json:"meta,omitzero"`
-	// Header has Retry-After and the rate-limit headers, to pass on. A batch's decisions have none.
+	// Header has Retry-After and the rate-limit headers, to pass on. Those of [Client.Batch] have none.
 	Header http.Header `json:"-"`
 }
 
@@ -116,6 +117,9 @@ type decisionJSON struct {
 	Decision
 	// Allowed is nil in JSON that is no decision.
 	Allowed         *bool              `json:"allowed"`
+	Limit           *int64             `json:"limit"`
+	RepeatForMs     int64              `json:"repeat_for_ms"`
+	Leasable        bool               `json:"leasable"`
 	ResetMs         int64              `json:"reset_ms"`
 	RetryAfterMs    int64              `json:"retry_after_ms"`
 	WaitMs          int64              `json:"wait_ms"`
@@ -129,12 +133,24 @@ type ruleDecisionJSON struct {
 	ResetMs int64 `json:"reset_ms"`
 }
 
-func (j *decisionJSON) decision() Decision {
-	d := j.Decision
+// verdict is a Decision, with what the server says only to the client.
+type verdict struct {
+	Decision
+	hasLimit, leasable bool
+	repeatFor          time.Duration
+}
+
+func (j *decisionJSON) verdict() verdict {
+	d := verdict{Decision: j.Decision}
 	d.Allowed = *j.Allowed
 	d.Reset, d.RetryAfter = milliseconds(j.ResetMs), milliseconds(j.RetryAfterMs)
 	d.Wait, d.SlotTTL = milliseconds(j.WaitMs), milliseconds(j.SlotTTLMs)
 	d.EstimatedWait = milliseconds(j.EstimatedWaitMs)
+	d.leasable, d.repeatFor = j.Leasable, milliseconds(j.RepeatForMs)
+	if d.hasLimit = j.Limit != nil; d.hasLimit {
+		d.Limit = *j.Limit
+	}
+	d.Rules = slices.Grow(d.Rules, len(j.Rules))
 	for _, rule := range j.Rules {
 		rule.Reset = milliseconds(rule.ResetMs)
 		d.Rules = append(d.Rules, rule.RuleDecision)
@@ -143,24 +159,14 @@ func (j *decisionJSON) decision() Decision {
 }
 
 // decision reads the body, since the status cannot tell a decision from a problem: either may be a 403 or a 503.
-func (r reply) decision() (Decision, bool) {
+func (r reply) decision() (verdict, bool) {
 	var answer decisionJSON
 	if json.Unmarshal(r.body, &answer) != nil || answer.Allowed == nil {
-		return Decision{}, false
+		return verdict{}, false
 	}
-	decision := answer.decision()
+	decision := answer.verdict()
 	decision.Header = limitHeaders(r.header)
 	return decision, true
 }
 
 func milliseconds(n int64) time.Duration { return time.Duration(n) * time.Millisecond }
-
-func limitHeaders(all http.Header) http.Header {
-	header := http.Header{}
-	for _, name := range []string{"Retry-After", "RateLimit", "RateLimit-Policy", "X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset"} {
-		if value := all.Get(name); value != "" {
-			header.Set(name, value)
-		}
-	}
-	return header
-}

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -38,16 +39,28 @@ func (c *Client) call(ctx context.Context, path string, body, answer any) error 
 }
 
 func (c *Client) post(ctx context.Context, path string, body any, limit int) (reply, error) {
+	text, err := encode(body, "a call to "+path, limit)
+	if err != nil {
+		return reply{}, err
+	}
+	return c.send(ctx, http.MethodPost, path, text)
+}
+
+func encode(body any, name string, limit int) ([]byte, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false) // six bytes for each & would take a valid endpoint past the limit
 	if err := encoder.Encode(body); err != nil {
-		return reply{}, invalid(err.Error())
+		return nil, invalid(err.Error())
 	}
 	if text.Len() > limit {
-		return reply{}, tooLarge(fmt.Sprintf("a call to %s must be at most %d KiB", path, limit>>10))
+		return nil, pastLimit(name, limit)
 	}
-	return c.send(ctx, http.MethodPost, path, &text)
+	return text.Bytes()[:text.Len()-1], nil // without the encoder's newline
+}
+
+func pastLimit(name string, limit int) error {
+	return tooLarge(fmt.Sprintf("%s must be at most %d KiB", name, limit>>10))
 }
 
 // isToken says whether text can be sent as a key or an id.
@@ -55,13 +68,16 @@ func isToken(text string) bool {
 	return text != "" && len(text) <= maxKeySize && !strings.ContainsFunc(text, func(r rune) bool { return r < '!' || r > '~' })
 }
 
-func (c *Client) send(ctx context.Context, method, path string, body io.Reader) (reply, error) {
+func (c *Client) send(ctx context.Context, method, path string, body []byte) (reply, error) {
 	if !isToken(c.key) {
 		return reply{}, unauthenticated("the API key is missing or malformed")
 	}
+	if err := c.health.admit(); err != nil {
+		return reply{}, cmp.Or(ctx.Err(), err)
+	}
 	bounded, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(bounded, method, c.url+path, body)
+	request, err := http.NewRequestWithContext(bounded, method, c.url+path, bytes.NewReader(body))
 	if err != nil {
 		return reply{}, err
 	}
@@ -73,10 +89,12 @@ func (c *Client) send(ctx context.Context, method, path string, body io.Reader) 
 	r, err := c.roundTrip(request)
 	switch {
 	case err == nil:
+		c.health.note(r.outage())
 		return r, nil
 	case ctx.Err() != nil:
 		return reply{}, ctx.Err()
 	}
+	c.health.note(noAnswer{err})
 	return reply{}, noAnswer{err}
 }
 
@@ -95,6 +113,17 @@ func (r reply) decode(answer any) error {
 		return r.failure()
 	}
 	return nil
+}
+
+// outage is nil for a reply that shows the server to be working.
+func (r reply) outage() error {
+	if r.status < http.StatusInternalServerError {
+		return nil
+	}
+	if _, decided := r.decision(); decided {
+		return nil
+	}
+	return r.failure()
 }
 
 // failure explains a reply that is not the answer asked for.

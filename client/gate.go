@@ -65,7 +65,7 @@ func (g *Gate[R]) Serve(ctx context.Context, request R, arrival Arrival, respond
 		if call.Answer(panicked); err != nil {
 			client.giveUp(ctx, decision, &check)
 		} else {
-			client.finish(ctx, decision, call)
+			client.finish(ctx, decision, call, Amounts{})
 		}
 	}()
 	respond(context.WithValue(ctx, decisionKey{}, decision), client.conclude(decision, err, g.Key != nil), call)

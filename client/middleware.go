@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -16,6 +17,10 @@ type Options struct {
 	User func(*http.Request) string
 	// IP gives the end user's address. If it is nil or returns "", the peer and TrustedProxies do.
 	IP func(*http.Request) string
+	// Route gives the route's pattern, which is sent as the endpoint; see [RoutesOf]. If it is nil or returns "", the path is.
+	Route func(*http.Request) string
+	// SkipPreflights lets CORS preflights by, unchecked and without a key. The handler must do no work for OPTIONS.
+	SkipPreflights bool
 	// Amend has the last word on the check, to set its cost, attrs or endpoint.
 	Amend func(*http.Request, *Check)
 	// TrustedProxies are the peers whose X-Forwarded-For is believed. A Unix socket's peer is 127.0.0.1.
@@ -31,7 +36,14 @@ func Middleware(c *Client, o Options) func(http.Handler) http.Handler {
 	gate := Gate[*http.Request]{Client: c, Key: o.Key, User: o.User, IP: o.IP, Amend: o.Amend, TrustedProxies: o.TrustedProxies}
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if o.SkipPreflights && IsPreflight(r) {
+				next.ServeHTTP(w, r)
+				return
+			}
 			arrival := Arrival{Method: r.Method, Path: r.URL.EscapedPath(), Peer: r.RemoteAddr, ForwardedFor: r.Header.Values("X-Forwarded-For")}
+			if o.Route != nil {
+				arrival.Path = cmp.Or(o.Route(r), arrival.Path)
+			}
 			gate.Serve(r.Context(), r, arrival, func(ctx context.Context, outcome Outcome, call *Call) {
 				maps.Copy(w.Header(), outcome.Decision.Header)
 				switch {

@@ -51,5 +51,6 @@ func (e noAnswer) Unwrap() error { return e.cause }
 // isOutage tells the errors that may fail open from those that are the caller's doing.
 func isOutage(err error) bool {
 	_, silent := errors.AsType[noAnswer](err)
-	return silent || statusOf(err) >= http.StatusInternalServerError
+	problem, refused := errors.AsType[*Problem](err)
+	return silent || refused && (problem.Status >= http.StatusInternalServerError || problem.Type == problemPrefix+"overloaded")
 }

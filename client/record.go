@@ -38,7 +38,7 @@ func (c *Client) Record(ctx context.Context, usage Check) (Recorded, error) {
 		return Recorded{}, err
 	}
 	if refusal, ok := r.decision(); ok {
-		return Recorded{}, &RecordRefused{refusal}
+		return Recorded{}, &RecordRefused{refusal.Decision}
 	}
 	var answer recordedJSON
 	// Some other server's 200 has no plan, and must not pass for a charge.

@@ -86,7 +86,7 @@ var errNoTicket = noAnswer{errors.New("the reservation has no ticket to grow")}
 func (c *Client) Grow(ctx context.Context, ticket string, total Amounts) (Decision, error) {
 	decision, err := c.askToGrow(ctx, ticket, total)
 	if err != nil {
-		decision, err = c.decideAlone(err)
+		decision, err = c.decideAlone(err, nil)
 	}
 	if err == nil {
 		// However it ended, the ticket is still to be settled.
@@ -104,7 +104,7 @@ func (c *Client) askToGrow(ctx context.Context, ticket string, total Amounts) (D
 		return Decision{}, err
 	}
 	if rejection, ok := r.decision(); ok {
-		return rejection, nil
+		return rejection.Decision, nil
 	}
 	var answer struct {
 		SlotTTLMs *int64 `json:"slot_ttl_ms"`

@@ -76,7 +76,7 @@ func (c *Client) keepSlots(ctx context.Context, decision Decision) (stop func())
 		for sleep(ctx, decision.SlotTTL/3) == nil {
 			_, err := c.Renew(ctx, decision.Ticket)
 			if err != nil && ctx.Err() == nil {
-				c.warn("headgate: a slot was not renewed", err)
+				c.complain("headgate: a slot was not renewed", err)
 			}
 			if statusOf(err) == http.StatusNotFound {
 				return
@@ -89,6 +89,6 @@ func (c *Client) keepSlots(ctx context.Context, decision Decision) (stop func())
 // release settles even if ctx has ended. If it fails, the slots end with their ttl.
 func (c *Client) release(ctx context.Context, decision Decision, report Report) {
 	if _, err := c.Report(context.WithoutCancel(ctx), decision.Ticket, report); err != nil {
-		c.warn("headgate: a ticket was not settled", err)
+		c.complain("headgate: a ticket was not settled", err)
 	}
 }

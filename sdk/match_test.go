@@ -53,7 +53,7 @@ func mismatchInList(path string, want, got []any) string {
 func mismatchInCounts(path string, want object, got []any) string {
 	for count, pattern := range want {
 		fitting := slices.DeleteFunc(slices.Clone(got), func(item any) bool { return mismatch("", pattern, item) != "" })
-		if strconv.Itoa(len(fitting)) != count {
+		if strconv.Itoa(len(fitting)) != count && !fits(count, float64(len(fitting))) {
 			return fmt.Sprintf("%s has %d like %s, and should have %s", path, len(fitting), encode(pattern), count)
 		}
 	}

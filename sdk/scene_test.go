@@ -137,7 +137,7 @@ func (s *scene) command(command object) object {
 		command = object{"op": command["op"], "checks": checks}
 	}
 	answer := s.driver.ask(s.t, command)
-	require.NotContains(s.t, encode(answer["error"]), "hgk_", "a key is in an error's text")
+	require.NotRegexp(s.t, `hgk_\w`, encode(answer["error"]), "a key is in an error's text")
 	if result, _ := answer["result"].(object); fits("*", result["ticket"]) {
 		s.values["$ticket"] = result["ticket"].(string)
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -20,6 +21,9 @@ import (
 type Options struct {
 	Key, User, IP func(*gin.Context) string
 	Amend         func(*gin.Context, *client.Check)
+	// ByRoute sends the route's pattern as the endpoint, with :id and *rest written as {id} and {rest}.
+	ByRoute        bool
+	SkipPreflights bool
 	// TrustedProxies alone decide whose X-Forwarded-For is believed. Gin's own setting is not used,
 	// because by default it trusts everybody.
 	TrustedProxies []netip.Prefix
@@ -32,7 +36,13 @@ func Middleware(headgate *client.Client, o Options) gin.HandlerFunc {
 	gate := client.Gate[*gin.Context]{Client: headgate, Key: o.Key, User: o.User, IP: o.IP, Amend: o.Amend, TrustedProxies: o.TrustedProxies}
 	return func(c *gin.Context) {
 		r := c.Request
+		if o.SkipPreflights && client.IsPreflight(r) {
+			return
+		}
 		arrival := client.Arrival{Method: r.Method, Path: routedPath(c), Peer: r.RemoteAddr, ForwardedFor: r.Header.Values("X-Forwarded-For")}
+		if o.ByRoute && c.FullPath() != "" {
+			arrival.Path = parameter.ReplaceAllString(c.FullPath(), "${1}{${2}}")
+		}
 		gate.Serve(r.Context(), c, arrival, func(ctx context.Context, outcome client.Outcome, call *client.Call) {
 			maps.Copy(c.Writer.Header(), outcome.Decision.Header)
 			c.Request = c.Request.WithContext(ctx)
@@ -49,6 +59,8 @@ func Middleware(headgate *client.Client, o Options) gin.HandlerFunc {
 		})
 	}
 }
+
+var parameter = regexp.MustCompile(`([^\\])[:*]([^/]+)`)
 
 // routedPath splits the path where the router did. By default Gin serves /orders%2F1 from
 // /orders/:id, so a rule on that route must see two segments. An engine that routes on the raw path

@@ -68,7 +68,8 @@ type Check struct {
 	Endpoint string `json:"endpoint"`
 }
 
-func checkOf(user int) Check {
+// CheckOf is the one check that a user makes.
+func CheckOf(user int) Check {
 	return Check{
 		User: fmt.Sprintf("user-%d", user), IP: fmt.Sprintf("10.%d.%d.%d", byte(user>>16), byte(user>>8), byte(user)),
 		Method: "GET", Endpoint: fmt.Sprintf("/api/resource-%d", user%endpoints),
@@ -91,13 +92,13 @@ func (c Check) Subject(rule Rule) string {
 // Request builds one of the Users ÷ Batch requests that together make a check for each user.
 func (w Work) Request(index int, secret string) string {
 	if w.ForwardAuth {
-		c := checkOf(index)
+		c := CheckOf(index)
 		return fmt.Sprintf("GET /v1/forward-auth HTTP/1.1\r\nHost: bench\r\nX-Headgate-Key: %s\r\nX-Headgate-User: %s\r\n"+
 			"X-Forwarded-For: %s\r\nX-Forwarded-Method: %s\r\nX-Forwarded-Uri: %s\r\n\r\n", secret, c.User, c.IP, c.Method, c.Endpoint)
 	}
 	checks := make([]string, w.Batch)
 	for i := range checks {
-		c := checkOf(index*w.Batch + i)
+		c := CheckOf(index*w.Batch + i)
 		checks[i] = fmt.Sprintf(`{"user":%q,"ip":%q,"method":%q,"endpoint":%q}`, c.User, c.IP, c.Method, c.Endpoint)
 	}
 	if w.Batch == 1 {
@@ -110,7 +111,7 @@ func (w Work) Request(index int, secret string) string {
 func (w Work) EnvoyRequest(user int, secret string) string {
 	var descriptors []string
 	for _, rule := range w.Rules {
-		descriptors = append(descriptors, fmt.Sprintf(`{"entries":[{"key":%q,"value":%q}]}`, rule.Name, checkOf(user).Subject(rule)))
+		descriptors = append(descriptors, fmt.Sprintf(`{"entries":[{"key":%q,"value":%q}]}`, rule.Name, CheckOf(user).Subject(rule)))
 	}
 	return post("/json", secret, `{"domain":"headgate-bench","descriptors":[`+strings.Join(descriptors, ",")+`]}`)
 }
