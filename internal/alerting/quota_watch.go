@@ -90,8 +90,8 @@ func newQuotaWatcher(db *database.DB) *quotaWatcher {
 // Decided notes every counter that is at or above a threshold, not only the check that takes it there. That one
 // check may never be seen: a lowered limit can cross the threshold too, and a node can crash.
 func (w *quotaWatcher) Decided(o *quota.Outcome) {
-	// A degraded check has only this node's share of the figures.
-	if o.Decision.Degraded {
+	// A degraded check has only this node's share of the figures, and a reported one has none.
+	if o.Decision.Degraded || o.Reported {
 		return
 	}
 	for _, alert := range (*w.byTenant.Load())[o.TenantID] {

@@ -50,6 +50,7 @@ func (a *api) check(c *gin.Context, caller catalog.Caller) error {
 	if err := checkBody.read(c, &check); err != nil {
 		return err
 	}
+	check.FromClient = true
 	decision, err := a.Quota.Check(c.Request.Context(), caller, &check)
 	if err != nil {
 		return err
@@ -188,6 +189,7 @@ func readBatch(c *gin.Context) (batch batchRequest, answers []quota.Answer, err 
 			answers[i].Err = fault.New(fault.TooLarge, "%s", checkBody.tooLarge)
 		} else {
 			answers[i].Err = wire.DecodePart(text, &batch.Checks[i])
+			batch.Checks[i].FromClient = true
 		}
 	}
 	return batch, answers, nil

@@ -121,7 +121,7 @@ func TestKeyCanBeHeldToOneTenant(t *testing.T) {
 	api := apitest.Start(t)
 	seller, stranger := api.SignUp(t), api.SignUp(t)
 	own, foreign, sellerID := seller.KeyOn(tenAnHour), stranger.KeyOn(tenAnHour), seller.Get("/v1/me").Text("tenant.id")
-	for _, path := range []string{"/v1/check", "/v1/check/batch", "/v1/settle", "/v1/renew", "/v1/load"} {
+	for _, path := range []string{"/v1/check", "/v1/check/batch", "/v1/settle", "/v1/renew", "/v1/load", "/v1/rejections", "/v1/leases"} {
 		foreign.Do("POST", path, `{}`, "X-Headgate-Tenant", sellerID).Fails(401, "X-Headgate-Tenant")
 	}
 	foreign.Do("GET", "/v1/quota", "", "X-Headgate-Tenant", sellerID).Fails(401, "X-Headgate-Tenant")

@@ -102,6 +102,8 @@ func (a *api) routeChecks(v1 gin.IRoutes) {
 	v1.POST("/leave", a.keyed(a.leave))
 	v1.POST("/settle", a.keyed(a.settle))
 	v1.POST("/renew", a.keyed(a.renew))
+	v1.POST("/rejections", a.keyed(a.reportRejections))
+	v1.POST("/leases", a.keyed(a.lease))
 	v1.GET("/quota", a.keyed(a.quota))
 	v1.POST("/load", a.keyed(a.reportLoad))
 }

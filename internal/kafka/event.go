@@ -24,6 +24,7 @@ type event struct {
 	RetryAfterMs int64        `json:"retry_after_ms,omitzero"`
 	Ticket       string       `json:"ticket,omitzero"`
 	Degraded     bool         `json:"degraded,omitzero"`
+	Count        int64        `json:"count,omitzero"`
 
 	User     string               `json:"user,omitzero"`
 	IP       netip.Addr           `json:"ip,omitzero"`
@@ -36,9 +37,13 @@ type event struct {
 
 func encode(id string, o *quota.Outcome) ([]byte, error) {
 	d, r := o.Decision, o.Request
+	var count int64
+	if o.Reported {
+		count = o.Checks()
+	}
 	return wire.Encode(&event{
 		ID: id, Time: o.At.UTC(), Tenant: o.TenantID, Key: o.KeyID, Owner: o.Owner, Plan: o.PlanName,
 		Allowed: d.Allowed, Reason: d.Reason, Rule: d.Rule, WaitMs: d.WaitMs, RetryAfterMs: d.RetryAfterMs, Ticket: d.Ticket, Degraded: d.Degraded,
-		User: r.User, IP: r.IP, Method: r.Method, Endpoint: r.Endpoint.Cased(), Attrs: r.Attrs, Cost: r.Cost, Units: r.Units,
+		User: r.User, IP: r.IP, Method: r.Method, Endpoint: r.Endpoint.Cased(), Attrs: r.Attrs, Cost: r.Cost, Units: r.Units, Count: count,
 	})
 }

@@ -93,6 +93,9 @@ func (s *Stream) Decided(outcome *quota.Outcome) {
 	}
 }
 
+// Spent implements quota.LeaseListener.
+func (s *Stream) Spent(outcome *quota.Outcome) { s.Decided(outcome) }
+
 // Settled implements quota.Listener.
 func (*Stream) Settled(*quota.Adjustment) {}
 

@@ -50,12 +50,17 @@ func (m *Metrics) Handler() http.Handler {
 
 // Decided implements quota.Listener.
 func (m *Metrics) Decided(outcome *quota.Outcome) {
-	m.decisions[outcome.Decision.Reason].Inc()
-	m.latency.Observe(m.now().Sub(outcome.At).Seconds())
+	m.decisions[outcome.Decision.Reason].Add(float64(outcome.Checks()))
+	if !outcome.Reported {
+		m.latency.Observe(m.now().Sub(outcome.At).Seconds())
+	}
 	if outcome.Decision.Degraded {
 		m.degraded.Inc()
 	}
 }
+
+// Spent implements quota.LeaseListener.
+func (m *Metrics) Spent(outcome *quota.Outcome) { m.Decided(outcome) }
 
 // Settled implements quota.Listener.
 func (*Metrics) Settled(*quota.Adjustment) {}

@@ -40,6 +40,8 @@ type Check struct {
 	EveryRule bool `json:"-"`
 	// Unreported is for gateways that never settle. See plan.Request.
 	Unreported bool `json:"-"`
+	// FromClient asks for repeat_for_ms and leasable, which a gateway has no use for.
+	FromClient bool `json:"-"`
 	// record is set by Service.Record.
 	record bool
 } // @name Check
@@ -56,12 +58,14 @@ type Amounts struct {
 type request struct {
 	plan.Request
 	dryRun, reserve, record bool
+	fromClient              bool
 	idempotencyKey          string
 }
 
 func (c *Check) parse(r *request, key *catalog.Account) (err error) {
 	r.dryRun, r.reserve, r.idempotencyKey = c.DryRun.Value, c.Reserve.Value, string(c.IdempotencyKey)
 	r.Cost, r.EveryRule, r.Unreported, r.record = int64(c.Cost.Or(1)), c.EveryRule, c.Unreported, c.record
+	r.fromClient = c.FromClient
 	r.MaxWait = wire.Optional[time.Duration]{Value: time.Duration(c.MaxWait.Value), Set: c.MaxWait.Set}
 	if r.MaxWait.Value < 0 {
 		return fault.At("/max_wait", "max_wait must not be negative")

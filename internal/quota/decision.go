@@ -67,6 +67,10 @@ type Decision struct {
 	Replayed bool `json:"replayed,omitzero"`
 	// This check drew on a rule's overage.
 	Overage bool `json:"overage,omitzero"`
+	// The client may refuse the identical check by itself for this long, and then reports those to /v1/rejections.
+	RepeatForMs int64 `json:"repeat_for_ms,omitzero" format:"int64"`
+	// The client may ask /v1/leases for a lease on this check.
+	Leasable bool `json:"leasable,omitzero"`
 	// The key's meta over its owner's.
 	Meta wire.Raw `json:"meta,omitzero"`
 

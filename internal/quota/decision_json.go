@@ -21,7 +21,8 @@ func (d *Decision) AppendJSON(to []byte) []byte {
 		j = wire.AppendText(append(j, `,"message":`...), d.Message)
 	}
 	j = j.rules(d.Rules).skipped(d.Skipped).name(`,"ticket":`, d.Ticket).span(`,"slot_ttl_ms":`, d.SlotTTLMs)
-	j = j.mark(`,"degraded":true`, d.Degraded).mark(`,"replayed":true`, d.Replayed).mark(`,"overage":true`, d.Overage).mark(`,"meta":`, len(d.Meta) > 0)
+	j = j.mark(`,"degraded":true`, d.Degraded).mark(`,"replayed":true`, d.Replayed).mark(`,"overage":true`, d.Overage)
+	j = j.span(`,"repeat_for_ms":`, d.RepeatForMs).mark(`,"leasable":true`, d.Leasable).mark(`,"meta":`, len(d.Meta) > 0)
 	return append(append(j, d.Meta...), '}')
 }
 

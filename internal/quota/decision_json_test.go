@@ -16,6 +16,7 @@ func TestAppendJSONEqualsTheEncoder(t *testing.T) {
 		Allowed: true, Reason: Denied, Rule: "a", Plan: "p", Owner: "\"ünï\"\n<\xff", Limit: new(int64(0)), Remaining: new(int64(5)),
 		ResetMs: new(int64(1e12)), RetryAfterMs: 6, WaitMs: 7, Message: "a\\b\u2028", Rules: []RuleDecision{rule, {Name: "b"}},
 		Skipped: []string{"c", "d"}, Ticket: "hgt_x", SlotTTLMs: 8, Degraded: true, Replayed: true, Position: 1, EstimatedWaitMs: 2, Overage: true, Meta: wire.Raw(`{"a":[1]}`),
+		RepeatForMs: 9, Leasable: true,
 	}
 	for _, filled := range []any{full, rule} {
 		for field, value := range reflect.ValueOf(filled).Fields() {

@@ -22,7 +22,7 @@ type ResetListener interface {
 	Reset(ctx context.Context, holder *catalog.Holder, reset *plan.Selection) error
 }
 
-// Outcome is one decided check.
+// Outcome is one decided check, or several identical ones.
 type Outcome struct {
 	*catalog.Holder
 	At       time.Time
@@ -37,7 +37,15 @@ type Outcome struct {
 	InForce []Ban
 	// HandedOff says that the Courier has the check's record.
 	HandedOff bool
+	// More is how many further checks it stands for. Request has the amounts of one, and Claims those of all.
+	More int64
+	// Reported says that a client decided these checks, during the Span before At. Their verdicts have no figures.
+	Reported bool
+	Span     time.Duration
 }
+
+// Checks is how many checks the outcome stands for.
+func (o *Outcome) Checks() int64 { return 1 + o.More }
 
 // Charged is what the check took from its i-th rule.
 func (o *Outcome) Charged(i int) int64 {
@@ -69,6 +77,9 @@ type Adjustment struct {
 	Rules []RuleAdjustment
 	// Claims has one entry for each of Rules.
 	Claims []limiter.Claim
+	// Checks is set for a lease, whose unused checks were counted as allowed under each of Rules, and under Skipped.
+	Checks  int64
+	Skipped []string
 }
 
 // RuleAdjustment is how settling changed the charge to one rule.

@@ -184,7 +184,11 @@ func (a *attempt) judge() (*Decision, error) {
 		return a.replay()
 	}
 	a.applyBans()
-	return a.decide(), nil
+	decision := a.decide()
+	if a.request.fromClient {
+		a.offer(decision)
+	}
+	return decision, nil
 }
 
 // storeUnavailable becomes a decision, not an error. ErrUnavailable gets this far only from a plan whose

@@ -22,6 +22,7 @@ type ticketMemo struct {
 	Life        time.Duration `json:"life"`
 	Reservation *reservation  `json:"reservation,omitzero"`
 	Unsettled   []ticketClaim `json:"unsettled,omitzero"`
+	Lease       *leaseMemo    `json:"lease,omitzero"`
 }
 
 // reservation is what usage has counted for a check that may yet be corrected.

@@ -12,7 +12,7 @@ func (m *meters) Decided(o *quota.Outcome) {
 	counted := stripe.linesOf(o.Holder, o.At)
 	countCheck(counted.at("", ""), o)
 	if o.Decision.Allowed && !o.Exempt {
-		counted.chargeCheck(o.Request.Cost, o.Request.Units)
+		counted.chargeCheck(o.Request.Cost, o.Request.Units, o.Checks())
 	}
 	for i := range o.Verdicts {
 		applied := &o.Applied[i]
@@ -20,7 +20,7 @@ func (m *meters) Decided(o *quota.Outcome) {
 		counted.charge(applied.Name, applied.Unit, o.Charged(i))
 	}
 	for _, rule := range o.Decision.Skipped {
-		counted.at(rule, "")[skipped]++
+		counted.at(rule, "")[skipped] += o.Checks()
 	}
 }
 
@@ -29,17 +29,35 @@ func (m *meters) Settled(a *quota.Adjustment) {
 	stripe := m.lock(a.KeyID)
 	defer stripe.Unlock()
 	counted := stripe.linesOf(&a.Holder, a.At)
-	counted.chargeCheck(a.Cost, a.Units)
+	counted.chargeCheck(a.Cost, a.Units, 1)
 	for _, rule := range a.Rules {
 		counted.charge(rule.Name, rule.Unit, rule.Difference)
 	}
+	if a.Checks != 0 {
+		counted.uncount(a)
+	}
 }
 
-func (l *lines) chargeCheck(cost int64, units map[string]int64) {
-	l.charge("", "", cost)
+// uncount takes back the checks of a lease that were not used.
+func (l *lines) uncount(a *quota.Adjustment) {
+	passed := tally{checks: a.Checks, allowed: a.Checks}
+	l.at("", "").add(&passed)
+	for _, rule := range a.Rules {
+		l.at(rule.Name, "").add(&passed)
+	}
+	for _, rule := range a.Skipped {
+		l.at(rule, "")[skipped] += a.Checks
+	}
+	if len(a.Skipped) > 0 {
+		l.at("", "")[skipped] += a.Checks
+	}
+}
+
+func (l *lines) chargeCheck(cost int64, units map[string]int64, times int64) {
+	l.charge("", "", cost*times)
 	for unit, amount := range units {
 		if unit != "" {
-			l.charge("", unit, amount)
+			l.charge("", unit, amount*times)
 		}
 	}
 }
@@ -49,35 +67,36 @@ func countCheck(t *tally, o *quota.Outcome) {
 	for i := range o.Verdicts {
 		shadowRefused = shadowRefused || refusedAs(limiter.Shadow, o, i)
 	}
-	t.count(o.Decision, true, shadowRefused)
+	t.count(o, true, shadowRefused)
 	if len(o.Decision.Skipped) > 0 {
-		t[skipped]++
+		t[skipped] += o.Checks()
 	}
 }
 
 func countRule(t *tally, o *quota.Outcome, i int) {
-	t.count(o.Decision, refusedAs(limiter.Enforce, o, i), refusedAs(limiter.Shadow, o, i))
+	t.count(o, refusedAs(limiter.Enforce, o, i), refusedAs(limiter.Shadow, o, i))
 }
 
 func refusedAs(role limiter.Role, o *quota.Outcome, i int) bool {
 	return !o.Verdicts[i].Allowed && o.Claims[i].Role == role
 }
 
-// count adds one check. A rejection is counted under its reason only if toBlame: a rule that allowed the check saw
+// count adds an outcome's checks. A rejection is counted under its reason only if toBlame: a rule that allowed the check saw
 // it, but did not reject it.
-func (t *tally) count(d *quota.Decision, toBlame, shadowRefused bool) {
-	t[checks]++
+func (t *tally) count(o *quota.Outcome, toBlame, shadowRefused bool) {
+	d, n := o.Decision, o.Checks()
+	t[checks] += n
 	if d.Degraded {
-		t[degraded]++
+		t[degraded] += n
 	}
 	switch {
 	case d.Allowed:
-		t[allowed]++
+		t[allowed] += n
 		if shadowRefused {
-			t[wouldReject]++
+			t[wouldReject] += n
 		}
 	case toBlame:
-		t[figureOfReason[d.Reason]]++
+		t[figureOfReason[d.Reason]] += n
 	}
 }
 

@@ -36,6 +36,16 @@ func (w Weights) Of(cost int64, units map[string]int64) (sum int64) {
 	return sum
 }
 
+// KnownFrom reports whether a check gives every amount that has a price.
+func (w Weights) KnownFrom(units map[string]int64) bool {
+	for name, weight := range w {
+		if _, given := units[name]; !given && name != costUnit && weight > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // free tells a price of nothing from a check whose amounts are not known yet.
 func (w Weights) free() bool {
 	for _, weight := range w {

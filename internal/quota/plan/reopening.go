@@ -139,3 +139,17 @@ func emptiesAtOnce(claim *limiter.Claim) bool {
 	traits := claim.Rule.Traits()
 	return traits.Durable && !claim.Rule.Credits || traits.Name == "fixed_window"
 }
+
+// SteadyFor is how long no schedule, and no end of an owner's terms, changes what applies to a request.
+func (p *Plan) SteadyFor(request *Request, context Context) time.Duration {
+	c := watchingClock(context.Now.UnixMicro())
+	c.watch = watchAll
+	p.denies(&request.Subject, c)
+	p.exempts(&request.Subject, c)
+	p.selectRules(request, context, c, false)
+	c.now = min(c.turn, c.shift, c.instant)
+	if steady, ends := c.since(context.Now); ends {
+		return steady
+	}
+	return Forever
+}

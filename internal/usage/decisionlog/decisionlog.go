@@ -64,6 +64,9 @@ func (s *Store) Decided(outcome *quota.Outcome) {
 	}
 }
 
+// Spent implements quota.LeaseListener.
+func (s *Store) Spent(outcome *quota.Outcome) { s.Decided(outcome) }
+
 // Settled does nothing: the log shows a check as it was decided.
 func (s *Store) Settled(*quota.Adjustment) {}
 

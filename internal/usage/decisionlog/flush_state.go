@@ -54,7 +54,7 @@ func (r *tenantBuffer) drain(share float64) tenantRows {
 func (state *flushState) addDecisions(rows *tenantRows, kind int, taken *reservoir) {
 	for i, s := range taken.samples {
 		row := newDecisionRow(s.Outcome, resultKinds[kind].result)
-		row.ID, row.StandsFor = fmt.Sprintf("%s%08x%s", firstID(s.At), s.sequence, state.suffix), taken.standsFor(i)
+		row.ID, row.StandsFor = fmt.Sprintf("%s%08x%s", firstID(s.At), s.sequence, state.suffix), taken.standsFor(i)*s.Checks()
 		rows.decisions = append(rows.decisions, row)
 	}
 	state.budgets[kind].spent += float64(len(taken.samples))

@@ -45,15 +45,15 @@ type entry struct {
 func (e *entry) atMost() int64 { return e.Count + e.Slack }
 
 func (t *tally) count(id subjectID, example *quota.Outcome) {
-	t.Total++
+	t.Total += example.Checks()
 	if place, ok := t.places[id]; ok {
-		t.Entries[place].Count++
+		t.Entries[place].Count += example.Checks()
 		return
 	}
 	if len(t.Entries) >= pruneAt {
 		t.prune()
 	}
-	t.admit(entry{ID: id, Count: 1, Slack: t.Floor, example: example})
+	t.admit(entry{ID: id, Count: example.Checks(), Slack: t.Floor, example: example})
 }
 
 func (t *tally) admit(e entry) {

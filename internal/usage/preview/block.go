@@ -44,10 +44,10 @@ func (b *block) takes(at int64) bool { return max(b.to, at)-min(b.from, at) <= b
 
 func (b *block) weight() int64 { return int64(len(b.data)) + b.overhead }
 
-func (b *block) addCheck(o *quota.Outcome) {
+func (b *block) addCheck(at int64, o *quota.Outcome) {
 	request := o.Request
 	flags := flagIf(!o.Decision.Allowed, flagRejected) | flagIf(o.Decision.Ticket != "", flagTicket) | flagIf(request.MaxWait.Set, flagMaxWait)
-	b.begin(flags, o.At.UnixMicro(), o.Owner)
+	b.begin(flags, at, o.Owner)
 	b.amounts(request.Cost, request.Units)
 	b.text(request.User)
 	b.bytes(request.IP.AsSlice())

@@ -30,7 +30,7 @@ func fullCheck(tenantID string, at time.Time) *quota.Outcome {
 func TestBlockGivesBackWhatWasRecorded(t *testing.T) {
 	o := fullCheck("t", time.UnixMicro(1e15))
 	b := newBlock(1e15)
-	b.addCheck(o)
+	b.addCheck(o.At.UnixMicro(), o)
 	events, ok := decodeBlock(b.data)
 	require.True(t, ok)
 	assert.Equal(t, []*event{{flags: flagRejected | flagMaxWait, at: 1e15, owner: "o", Request: *o.Request}}, events)

@@ -115,8 +115,17 @@ func (s *Store) Decided(o *quota.Outcome) {
 	if o.Decision.Reason == quota.Disabled {
 		return // no plan would have let it through, and in a replay it would use up limits
 	}
-	s.record(o.Holder, o.At.UnixMicro(), func(b *block) { b.addCheck(o) })
+	// A client does not say when it decided its checks, so they are spread evenly. The plan's budget ends the loop.
+	for before := o.More; before >= 0; before-- {
+		at := o.At.UnixMicro() - o.Span.Microseconds()*before/o.Checks()
+		if !s.record(o.Holder, at, func(b *block) { b.addCheck(at, o) }) {
+			return
+		}
+	}
 }
+
+// Spent implements quota.LeaseListener.
+func (s *Store) Spent(o *quota.Outcome) { s.Decided(o) }
 
 // Settled records a correction.
 func (s *Store) Settled(a *quota.Adjustment) {
@@ -126,15 +135,20 @@ func (s *Store) Settled(a *quota.Adjustment) {
 	}
 }
 
-func (s *Store) record(holder *catalog.Holder, at int64, add func(*block)) {
+// record reports false if recording is off or paused.
+func (s *Store) record(holder *catalog.Holder, at int64, add func(*block)) bool {
 	for s.config.Retention > 0 {
 		found, ok := s.buffers.Load(holder.TenantID)
 		if !ok {
 			found, _ = s.buffers.LoadOrStore(holder.TenantID, newTenantBuffer(s, holder.TenantID))
 		}
-		if r := found.(*tenantBuffer); r.paused(holder.PlanName, at) || r.record(holder.PlanName, at, add) {
-			return
+		switch r := found.(*tenantBuffer); {
+		case r.paused(holder.PlanName, at):
+			return false
+		case r.record(holder.PlanName, at, add):
+			return true
 		}
 		s.buffers.CompareAndDelete(holder.TenantID, found)
 	}
+	return false
 }
