@@ -45,7 +45,7 @@ func connect(t *testing.T, url, key string, options ...client.Option) *client.Cl
 	patient := []client.Option{client.WithTimeout(time.Minute), client.WithLogger(slog.New(slog.DiscardHandler))}
 	c, err := client.New(url, key, append(patient, options...)...)
 	require.NoError(t, err)
-	t.Cleanup(c.CloseIdleConnections)
+	t.Cleanup(c.Close)
 	return c
 }
 

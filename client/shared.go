@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"net/http/httptrace"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -49,6 +50,10 @@ type delivery struct {
 }
 
 func (s *sharing) ask(ctx context.Context, c *Client, check *Check, body json.RawMessage) (verdict, error) {
+	// Whoever traces a request needs one of their own.
+	if httptrace.ContextClientTrace(ctx) != nil {
+		return c.askAlone(ctx, body)
+	}
 	if p := s.board(c, check, body); p != nil {
 		return p.await(ctx, c.timeout)
 	}
