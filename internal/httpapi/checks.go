@@ -170,12 +170,31 @@ func (a *api) writeDecision(c *gin.Context, status int, decision *quota.Decision
 	})
 }
 
-// readBatch decodes each check by itself, so that a bad one fails alone.
+// readBatch takes one pass over a batch in which all is well.
 func readBatch(c *gin.Context) (batch batchRequest, answers []quota.Answer, err error) {
+	err = batchBody.receive(c, func(body []byte) (err error) {
+		whole := struct {
+			Checks wire.Items[quota.Check] `json:"checks"`
+		}{wire.Items[quota.Check]{Most: quota.MaxBatch, MostBytes: checkBody.limit}}
+		if wire.Decode(body, &whole) == nil && whole.Checks.All != nil {
+			batch.Checks, answers = whole.Checks.All, make([]quota.Answer, len(whole.Checks.All))
+		} else {
+			batch, answers, err = decodeEachCheck(body)
+		}
+		return err
+	})
+	for i := range batch.Checks {
+		batch.Checks[i].FromClient = true
+	}
+	return batch, answers, err
+}
+
+// decodeEachCheck lets a bad check fail alone.
+func decodeEachCheck(body []byte) (batch batchRequest, answers []quota.Answer, err error) {
 	raw := struct {
 		Checks wire.Parts `json:"checks"`
 	}{wire.Parts{Most: quota.MaxBatch}}
-	switch err := batchBody.read(c, &raw); {
+	switch err := batchBody.decodeInto(body, &raw); {
 	case err != nil:
 		return batch, nil, err
 	case raw.Checks.Kept == nil:
@@ -189,7 +208,6 @@ func readBatch(c *gin.Context) (batch batchRequest, answers []quota.Answer, err 
 			answers[i].Err = fault.New(fault.TooLarge, "%s", checkBody.tooLarge)
 		} else {
 			answers[i].Err = wire.DecodePart(text, &batch.Checks[i])
-			batch.Checks[i].FromClient = true
 		}
 	}
 	return batch, answers, nil

@@ -36,6 +36,9 @@ func DecodePart(part Raw, into any) error { return unmarshal(part, into, strict)
 func Skim(data []byte, into any) { _ = decode(data, into, lenient) }
 
 func asUTF8(data []byte) ([]byte, error) {
+	if len(data) > 0 && data[0] == '{' {
+		return data, nil // no byte order mark, and so no need for a copy
+	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return text, err
 }

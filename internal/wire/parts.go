@@ -1,6 +1,11 @@
 package wire
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // Parts is a list in an outline. It keeps its first items for DecodePart, and only counts the rest.
 type Parts struct {
@@ -31,5 +36,40 @@ func (p *Parts) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		}
 	}
 	_, err = dec.ReadToken()
+	return err
+}
+
+// Items is a list that is decoded in the same pass as its document. Its failures name nothing, so a caller that meets
+// one reads the document again with Parts.
+type Items[T any] struct {
+	// Most and MostBytes bound the list and each item. Set them before decoding.
+	Most      int
+	MostBytes int64
+	// All is nil if the list was left out.
+	All []T
+}
+
+// UnmarshalJSONFrom reads a list.
+func (l *Items[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if start, err := dec.ReadToken(); err != nil || start.Kind() != '[' {
+		return expectation("a list")
+	}
+	// Counting braces spares most lists any growing.
+	l.All = make([]T, 0, min(bytes.Count(dec.UnreadBuffer(), []byte("{")), l.Most))
+	for dec.PeekKind() != ']' {
+		if len(l.All) == l.Most {
+			return expectation("a shorter list")
+		}
+		var item T
+		l.All = append(l.All, item)
+		start := dec.InputOffset()
+		if err := json.UnmarshalDecode(dec, &l.All[len(l.All)-1]); err != nil {
+			return err
+		}
+		if dec.InputOffset()-start > l.MostBytes {
+			return expectation("a smaller item")
+		}
+	}
+	_, err := dec.ReadToken()
 	return err
 }
