@@ -140,3 +140,17 @@ func TestAQuotaOfAllOwnersNamesNoneOfThem(t *testing.T) {
 	data := s.notices(reached)[0].Get("data")
 	assert.JSONEq(t, `["", 8]`, data.Get("[owner,used]").Raw)
 }
+
+func TestALeaseReachesAQuotaOnlyByWhatWasUsed(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *scene) {
+		s.quotaAlert(`"threshold": 0.05`)
+		s.PutPlan("p", `{"rules": [{"name": "daily", "by": ["user"], "algorithm": "calendar", "limit": 1000, "period": "day", "sync": "leased"}]}`)
+		for user, used := range map[string]int{"ann": 1, "bob": 60} {
+			lease := s.key.Post("/v1/leases", fmt.Sprintf(`{"take": [{"check": {"user": %q}, "checks": 100}]}`, user)).Has(`{"leases.0.checks": 100}`)
+			s.key.Post("/v1/leases", fmt.Sprintf(`{"return": [{"ticket": %q, "used": %d}]}`, lease.Text("leases.0.ticket"), used)).Is(200)
+		}
+		data := s.notices(reached)[0].Get("data")
+		assert.Equal(t, "user=bob", data.Get("subject").String())
+		assert.EqualValues(t, 60, data.Get("used").Int())
+	})
+}

@@ -31,9 +31,9 @@ func (c *Clock) Set(to time.Time) { c.micros.Store(to.UnixMicro()) }
 func (c *Clock) Advance(by time.Duration) { c.micros.Add(by.Microseconds()) }
 
 // OnBothWithClock is OnBoth on a clock of the test's own.
-func OnBothWithClock(t *testing.T, test func(t *testing.T, api *API, clock *Clock)) {
+func OnBothWithClock(t *testing.T, test func(t *testing.T, api *API, clock *Clock), options ...Option) {
 	inBothModes(t, func(t *testing.T, backend Option) {
 		clock := NewClock()
-		test(t, Start(t, backend, clock.Drive), clock)
+		test(t, Start(t, append([]Option{backend, clock.Drive}, options...)...), clock)
 	})
 }

@@ -25,7 +25,7 @@ func TestDecisionAndHeaders(t *testing.T) {
 
 		rejected := key.Check(check).Is(429)
 		assert.JSONEq(t, `{"allowed": false, "reason": "rate_limited", "rule": "per-user", "plan": "free", "owner": "acme",
-			"limit": 10, "remaining": 0, "reset_ms": 60000, "retry_after_ms": 6000, "message": "Slow down", "skipped": ["per-team"],
+			"limit": 10, "remaining": 0, "reset_ms": 60000, "retry_after_ms": 6000, "repeat_for_ms": 1000, "message": "Slow down", "skipped": ["per-team"],
 			"rules": [{"name": "per-user", "allowed": false, "limit": 10, "remaining": 0, "reset_ms": 60000},
 			          {"name": "per-ip", "allowed": true, "limit": 100, "remaining": 90, "reset_ms": 6000}]}`, rejected.Body)
 		for name, want := range map[string]string{

@@ -163,3 +163,22 @@ func TestStalledBrokerCostsOnlyRecords(t *testing.T) {
 	apitest.Eventually(t, "the overflow is counted", func() bool { return api.Metrics(t)[series] > 900 })
 	assert.Less(t, api.Metrics(t)[series], 1000.0)
 }
+
+func TestWhatAClientDecidedIsOneRecordWithACount(t *testing.T) {
+	t.Parallel()
+	broker := startBroker(t)
+	team := apitest.Start(t, streamingTo(broker, "all")).SignUp(t)
+	const rules = `"rules": [{"name": "r", "limit": 1000, "period": "1h", "sync": "leased"}]`
+	const take = `{"take": [{"check": {"user": "ann"}, "checks": 50}]}`
+	key := team.KeyOn(`{` + rules + `}`)
+	key.Post("/v1/leases", fmt.Sprintf(`{"return": [{"ticket": %q, "used": 7}]}`, key.Post("/v1/leases", take).Text("leases.0.ticket"))).Is(200)
+	key.Post("/v1/rejections", `{"rejections": [{"check": {"user": "ann"}, "rule": "r", "reason": "rate_limited", "count": 9}]}`).Is(204)
+	records := consume(t, broker, 2)
+	for i, want := range []string{`[true,"ann",7]`, `[false,"ann",9]`} {
+		assert.Equal(t, want, gjson.GetBytes(records[i].Value, "[allowed,user,count]").Raw)
+	}
+
+	team.PutPlan("p", `{"handoff": true, `+rules+`}`)
+	key.Check(`{}`).Is(200).Has(`{"leasable": null}`)
+	key.Post("/v1/leases", take).Has(`{"leases": [{"checks": 0}]}`)
+}

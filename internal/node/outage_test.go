@@ -197,3 +197,15 @@ func TestANodeKeepsItsOwnGatesDuringAnOutage(t *testing.T) {
 	key.Post("/v1/settle", `{"failed": true, "ticket": "`+key.Check(`{"endpoint": "pay"}`).Text("ticket")+`"}`).Is(200)
 	key.Check(`{"endpoint": "pay"}`).Has(`{"reason": "circuit_open", "degraded": true}`)
 }
+
+func TestADegradedNodeLeavesNothingToClients(t *testing.T) {
+	t.Parallel()
+	b := startBreakable(t)
+	api := apitest.Start(t, b.use)
+	key := api.SignUp(t).KeyOn(`{"rules": [{"name": "r", "limit": 1000, "period": "1h", "sync": "leased"}]}`)
+	b.proxy.Cut()
+	awaitRedis(t, api, false)
+	key.Check(`{}`).Is(200).Has(`{"degraded": true, "leasable": null}`)
+	key.Check(`{"cost": 2000}`).Is(429).Has(`{"repeat_for_ms": null}`)
+	key.Post("/v1/leases", `{"take": [{"check": {}, "checks": 5}]}`).Is(200).Has(`{"leases": [{"checks": 0}]}`)
+}

@@ -28,7 +28,7 @@ func (s *Store) flush(ctx context.Context) error {
 // are still kept after the detail by key no longer is.
 func (s *Store) enqueue(h drained) {
 	if !s.writer.Offer(s.maxQueued-s.maxQueued/8, s.batchesOf(slices.Concat(h.summaries, h.details))) {
-		s.writer.Drop(uint64(h.checks))
+		s.writer.Drop(uint64(max(h.checks, 0)))
 		s.writer.Offer(s.maxQueued, s.batchesOf(h.summaries))
 	}
 }

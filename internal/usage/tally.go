@@ -98,7 +98,8 @@ func (l *lines) add(other lines) {
 	}
 }
 
-// checks is the number of whole checks. It is zero if the lines hold only a settlement's corrections.
+// checks is the number of whole checks. It is zero if the lines hold only a settlement's corrections, and
+// negative if they hold only a lease's return.
 func (l *lines) checks() int64 {
 	for i := range *l {
 		if found := &(*l)[i]; found.rule == "" && found.unit == "" {
