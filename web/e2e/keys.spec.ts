@@ -1,4 +1,6 @@
+import { exec } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { promisify } from 'node:util';
 import type { Page } from '@playwright/test';
 import { button, field } from './controls';
 import { expect, expectAccessible, test } from './fixtures';
@@ -134,4 +136,25 @@ test('a key is imported with its options, and an edit sends only what changed', 
   expect((await edit).postDataJSON()).toEqual({ enabled: false, attrs: { tier: 'silver', scope: 'read' } });
   await expect(page.getByText('This key is disabled')).toBeVisible();
   await expect.poll(check).toMatchObject({ reason: 'disabled' });
+});
+
+test('a key’s page has a first check in each language', async ({ page, team }) => {
+  await team.putPlan('open', roomy);
+  await page.goto('/keys');
+  await button(page, 'Create your first key').click();
+  await page.getByLabel('Name').fill('production');
+  await page.getByRole('dialog').getByLabel('Plan', { exact: true }).selectOption('open');
+  await page.getByLabel('Name').press('Enter');
+  const env = { PATH: process.env.PATH, HEADGATE_KEY: await takeSecret(page) };
+  await page.getByRole('link', { name: 'production' }).click();
+
+  const command = await page.getByRole('group', { name: 'Command' }).locator('pre').innerText();
+  expect(JSON.parse((await promisify(exec)(command, { env })).stdout)).toMatchObject({ allowed: true });
+  for (const language of ['Go', 'TypeScript', 'Python', 'Java']) {
+    await button(page, language).click();
+    const snippet = page.getByRole('group', { name: `A check in ${language}` });
+    await expect(snippet).toContainText(`"${new URL(page.url()).origin}"`);
+    await expect(snippet).toContainText('HEADGATE_KEY');
+  }
+  await expectAccessible(page);
 });

@@ -4,6 +4,7 @@ import { formatDateTime } from '../lib/format';
 import { useSession } from '../lib/session';
 import { OwnerLink, ownerPath, PlanLink } from '../shared/links';
 import { metaFact } from '../shared/Meta';
+import { Snippets } from '../shared/Snippets';
 import { DecisionsButton, Traffic } from '../shared/Traffic';
 import { Unavailable } from '../shared/Unavailable';
 import { Button, Card, Facts, Notice, PageHeader, Time } from '../ui';
@@ -91,6 +92,11 @@ export function KeyPage({ id }: { id: string }) {
         {!key.hint && !key.revoked_at && <TenantHeader tenant={me.tenant.id} />}
       </Card>
       <Traffic of={{ key: id }} />
+      {!key.revoked_at && (
+        <Card title="Use this key" description="Put its secret in the environment variable HEADGATE_KEY.">
+          <Snippets tenant={key.hint ? undefined : me.tenant.id} />
+        </Card>
+      )}
       {OpenDialog && <OpenDialog of={key} onChange={query.refresh} onClose={() => setOpen(undefined)} />}
     </>
   );

@@ -1,7 +1,8 @@
 import { api, call, type Schemas, useMutation, useQuery } from '../api';
-import { curlBurst, curlCheck, sampleCheck } from '../lib/curl';
+import { curlBurst, sampleCheck } from '../lib/curl';
 import { formatNumber } from '../lib/format';
 import { rangeStart } from '../lib/range';
+import { Snippets } from '../shared/Snippets';
 import { Button, CodeBlock, Form, LinkButton, Loaded, Notice } from '../ui';
 import { UsageChart } from '../ui/TimeChart';
 
@@ -14,9 +15,10 @@ export function CheckStep({ issued }: { issued: Schemas['IssuedKey'] }) {
   return (
     <>
       <p>
-        Run this in a terminal. It holds your key’s secret, which is <strong>shown only once</strong>, so keep a copy.
+        Run this in a terminal, or from your own code. It holds your key’s secret, which is{' '}
+        <strong>shown only once</strong>, so keep a copy.
       </p>
-      <CodeBlock label="Command" text={curlCheck(issued.secret)} />
+      <Snippets secret={issued.secret} />
       {issued.plan === 'trial' ? (
         <p>Run it six times within a minute, and the sixth is rejected.</p>
       ) : (
