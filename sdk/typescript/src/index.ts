@@ -1,0 +1,10 @@
+export type { Amounts, Check, Subject } from './check.js';
+export type { BreakerState, Decision, Reason, RuleDecision } from './decision.js';
+export { HeadgateError } from './errors.js';
+export { bearerToken, type LimitOptions } from './gate.js';
+export type { Refusal } from './refusal.js';
+export { Headgate, type Reservation, type Reserved, type WaitOptions } from './headgate.js';
+export type { Report } from './hold.js';
+export type { LocalLimit, Options } from './options.js';
+export type { Quota, Recorded, RuleQuota } from './quota.js';
+export { limitHeaders } from './headers.js';
