@@ -37,4 +37,3 @@ export interface Ending {
   /** Calls back when the response has ended, or its caller has hung up. */
   listen(listener: (abandoned: boolean) => void): void;
 }
-

@@ -2,7 +2,7 @@ import type { Request } from 'express';
 import { fromColons, isWildcard } from './patterns.js';
 
 // Middleware under `app.use` runs before Express has chosen a route, so the route is looked up in the
-// router's layers. These shapes are the same in Express 4 and 5.
+// router's layers. These shapes cover Express 4 and 5.
 
 interface Route {
   path: unknown;
@@ -10,12 +10,16 @@ interface Route {
   stack: Layer[];
 }
 
-interface Layer {
-  route?: Route;
-  handle: { stack?: Layer[] };
+interface Match {
   path?: string;
   params?: Record<string, unknown>;
-  match(path: string): boolean;
+  pattern?: unknown;
+}
+
+interface Layer extends Match {
+  route?: Route;
+  handle: { stack?: Layer[] };
+  match(path: string): boolean | Match;
 }
 
 interface App {
@@ -28,7 +32,8 @@ interface App {
 export function endpointOf(request: Request, middleware: unknown): string {
   const current = request.route as Route | undefined;
   const own = current?.stack.some((layer) => layer.handle === middleware) ? current : undefined;
-  const fits = (route: Route) => (own ? route === own : serves(route, request.method) && !isWildcard(String(route.path)));
+  const fits = (route: Route) =>
+    own ? route === own : serves(route, request.method) && !isWildcard(String(route.path));
   const app = request.app as unknown as App;
   // An app that is mounted in another sees only the rest of the path.
   const [base, path] = app.parent ? [request.baseUrl, request.path] : ['', request.baseUrl + request.path];
@@ -41,31 +46,34 @@ function serves({ methods }: Route, method: string): boolean {
 }
 
 function find(layers: Layer[], path: string, fits: (route: Route) => boolean): string | undefined {
-  for (const original of layers) {
-    if (original.route ? !fits(original.route) : !original.handle.stack) continue;
-    // Matching writes to the layer, which another request may be using.
-    const layer = Object.create(original) as Layer;
-    if (!matches(layer, path)) continue;
-    if (layer.route) return patternOf(layer.route) ?? path;
-    const mount = (layer.path ?? '').replace(/\/$/, '');
+  for (const layer of layers) {
+    const match = (layer.route ? fits(layer.route) : layer.handle.stack) && matchOf(layer, path);
+    if (!match) continue;
+    if (layer.route) return patternOf(match.pattern ?? layer.route.path) ?? path;
+    const mount = (match.path ?? '').replace(/\/$/, '');
     const rest = find(layer.handle.stack ?? [], path.slice(mount.length) || '/', fits);
-    if (rest !== undefined) return mountPattern(mount, layer.params ?? {}) + (mount && rest === '/' ? '' : rest);
+    if (rest === undefined) continue;
+    const base = patternOf(match.pattern)?.replace(/\/$/, '') ?? mountPattern(mount, match.params ?? {});
+    return base + (base && rest === '/' ? '' : rest);
   }
   return undefined;
 }
 
-function matches(layer: Layer, path: string): boolean {
+function matchOf(layer: Layer, path: string): Match | false {
+  // In older routers, matching writes its result to the layer, which another request may be using.
+  const copy = Object.create(layer) as Layer;
   try {
-    return layer.match(path);
+    const match = copy.match(path);
+    return match === true ? copy : match;
   } catch {
     // A badly escaped parameter, which Express will answer with a 400.
     return false;
   }
 }
 
-const patternOf = ({ path }: Route) => (typeof path === 'string' && !isWildcard(path) ? fromColons(path) : undefined);
+const patternOf = (path: unknown) => (typeof path === 'string' && !isWildcard(path) ? fromColons(path) : undefined);
 
-/** Express does not keep a mount's pattern, so its parameters are found by their values, from the right. */
+/** An older router does not keep a mount's pattern, so its parameters are found by their values, from the right. */
 function mountPattern(mount: string, params: Record<string, unknown>): string {
   const segments = mount.split('/');
   for (const [name, value] of Object.entries(params).reverse()) {

@@ -50,7 +50,9 @@ export class Gate<R> {
     private readonly options: LimitOptions<R>,
   ) {
     if (options.key && !headgate.tenant) {
-      throw new TypeError("headgate: with callers' own keys, the client needs a tenant, or any tenant's key would pass");
+      throw new TypeError(
+        "headgate: with callers' own keys, the client needs a tenant, or any tenant's key would pass",
+      );
     }
   }
 
@@ -96,7 +98,9 @@ async function takeTurn({ waitMs }: Decision, call: Call | undefined, ending: En
 }
 
 function isPreflight(arrival: Arrival): boolean {
-  return arrival.method === 'OPTIONS' && !!arrival.header('origin') && !!arrival.header('access-control-request-method');
+  return (
+    arrival.method === 'OPTIONS' && !!arrival.header('origin') && !!arrival.header('access-control-request-method')
+  );
 }
 
 /** Headgate resolves /search/%2e%2e/health to /health, where routers serve it from /search/. */

@@ -38,7 +38,10 @@ export class Hold {
     if (this.#ended) return;
     this.stop();
     try {
-      await this.tickets.settle(this.decision.ticket, hasBreaker(this.decision) ? { ...rest, failed, latencyMs } : rest);
+      await this.tickets.settle(
+        this.decision.ticket,
+        hasBreaker(this.decision) ? { ...rest, failed, latencyMs } : rest,
+      );
     } catch (error) {
       // Bad amounts must not keep the slots taken.
       if (statusOf(error) === 400) await this.tickets.settle(this.decision.ticket, {}).catch(() => false);

@@ -58,7 +58,9 @@ async function run(c: Context, next: () => Promise<void>, call: Call | undefined
 function endpointOf(c: Context): string {
   // `app.use` registers middleware for every method, and middleware takes `next`.
   const routes = c.req.matchedRoutes.slice(c.req.routeIndex);
-  const route = routes.find(({ method, handler, path }) => (method !== 'ALL' || handler.length < 2) && !isWildcard(path));
+  const route = routes.find(
+    ({ method, handler, path }) => (method !== 'ALL' || handler.length < 2) && !isWildcard(path),
+  );
   return route ? fromHono(route.path) : new URL(c.req.url).pathname;
 }
 

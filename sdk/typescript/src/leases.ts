@@ -42,7 +42,9 @@ export class Leases {
   constructor(private readonly calls: LeaseCalls) {}
 
   note(asked: Asked, decision: Decision): void {
-    if (!decision.allowed || !decision.leasable) return this.#accounts.delete(asked.id);
+    // A ticket or a turn in a queue is for one request only.
+    if (!decision.allowed || !decision.leasable || decision.ticket || decision.waitMs)
+      return this.#accounts.delete(asked.id);
     const at = now();
     const account = this.#accounts.get(asked.id) ?? newAccount(asked, decision, at);
     Object.assign(account, { decision, decidedAt: at, spentSince: 0 });

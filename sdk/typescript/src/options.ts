@@ -32,7 +32,9 @@ export const isToken = (text: string) => /^[!-~]{1,1024}$/.test(text);
 export function readUrl(options: Options): string {
   const url = (options.url ?? environment('HEADGATE_URL') ?? '').trim().replace(/\/+$/, '');
   if (!/^https?:\/\/[^/?#@]+(\/[^?#]*)?$/i.test(url) || !URL.canParse(url)) {
-    throw new TypeError('headgate: url, or HEADGATE_URL, must be like http://127.0.0.1:8080, with no query or password');
+    throw new TypeError(
+      'headgate: url, or HEADGATE_URL, must be like http://127.0.0.1:8080, with no query or password',
+    );
   }
   return url;
 }

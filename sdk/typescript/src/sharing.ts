@@ -82,7 +82,8 @@ export class Sharing {
   async #send(key: string, batch: Waiter[]): Promise<void> {
     const bodies = batch.map((waiter) => waiter.body);
     try {
-      const results = bodies.length > 1 ? await this.decider.many(key, bodies) : [await this.decider.one(key, bodies[0]!)];
+      const results =
+        bodies.length > 1 ? await this.decider.many(key, bodies) : [await this.decider.one(key, bodies[0]!)];
       results.forEach((result, i) => batch[i]!.answer(result));
     } catch (error) {
       for (const waiter of batch) waiter.answer(asError(error));

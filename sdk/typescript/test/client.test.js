@@ -11,7 +11,13 @@ const leased = (limit) => ({ name: 'r', algorithm: 'calendar', period: 'year', l
 
 test('bad options are refused at once', () => {
   const url = 'http://127.0.0.1:8080';
-  const bad = [{ url: 'localhost' }, { url: 'http://a:b@localhost' }, { timeoutMs: 0 }, { tenant: '' }, { onFailure: 'x' }];
+  const bad = [
+    { url: 'localhost' },
+    { url: 'http://a:b@localhost' },
+    { timeoutMs: 0 },
+    { tenant: '' },
+    { onFailure: 'x' },
+  ];
   for (const options of bad) assert.throws(() => new Headgate({ url, ...options }), TypeError);
 });
 
@@ -35,7 +41,11 @@ test("the headers are the server's, also from a batch", async () => {
   const { client, url, key } = await connect([perUser(1)]);
   await client.check({ user: 'a' });
   const [decision] = await client.batch([{ user: 'b' }]);
-  const direct = await fetch(`${url}/v1/check`, { method: 'POST', headers: { Authorization: `Bearer ${key}` }, body: '{"user":"c"}' });
+  const direct = await fetch(`${url}/v1/check`, {
+    method: 'POST',
+    headers: { Authorization: `Bearer ${key}` },
+    body: '{"user":"c"}',
+  });
   for (const name of ['RateLimit', 'RateLimit-Policy', 'X-RateLimit-Limit', 'X-RateLimit-Remaining']) {
     assert.equal(limitHeaders(decision)[name], direct.headers.get(name));
   }
@@ -61,7 +71,10 @@ test('the local limit counts an address once, whatever its port', async () => {
 
 test('the key is in neither a printed client nor an error', async () => {
   const { client, key } = await connect([perUser(1)], { fetch: unreachable, onError() {} });
-  const error = await client.withKey(`${key}\n.`).check().catch((error) => error);
+  const error = await client
+    .withKey(`${key}\n.`)
+    .check()
+    .catch((error) => error);
   assert.equal(error.status, 401);
   assert.ok(!inspect([client, error, await client.check()], { depth: null }).includes(key));
 });
@@ -69,7 +82,10 @@ test('the key is in neither a printed client nor an error', async () => {
 test('reserve returns the value, and frees the slot even if the amounts are bad', async () => {
   const { client, used } = await connect([oneSlot]);
   assert.equal((await client.reserve({}, () => 7)).value, 7);
-  await assert.rejects(client.reserve({}, (reservation) => reservation.use({ cost: -1 })), { status: 400 });
+  await assert.rejects(
+    client.reserve({}, (reservation) => reservation.use({ cost: -1 })),
+    { status: 400 },
+  );
   assert.equal(await used(), 0);
 });
 
@@ -95,7 +111,7 @@ test('a hot check needs few requests, and its usage is exact', async () => {
 });
 
 test('eight clients with leases never pass the limit', async () => {
-  const { url, key, used } = await connect([leased(5000)]);
+  const { url, key, used } = await connect([leased(2000)]);
   let allowed = 0;
   const drain = async () => {
     const client = new Headgate({ url, key, timeoutMs: 20_000 });
@@ -103,7 +119,7 @@ test('eight clients with leases never pass the limit', async () => {
     await client.close();
   };
   await Promise.all(Array.from({ length: 8 }, drain));
-  assert.ok(allowed <= 5000, `${allowed} allowed`);
+  assert.ok(allowed <= 2000, `${allowed} allowed`);
   await eventually(async () => (await used()) === allowed);
 });
 

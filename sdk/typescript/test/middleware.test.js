@@ -66,7 +66,10 @@ test("express: a trusted proxy's addresses count once, whatever their port", asy
   const app = express5().set('trust proxy', 'loopback').use(forExpress.rateLimit(client));
   const url = await open(t, listen(app.use((_, response) => response.end())));
   const from = (address) => statusOf(url, { 'X-Forwarded-For': address });
-  assert.deepEqual([await from('192.0.2.1:5001'), await from('192.0.2.1:5002'), await from('192.0.2.2')], [200, 429, 200]);
+  assert.deepEqual(
+    [await from('192.0.2.1:5001'), await from('192.0.2.1:5002'), await from('192.0.2.2')],
+    [200, 429, 200],
+  );
 });
 
 test('fastify: trustProxy, a pattern with an expression, and an answer of its own', async () => {
@@ -74,7 +77,8 @@ test('fastify: trustProxy, a pattern with an expression, and an answer of its ow
   const app = fastify({ trustProxy: true });
   app.addHook('preHandler', forFastify.rateLimit(client, { refuse: (_, __, reply) => reply.code(418).send() }));
   app.get('/a/:id(^\\d{1,3}$)/:rest?', () => 'ok');
-  const call = async () => (await app.inject({ url: '/a/1/b', headers: { 'X-Forwarded-For': '192.0.2.1' } })).statusCode;
+  const call = async () =>
+    (await app.inject({ url: '/a/1/b', headers: { 'X-Forwarded-For': '192.0.2.1' } })).statusCode;
   assert.deepEqual([await call(), await call()], [200, 418]);
   assert.deepEqual(sent[0].body, { ip: '192.0.2.1', method: 'GET', endpoint: '/a/{id}/{rest}' });
 });

@@ -28,7 +28,11 @@ async function environment() {
 
 test('the example is limited', async (t) => {
   copyFileSync(join(root, 'example/server.js'), join(cwd, 'server.js'));
-  const app = spawn(process.execPath, ['server.js'], { cwd, env: await environment(), stdio: ['ignore', 'pipe', 'inherit'] });
+  const app = spawn(process.execPath, ['server.js'], {
+    cwd,
+    env: await environment(),
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   t.after(() => app.kill('SIGKILL'));
   const url = await printedUrl(app);
   // On a busy machine, a check may pass its 250 ms and fail open.
