@@ -33,7 +33,7 @@ export interface Check extends Subject, Amounts {
 
 /** Unknown fields are sent too: the server refuses them, so a typing mistake cannot switch a limit off. */
 export function encodeCheck(check: Check): string {
-  if (!isFields(check as unknown)) throw invalid('a check must be an object');
+  if (!isFields(check)) throw invalid('a check must be an object');
   const { maxWaitMs, dryRun, idempotencyKey } = check;
   if (maxWaitMs === undefined && dryRun === undefined && idempotencyKey === undefined) return encode({ ...check });
   const wire = {
