@@ -1,5 +1,5 @@
 import { invalid } from './errors.js';
-import { encode, isFields } from './json.js';
+import { encode } from './json.js';
 
 /** Selects counters. Every field is optional. */
 export interface Subject {
@@ -33,7 +33,7 @@ export interface Check extends Subject, Amounts {
 
 /** Unknown fields are sent too: the server refuses them, so a typing mistake cannot switch a limit off. */
 export function encodeCheck(check: Check): string {
-  if (!isFields(check)) throw invalid('a check must be an object');
+  if (typeof check !== 'object' || !check || Array.isArray(check)) throw invalid('a check must be an object');
   const { maxWaitMs, dryRun, idempotencyKey } = check;
   if (maxWaitMs === undefined && dryRun === undefined && idempotencyKey === undefined) return encode({ ...check });
   const wire = {
@@ -41,7 +41,7 @@ export function encodeCheck(check: Check): string {
     dry_run: dryRun,
     idempotency_key: idempotencyKey,
   };
-  return encode({ ...check, maxWaitMs: undefined, dryRun: undefined, idempotencyKey: undefined, ...wire });
+  return encode({ ...wire, ...check, maxWaitMs: undefined, dryRun: undefined, idempotencyKey: undefined });
 }
 
 /** Whether an earlier answer may stand in for this check's own. */
