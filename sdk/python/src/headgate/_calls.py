@@ -90,8 +90,8 @@ def _list_of(name: bytes, entries: Sequence[bytes]) -> bytes:
 
 def settle(ticket: str, used: Amounts, failed: bool, abandoned: bool, latency: float | None) -> Call[bool]:
     # A server without breakers refuses these fields, even if they are false.
-    report = {"failed": failed, "abandoned": abandoned, "latency_ms": latency and latency * 1000}
-    body = {"ticket": ticket, **known_fields(used, Amounts), **{k: v for k, v in report.items() if v}}
+    report: dict[str, Any] = {"failed": failed, "abandoned": abandoned, "latency_ms": latency and latency * 1000}
+    body: dict[str, Any] = {"ticket": ticket, **known_fields(used, Amounts), **{k: v for k, v in report.items() if v}}
     return Call("/v1/settle", encode(body), lambda reply: bool(reply.having("settled")["settled"]))
 
 

@@ -7,12 +7,14 @@ from typing import Any
 from urllib.parse import quote
 
 _PARAMETER = re.compile(r"<(?:[^<>]*:)?(\w+)>")
-_NAMED_GROUP = re.compile(r"\(\?P<(\w+)>(?:\\.|\[[^\]]*\]|[^()\\\[]|\((?:\\.|[^()\\])*\))*\)")
+_ATOM = r"\\.|\[[^\]]*\]|[^()\\\[]"
+_NAMED_GROUP = re.compile(rf"\(\?P<(\w+)>(?:{_ATOM}|\((?:{_ATOM})*\))*\)")
 _REGEX_SYNTAX = re.compile(r"\\(\W)|[$^?]|\\Z")
 
 
 def escaped(path: str | bytes) -> str:
-    return quote(path or "/", safe="/:@!$&'()*+,;=", errors="replace" if isinstance(path, str) else None)
+    raw = path.encode(errors="replace") if isinstance(path, str) else path
+    return quote(raw or b"/", safe="/:@!$&'()*+,;=")
 
 
 @functools.lru_cache(maxsize=4096)
