@@ -53,7 +53,7 @@ class Driver:
         self.errors = []
         self.servers = []
 
-    async def call(self, method, *args, **kwargs):
+    async def call(self, method, /, *args, **kwargs):
         method = getattr(self.client, method)
         if inspect.iscoroutinefunction(method):
             return await method(*args, **kwargs)
@@ -105,17 +105,17 @@ class Driver:
         return len(self.errors)
 
     async def frameworks(self):
-        return list(self.apps)
+        return list(self.makers)
 
     async def serve(self, framework, own_keys=False):
-        url, server = self.start(self.apps[framework](self.client, own_keys))
+        url, server = self.start(self.makers[framework](self.client, own_keys))
         self.servers.append(server)
         return url
 
 
 class SyncDriver(Driver):
     kind = Headgate
-    apps = {"flask": apps.flask_app, "django": apps.django_app}
+    makers = {"flask": apps.flask_app, "django": apps.django_app}
     start = staticmethod(apps.serve_wsgi)
 
     async def work(self, check, pause, finish):
@@ -131,7 +131,7 @@ class SyncDriver(Driver):
 
 class AsyncDriver(Driver):
     kind = AsyncHeadgate
-    apps = {"fastapi": apps.fastapi_app}
+    makers = {"fastapi": apps.fastapi_app}
     start = staticmethod(apps.serve_asgi)
 
     async def work(self, check, pause, finish):

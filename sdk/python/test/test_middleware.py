@@ -1,10 +1,12 @@
 import asyncio
+import gc
+import threading
 
 import apps
 import httpx
 import pytest
 from fastapi import BackgroundTasks, FastAPI, Request, Response
-from support import ONE_PER_ENDPOINT, ONE_PER_IP, ONE_PER_USER, ONE_SLOT, on_a_loop, until_used, used
+from support import ONE_PER_ENDPOINT, ONE_PER_IP, ONE_PER_USER, ONE_SLOT, eventually, on_a_loop, until_used, used
 from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.test import Client
 
@@ -114,3 +116,35 @@ async def test_asgi_sees_a_hang_up_that_the_app_does_not(team):
         inbox.put_nowait({"type": "http.disconnect"})
         await until_used(client, 0)
         request.cancel()
+
+
+def test_a_response_that_is_never_closed_is_not_renewed_for_ever(team):
+    app = wsgi.HeadgateMiddleware(hello, team.client(ONE_SLOT))
+    before = set(threading.enumerate())
+    body = app({"REQUEST_METHOD": "GET"}, lambda *_: None)
+    (renewer,) = set(threading.enumerate()) - before
+    del body
+    gc.collect()
+    eventually(lambda: not renewer.is_alive())
+
+
+@on_a_loop
+async def test_asgi_reports_remembered_rejections_at_shutdown(team):
+    paths = []
+
+    class Watched(httpx.AsyncHTTPTransport):
+        async def handle_async_request(self, request):
+            paths.append(request.url.path)
+            return await super().handle_async_request(request)
+
+    async with team.async_client(ONE_PER_USER, transport=Watched()) as client:
+        for _ in range(100):  # until one is refused from memory
+            calls = len(paths)
+            await client.check(user="a")
+            if len(paths) == calls:
+                break
+        inbox, outbox = asyncio.Queue(), asyncio.Queue()
+        inbox.put_nowait({"type": "lifespan.startup"})
+        inbox.put_nowait({"type": "lifespan.shutdown"})
+        await asgi.HeadgateMiddleware(FastAPI(), client)({"type": "lifespan"}, inbox.get, outbox.put)
+        assert paths[-1] == "/v1/rejections"

@@ -1,18 +1,21 @@
 """A sync response's body, which holds the request's slots."""
 
+import weakref
 from collections.abc import Iterable
 
 from ._hold import Reservation
 
 
 class Body:
-    """Settles when the body ends. A server that closes it sooner has lost its caller."""
+    """Settles when it is closed. A server that closes it before its end has lost its caller."""
 
     def __init__(self, chunks: Iterable[bytes], hold: Reservation, unread_is_normal: bool = False) -> None:
         self._chunks = chunks
         self._iterator = iter(chunks)
         self._hold = hold
         self._complete = unread_is_normal
+        # Outer middleware may drop a response unclosed. Its slots must then be left to run out.
+        weakref.finalize(self, hold._stop.set)
 
     def __iter__(self) -> "Body":
         return self

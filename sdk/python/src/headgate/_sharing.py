@@ -41,14 +41,23 @@ class SharedCalls:
         if key not in self._lanes:
             self._lanes[key] = [waiter]
             self._tasks.start(self._drain(key))
-            return await waiter.answer
+            return await self._await(waiter)
         self._lanes[key].append(waiter)
         # The time behind the call in flight counts toward the limit.
         timer = loop.call_later(self._transport.timeout, self._expire, waiter)
         try:
-            return await waiter.answer
+            return await self._await(waiter)
         finally:
             timer.cancel()
+
+    async def _await(self, waiter: _Waiter) -> Decision:
+        try:
+            return await waiter.answer
+        except asyncio.CancelledError:
+            # The answer may have come just before, with a ticket that the caller will never see.
+            if not waiter.answer.cancelled() and waiter.answer.exception() is None:
+                self._tasks.start(waiter.on_late(waiter.answer.result(), True))
+            raise
 
     def _expire(self, waiter: _Waiter) -> None:
         self._deliver(waiter, self._transport.late())
