@@ -148,3 +148,12 @@ async def test_asgi_reports_remembered_rejections_at_shutdown(team):
         inbox.put_nowait({"type": "lifespan.shutdown"})
         await asgi.HeadgateMiddleware(FastAPI(), client)({"type": "lifespan"}, inbox.get, outbox.put)
         assert paths[-1] == "/v1/rejections"
+
+
+@on_a_loop
+async def test_django_is_limited_under_asgi(team):
+    from django.core.asgi import get_asgi_application
+
+    apps.django_app(team.client(ONE_PER_USER))
+    caller = caller_of(get_asgi_application())
+    assert [(await caller.get("/items/1", headers={"X-User": "a"})).status_code for _ in range(2)] == [200, 429]

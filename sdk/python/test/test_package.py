@@ -32,3 +32,9 @@ def test_the_installed_wheel_limits_the_example(team, tmp_path):
         # The example has the default time limit, so on a busy machine a check can fail open.
         eventually(lambda: status("a") == 429)
         assert status("b") == 200
+
+
+def test_the_readme_runs(team, monkeypatch):
+    monkeypatch.setenv("HEADGATE_URL", team.url)
+    monkeypatch.setenv("HEADGATE_KEY", team.key(ONE_PER_USER))
+    exec((ROOT / "README.md").read_text().split("```python")[1].split("```")[0], {})
