@@ -18,7 +18,7 @@ lint: $(JAR)
 # The tests see only a copy of the jar, outside the checkout.
 test: target/tests.jar
 	@test -x '$(HEADGATE_BINARY)' || { echo 'HEADGATE_BINARY must be the path of a built server' >&2; exit 1; }
-	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && cp $(JAR) $< "$$dir" && cd "$$dir" && \
+	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && cp $(JAR) $< "$$dir" && cd "$$dir" && \
 		HEADGATE_BINARY='$(abspath $(HEADGATE_BINARY))' java $(QUICK) -Djava.io.tmpdir="$$dir" -cp "$$dir/*:$(LIBRARIES)" \
 		org.junit.runner.JUnitCore $(addprefix io.github.headgatequota.,$(basename $(notdir $(filter %Test.java,$(TESTS)))))
 

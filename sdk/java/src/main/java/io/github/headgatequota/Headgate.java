@@ -67,7 +67,7 @@ public final class Headgate implements AutoCloseable {
 
     /** Decides and charges one request. The caller must sit out any {@link Decision#delay}. */
     public Decision check(Check check) {
-        return decide(check, body -> calls.check(key, body, late -> new Permit(this, late).giveUp(check)));
+        return decide(check, body -> calls.check(key, body, late -> giveUp(check, late)));
     }
 
     /** Decides up to 1,000 checks in one call. A bad check fails alone. */
@@ -214,6 +214,13 @@ public final class Headgate implements AutoCloseable {
                 ? rejections.recall(key, body).orElseGet(() -> askAndRemember(body, ask)) : ask.apply(body);
         } catch (HeadgateException e) {
             return decideAlone(check, e);
+        }
+    }
+
+    /** Frees what was granted to a caller who stopped waiting. An idempotent retry would need that same ticket. */
+    private void giveUp(Check check, Decision late) {
+        if (check.isRepeatable()) {
+            new Permit(this, late).giveUp(check);
         }
     }
 

@@ -5,25 +5,26 @@ import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServlet;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.EnumSet;
 import java.util.Set;
+import java.util.logging.LogManager;
 import org.apache.catalina.LifecycleException;
 import org.apache.catalina.startup.Tomcat;
 
 /** A real Tomcat behind the filter. */
 final class App implements AutoCloseable {
-    private static final java.util.logging.Logger LOG = java.util.logging.Logger.getLogger("org.apache");
-
     private final Tomcat tomcat = new Tomcat();
 
     App(HeadgateFilter filter, HttpServlet servlet) throws IOException, LifecycleException {
-        LOG.setLevel(java.util.logging.Level.OFF);
+        // Tomcat logs the errors that the handlers throw on purpose.
+        LogManager.getLogManager().reset();
         tomcat.setBaseDir(Files.createTempDirectory("app").toAbsolutePath().toString());
         tomcat.setPort(0);
         tomcat.getConnector().setProperty("address", "127.0.0.1");
         tomcat.addContext("", null).addServletContainerInitializer((classes, app) -> {
             var limiter = app.addFilter("headgate", filter);
             limiter.setAsyncSupported(true);
-            limiter.addMappingForUrlPatterns(java.util.EnumSet.allOf(DispatcherType.class), true, "/*");
+            limiter.addMappingForUrlPatterns(EnumSet.allOf(DispatcherType.class), true, "/*");
             var handler = app.addServlet("app", servlet);
             handler.setAsyncSupported(true);
             handler.addMapping("/");

@@ -83,11 +83,12 @@ public final class Driver {
             builder.timeout(Json.millis(command, "timeout_ms"));
         }
         JsonNode local = command.path("local");
-        client = builder.fallback(switch (command.path("on_failure").asText()) {
+        Fallback fallback = switch (command.path("on_failure").asText()) {
             case "deny" -> Fallback.deny();
             case "local" -> Fallback.local(local.path("limit").asLong(), Json.millis(local, "period_ms"));
             default -> Fallback.allow();
-        }).build();
+        };
+        client = builder.fallback(fallback).build();
         return true;
     }
 

@@ -50,7 +50,8 @@ public class SpringTest {
     @Test
     public void aMisspeltVariableDoesNotLiftTheLimit() {
         Reports reports = reports(Server.client(Server.ONE_EACH));
-        assertTrue(assertThrows(IllegalStateException.class, () -> reports.misspelt("a")).getMessage().contains("#usr"));
+        Exception error = assertThrows(IllegalStateException.class, () -> reports.misspelt("a"));
+        assertTrue(error.getMessage().contains("#usr"));
     }
 
     private static Reports reports(Headgate client) {
