@@ -116,7 +116,7 @@ public final class Decision {
         return Json.list(json.path("skipped"), JsonNode::asText);
     }
 
-    /** Retry-After and the rate-limit headers. A decision that came in a batch lacks RateLimit-Policy. */
+    /** Retry-After and the rate-limit headers. A decision that came in a batch may lack RateLimit-Policy. */
     public Map<String, String> headers() {
         return LimitHeaders.of(this, json.has("limit"), policy);
     }
@@ -124,6 +124,14 @@ public final class Decision {
     /** A copy of the whole answer, which also has the key's meta. */
     public ObjectNode json() {
         return json.deepCopy();
+    }
+
+    String policy() {
+        return policy;
+    }
+
+    Decision withPolicy(String header) {
+        return new Decision(json, header, failure);
     }
 
     Duration repeatFor() {

@@ -7,7 +7,6 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 
 /**
  * A client of Headgate. Make one and share it: it is thread-safe.
@@ -67,7 +66,14 @@ public final class Headgate implements AutoCloseable {
 
     /** Decides and charges one request. The caller must sit out any {@link Decision#delay}. */
     public Decision check(Check check) {
-        return decide(check, body -> calls.check(key, body, late -> giveUp(check, late)));
+        Transport.requireKey(key);
+        String body = check.body();
+        try {
+            return check.isRepeatable()
+                ? rejections.recall(key, body).orElseGet(() -> askAndRemember(check, body)) : ask(check, body);
+        } catch (HeadgateException e) {
+            return decideAlone(check, e);
+        }
     }
 
     /** Decides up to 1,000 checks in one call. A bad check fails alone. */
@@ -96,11 +102,6 @@ public final class Headgate implements AutoCloseable {
     /** Checks, sits out any delay, and holds the request's slots until the permit is closed. */
     public Permit acquire(Check check) throws InterruptedException {
         return hold(check, check(check));
-    }
-
-    /** Is {@link #acquire} in a call of its own, so that the decision has all its headers. It is for middleware. */
-    public Permit acquireWithHeaders(Check check) throws InterruptedException {
-        return hold(check, decide(check, body -> calls.alone(key, body)));
     }
 
     /** Is {@link #acquire} for an estimate, which {@link Permit#used} corrects. */
@@ -206,17 +207,6 @@ public final class Headgate implements AutoCloseable {
         return transport.post(key, "/v1/settle", body.toString()).expect("settled").get("settled").asBoolean();
     }
 
-    private Decision decide(Check check, Function<String, Decision> ask) {
-        Transport.requireKey(key);
-        String body = check.body();
-        try {
-            return check.isRepeatable()
-                ? rejections.recall(key, body).orElseGet(() -> askAndRemember(body, ask)) : ask.apply(body);
-        } catch (HeadgateException e) {
-            return decideAlone(check, e);
-        }
-    }
-
     /** Frees what was granted to a caller who stopped waiting. An idempotent retry would need that same ticket. */
     private void giveUp(Check check, Decision late) {
         if (check.isRepeatable()) {
@@ -224,9 +214,13 @@ public final class Headgate implements AutoCloseable {
         }
     }
 
-    private Decision askAndRemember(String body, Function<String, Decision> ask) {
+    private Decision ask(Check check, String body) {
+        return calls.check(key, body, late -> giveUp(check, late));
+    }
+
+    private Decision askAndRemember(Check check, String body) {
         long sentAt = System.nanoTime();
-        Decision decision = ask.apply(body);
+        Decision decision = ask(check, body);
         rejections.remember(key, body, decision, sentAt);
         return decision;
     }

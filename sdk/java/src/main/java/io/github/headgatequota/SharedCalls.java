@@ -20,6 +20,7 @@ final class SharedCalls {
     private static final int MAX_CHARACTERS = 300_000;
 
     private final Transport transport;
+    private final Policies policies = new Policies();
     /** A key is here exactly while it has a call in flight. Each entry has a blocked thread, which bounds them. */
     private final Map<String, Deque<Waiter>> queues = new HashMap<>();
 
@@ -35,7 +36,7 @@ final class SharedCalls {
         }
         Waiter waiter = new Waiter(body, late, new CompletableFuture<>());
         if (enqueue(key, waiter)) {
-            return await(key, waiter);
+            return policies.complete(await(key, waiter));
         }
         try {
             return alone(key, body);
@@ -44,8 +45,8 @@ final class SharedCalls {
         }
     }
 
-    Decision alone(String key, String body) {
-        return transport.post(key, "/v1/check", body).decision();
+    private Decision alone(String key, String body) {
+        return policies.complete(transport.post(key, "/v1/check", body).decision());
     }
 
     private synchronized boolean enqueue(String key, Waiter waiter) {

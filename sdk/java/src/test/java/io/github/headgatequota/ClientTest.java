@@ -86,7 +86,11 @@ public class ClientTest {
     public void manyThreadsNeverPassTheLimit() throws Exception {
         Headgate client = Server.client("{'name': 'r', 'algorithm': 'sliding_log', 'limit': 300, 'period': '1h'}");
         ExecutorService threads = Executors.newFixedThreadPool(32);
-        Callable<Reason> check = () -> client.check(ANN).reason();
+        Callable<Reason> check = () -> {
+            Decision decision = client.check(ANN);
+            assertEquals("\"r\";q=300;w=3600", decision.headers().get("RateLimit-Policy"));
+            return decision.reason();
+        };
         Map<Reason, Integer> reasons = new HashMap<>();
         for (Future<Reason> reason : threads.invokeAll(Collections.nCopies(1000, check))) {
             reasons.merge(reason.get(), 1, Integer::sum);

@@ -117,7 +117,7 @@ public final class HeadgateFilter implements Filter {
             .method(request.getMethod()).endpoint(routes.endpoint(request)));
         Headgate caller = clients == null ? client : clients.apply(request);
         try {
-            Permit permit = caller.acquireWithHeaders(check);
+            Permit permit = caller.acquire(check);
             permit.decision().headers().forEach(response::setHeader);
             if (permit.allowed()) {
                 return Optional.of(permit);
