@@ -17,6 +17,8 @@ export GOFLAGS     := $(shell go env GOFLAGS) -trimpath -tags=nomsgpack
 export CGO_ENABLED := 0
 
 MODULES := . bench
+# $(call in-each-sdk,TARGETS) runs the Makefile of each client but Go's, and stops at the first that fails.
+in-each-sdk = for sdk in typescript python java; do $(MAKE) --no-print-directory -C sdk/$$sdk $(1) || exit; done
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # -s leaves out the debugger's tables. Stack traces and profiles still name functions and lines.
 BUILD = go build -ldflags '-s -X main.version=$(VERSION)'
@@ -33,7 +35,7 @@ RACE := -race -gcflags=modernc.org/...=-race=false -gcflags=golang.org/x/crypto/
 
 GENERATE_API = scripts/generate-api.sh $(SWAG) $(SWAGGER_UI_MODULE)
 
-.PHONY: help build build-e2e dist test test-quick test-go test-ui test-clients lint lint-go lint-ui lint-lua format generate generate-api generate-ui check-generated bench prerequisites tools
+.PHONY: help build build-e2e dist test test-quick test-go test-ui test-clients lint lint-clients lint-go lint-ui lint-lua format generate generate-api generate-ui check-generated bench prerequisites tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -44,11 +46,12 @@ build: ## Build the static binary bin/headgate
 build-e2e: ## Build bin/headgate-e2e, the same but with a clock that the browser tests can set
 	$(BUILD) -tags=nomsgpack,testclock -o bin/headgate-e2e ./cmd/api
 
-dist: ## Write archives for Linux, macOS and Windows, and their checksums, to dist/
+dist: ## Write archives for Linux, macOS and Windows, their checksums, and the clients' packages to dist/
 	@scripts/require-programs.sh zip
 	@scripts/dist.sh '$(VERSION)' '$(PLATFORMS)' $(BUILD)
+	@$(call in-each-sdk,dist)
 
-test: test-go test-ui ## Install missing programs, then run all tests
+test: test-go test-clients test-ui ## Install missing programs, then run all tests
 
 test-go: ## Run the Go tests with the race detector (flags in TESTFLAGS)
 	@scripts/require-programs.sh
@@ -61,12 +64,15 @@ test-ui: build-e2e $(NODE_MODULES) ## Run the browser tests
 	@scripts/require-programs.sh chromium curl redis-server initdb
 	$(NPM) test
 
-test-clients: build ## Run sdk/cases.json against every client (flags in TESTFLAGS)
+test-clients: build ## Run each client's own tests, and sdk/cases.json against all (flags in TESTFLAGS)
 	go build -o bin/go-driver ./client/internal/driver
-	@for makefile in sdk/*/Makefile; do $(MAKE) -C "$${makefile%/*}" driver || exit; done
+	@$(call in-each-sdk,driver test HEADGATE_BINARY='$(CURDIR)/bin/headgate')
 	HEADGATE_BINARY='$(CURDIR)/bin/headgate' $(GO_TEST) -parallel 5 -count 1 -tags=nomsgpack,clients $(TESTFLAGS) ./sdk
 
-lint: lint-go lint-ui lint-lua ## Run all linters
+lint: lint-go lint-ui lint-lua lint-clients ## Run all linters
+
+lint-clients: ## Run the linters and type checkers of the TypeScript, Python and Java clients
+	@$(call in-each-sdk,lint)
 
 lint-lua: ## Run luacheck on the module for nginx and the plug-in for Kong
 	@scripts/require-programs.sh luacheck
@@ -111,6 +117,7 @@ bench-closing: ## Measure making 100,000 statements final at one midnight
 
 prerequisites: $(NODE_MODULES) ## Install the programs and packages that the tests need
 	@scripts/require-programs.sh
+	@$(call in-each-sdk,prerequisites)
 
 tools: $(GOLANGCI_LINT) $(SWAG) ## Build the linter and the generator
 

@@ -26,9 +26,13 @@ for platform in $platforms; do
 	echo "$name"
 	"$@" -o "dist/$name/headgate$(go env GOEXE)" ./cmd/api
 	cp -R LICENSE README.md CONTRIBUTING.md docs deploy "dist/$name"
-	mkdir "dist/$name/web" "dist/$name/bench" # the docs link to these two
+	mkdir "dist/$name/web" "dist/$name/bench" # the docs link to these READMEs
 	cp web/README.md "dist/$name/web"
 	cp bench/README.md "dist/$name/bench"
+	for readme in sdk/*/README.md; do
+		mkdir -p "dist/$name/${readme%/*}"
+		cp "$readme" "dist/$name/$readme"
+	done
 	notices >"dist/$name/THIRD-PARTY-LICENSES"
 	if [[ $GOOS == windows ]]; then
 		(cd dist && zip -qr "$name.zip" "$name")
