@@ -12,8 +12,8 @@ func TestSchedulesGoByEachRecordedChecksTime(t *testing.T) {
 	clock := apitest.NewClock()
 	team := apitest.Start(t, clock.Drive).SignUp(t)
 	key := team.KeyOn(noLimits)
-	at := func(seconds time.Duration) string {
-		return `"` + clock.Now().Add(seconds*time.Second).Format(time.RFC3339Nano) + `"`
+	at := func(seconds int) string {
+		return `"` + clock.Now().Add(time.Duration(seconds)*time.Second).Format(time.RFC3339Nano) + `"`
 	}
 	draft := `{"deny": [{"time": {"from": ` + at(3) + `, "until": ` + at(5) + `}}], "allow": [{"time": {"from": ` + at(9) + `}}],
 		"rules": [{"name": "closed", "match": {"time": {"from": ` + at(6) + `}}, "limit": 0, "period": "1s"}]}`
