@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/quota"
 )
 
 func TestBoundsHoldThroughAnyMerging(t *testing.T) {
@@ -19,7 +20,7 @@ func TestBoundsHoldThroughAnyMerging(t *testing.T) {
 			for range random.IntN(2000) {
 				n := subjects.Uint64() + uint64(part%3)*40
 				id := subjectID{Counter: limiter.ID{byte(n), byte(n >> 8)}}
-				one.count(id, nil)
+				one.count(id, &quota.Outcome{})
 				truth[id]++
 			}
 			if sum.add(&one); random.IntN(2) == 0 {
