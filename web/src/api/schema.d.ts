@@ -559,6 +559,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/leases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Take and return leases
+         * @description For checks whose decision was leasable. A lease is charged in full, and what is returned unused is given back.
+         */
+        post: operations["lease"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/leave": {
         parameters: {
             query?: never;
@@ -988,6 +1008,26 @@ export interface paths {
          * @description Charges whatever the limits say. What goes past a limit and the credits is overage. An idempotency_key holds for 24 hours.
          */
         post: operations["record"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rejections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Report the checks that a client has refused by itself
+         * @description For rejections that had repeat_for_ms. They are counted as if they had been sent, and no counter changes.
+         */
+        post: operations["reportRejections"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1497,6 +1537,8 @@ export interface components {
              * @description For such a visitor: the wait, if everyone stays for the rule's ttl.
              */
             estimated_wait_ms?: number;
+            /** @description The client may ask /v1/leases for a lease on this check. */
+            leasable?: boolean;
             /**
              * Format: int64
              * @description The rule's capacity.
@@ -1518,6 +1560,11 @@ export interface components {
             reason?: components["schemas"]["Reason"];
             /** Format: int64 */
             remaining?: number;
+            /**
+             * Format: int64
+             * @description The client may refuse the identical check by itself for this long, and then reports those to /v1/rejections.
+             */
+            repeat_for_ms?: number;
             /** @description This is the answer to an earlier check with the same idempotency_key. */
             replayed?: boolean;
             /**
@@ -1697,6 +1744,8 @@ export interface components {
              * @description For such a visitor: the wait, if everyone stays for the rule's ttl.
              */
             estimated_wait_ms?: number;
+            /** @description The client may ask /v1/leases for a lease on this check. */
+            leasable?: boolean;
             /**
              * Format: int64
              * @description The rule's capacity.
@@ -1718,6 +1767,11 @@ export interface components {
             reason?: components["schemas"]["Reason"];
             /** Format: int64 */
             remaining?: number;
+            /**
+             * Format: int64
+             * @description The client may refuse the identical check by itself for this long, and then reports those to /v1/rejections.
+             */
+            repeat_for_ms?: number;
             /** @description This is the answer to an earlier check with the same idempotency_key. */
             replayed?: boolean;
             /**
@@ -2070,6 +2124,45 @@ export interface components {
         LastUses: {
             /** @description One for each key asked about, in the same order. */
             items: components["schemas"]["LastUse"][];
+        };
+        Lease: {
+            /**
+             * Format: int64
+             * @description 0 if there is no lease.
+             */
+            checks: number;
+            ticket?: string;
+            /**
+             * Format: int64
+             * @description How long it may be used, counted from when the request was sent.
+             */
+            ttl_ms?: number;
+        };
+        LeaseRequest: {
+            check?: components["schemas"]["Check"];
+            /**
+             * Format: int64
+             * @description The most that the client can use.
+             */
+            checks: number;
+        };
+        LeaseReturn: {
+            ticket: string;
+            /**
+             * Format: int64
+             * @description How many checks the client has allowed on it.
+             */
+            used: number;
+        };
+        LeasesAnswer: {
+            /** @description One for each entry of take. */
+            leases: components["schemas"]["Lease"][];
+        };
+        LeasesRequest: {
+            /** @description Up to 100. They are done first. */
+            return?: components["schemas"]["LeaseReturn"][];
+            /** @description Up to 100. */
+            take?: components["schemas"]["LeaseRequest"][];
         };
         Left: {
             /** @description False if the visitor was neither in a waiting room that the check names, nor in its queue. */
@@ -2621,6 +2714,10 @@ export interface components {
             /** Format: int64 */
             store_unavailable: number;
         };
+        RejectionsRequest: {
+            /** @description Up to 1,000. */
+            rejections: components["schemas"]["RepeatedRejection"][];
+        };
         RemovalTried: {
             /** @description Read-only, and only in the answer to a save: what is valid but probably not what was meant. */
             warnings?: components["schemas"]["Warning"][];
@@ -2643,6 +2740,17 @@ export interface components {
              * @description The first of the ticket's slots ends after this time, unless it is renewed again. It is 0 without slots.
              */
             slot_ttl_ms: number;
+        };
+        RepeatedRejection: {
+            check?: components["schemas"]["Check"];
+            /**
+             * Format: int64
+             * @description From 1 to 10^9.
+             */
+            count: number;
+            reason: components["schemas"]["Reason"];
+            /** @description The rule and the reason of the rejection that had repeat_for_ms. */
+            rule?: string;
         };
         /** @enum {string} */
         Role: "viewer" | "editor" | "owner";
@@ -4898,6 +5006,43 @@ export interface operations {
             };
         };
     };
+    lease: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The leases to take and to return */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LeasesRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LeasesAnswer"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     leave: {
         parameters: {
             query?: never;
@@ -6014,6 +6159,41 @@ export interface operations {
                     "application/json": components["schemas"]["Decision"];
                     "application/problem+json": components["schemas"]["Problem"];
                 };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reportRejections: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A tenant's id; the key of any other is a 401 */
+                "X-Headgate-Tenant"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The checks, and how often each was refused */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RejectionsRequest"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A problem */
             default: {
