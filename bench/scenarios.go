@@ -68,7 +68,7 @@ var scenarios = []scenario{
 		},
 		targets: []target{
 			{checkRate, "embedded", "floor", atLeast, 8},
-			{checkRate, "on Redis", "floor", atLeast, 1.5},
+			{checkRate, "on Redis", "floor", atLeast, 2.2},
 		},
 	},
 	{
