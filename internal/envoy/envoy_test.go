@@ -139,7 +139,8 @@ func TestRejectionCarriesItsHeadersAndBody(t *testing.T) {
 	rejected := p.gets(overLimit, request(hits(2)))
 	assert.Equal(t, []string{"8", "rate_limited"}, []string{header(rejected, "retry-after"), header(rejected, "x-headgate-reason")})
 	assert.Equal(t, 8*time.Second, rejected.Statuses[0].DurationUntilReset.AsDuration())
-	assert.JSONEq(t, p.key.Check(`{"cost": 2}`).Body, string(rejected.RawBody))
+	// A dry run, like a gateway, is not offered to repeat the rejection by itself.
+	assert.JSONEq(t, p.key.Check(`{"cost": 2, "dry_run": true}`).Body, string(rejected.RawBody))
 
 	assert.Equal(t, "cost_exceeds_limit", header(p.gets(overLimit, request(hits(9))), "x-headgate-reason"))
 	assert.Equal(t, "denied", header(p.gets(overLimit, request(entries("user", "abuser"))), "x-headgate-reason"))
