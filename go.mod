@@ -108,4 +108,7 @@ require (
 	modernc.org/sqlite v1.62.0 // indirect
 )
 
-ignore ./web/node_modules
+ignore (
+	./sdk/typescript/node_modules
+	./web/node_modules
+)

@@ -28,7 +28,7 @@ func BenchmarkBatch(b *testing.B) {
 			key := api.SignUp(b).KeyOn(`{"rules": [{"name": "r", "by": ["user"], "limit": 1000, "period": "1h"}]}`)
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
-				request, err := http.NewRequestWithContext(b.Context(), "POST", api.URL+"/v1/check/batch", strings.NewReader(bodies[i%len(bodies)]))
+				request, err := http.NewRequestWithContext(b.Context(), http.MethodPost, api.URL+"/v1/check/batch", strings.NewReader(bodies[i%len(bodies)]))
 				require.NoError(b, err)
 				request.Header.Set("Authorization", "Bearer "+key.Token)
 				response, err := http.DefaultClient.Do(request)
