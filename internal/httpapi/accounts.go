@@ -8,6 +8,22 @@ import (
 	"github.com/headgate-quota/headgate/internal/tenant"
 )
 
+func (a *api) routeAccounts(v1 gin.IRoutes) {
+	v1.POST("/signup", a.public(a.signUp))
+	v1.POST("/login", a.public(a.logIn))
+	v1.POST("/logout", a.viewer(a.logOut))
+	v1.GET("/me", a.viewer(a.me))
+	v1.POST("/tenant/delete", a.owner(a.deleteTenant))
+	v1.GET("/server", a.public(a.server))
+	v1.POST("/password", a.viewer(a.changePassword))
+	v1.POST("/password/forgot", a.public(a.forgetPassword))
+	v1.POST("/password/reset", a.public(a.resetPassword))
+
+	v1.GET("/tokens", a.owner(a.listTokens))
+	v1.POST("/tokens", a.owner(a.createToken))
+	v1.DELETE("/tokens/:id", a.owner(a.revokeToken))
+}
+
 // @Summary		Start a tenant
 // @ID			signUp
 // @Tags		accounts
