@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -148,7 +149,10 @@ func (s *Service) edit(ctx context.Context, tenantID string, fields *Fields, wor
 		if err != nil {
 			return err
 		}
-		if shown, err = s.show(tx, a); err != nil || a.Settings.V.Type == RejectRate {
+		if shown, err = s.show(tx, a); err != nil {
+			return err
+		}
+		if err := audit.Record(tx, shown); err != nil || a.Settings.V.Type == RejectRate {
 			return err
 		}
 		return quotaEdits.raise(tx)

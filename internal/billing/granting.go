@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
@@ -34,7 +35,10 @@ func (s *Service) Grant(ctx context.Context, tenantID, owner string, asked NewGr
 		if replayed, err = row.findEarlier(tx); replayed || err != nil {
 			return err
 		}
-		return row.add(tx, len(plans) > 0)
+		if err := row.add(tx, len(plans) > 0); err != nil {
+			return err
+		}
+		return audit.Record(tx, row.view(&wallet{}, s.now()))
 	})
 	if err != nil {
 		return Grant{}, err

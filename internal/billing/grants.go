@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 	"github.com/headgate-quota/headgate/internal/quota"
@@ -129,7 +130,7 @@ func (g *grantRow) view(w *wallet, now time.Time) Grant {
 }
 
 // Void ends what is left of a grant, and keeps what was used. A second call changes nothing.
-func (s *Service) Void(ctx context.Context, tenantID, owner, id string) (Grant, error) {
+func (s *Service) Void(ctx context.Context, tenantID, owner, id string) error {
 	var row grantRow
 	err := s.editGrants(ctx, tenantID, func(tx *gorm.DB) error {
 		if err := database.Found(grantsOf(tx, tenantID).Where("owner = ? AND id = ?", owner, id).Take(&row), "grant", id); err != nil || row.VoidedAt != nil {
@@ -137,6 +138,9 @@ func (s *Service) Void(ctx context.Context, tenantID, owner, id string) (Grant, 
 		}
 		row.VoidedAt = new(s.now())
 		if err := grantsOf(tx, tenantID).Where("serial = ?", row.Serial).Update("voided_at", row.VoidedAt).Error; err != nil {
+			return err
+		}
+		if err := audit.Record(tx, row.view(&wallet{}, s.now())); err != nil {
 			return err
 		}
 		return editWallet(tx, row.wallet(), func(w *wallet) error {
@@ -147,11 +151,10 @@ func (s *Service) Void(ctx context.Context, tenantID, owner, id string) (Grant, 
 			return nil
 		})
 	})
-	if err != nil {
-		return Grant{}, err
+	if err == nil {
+		_, err = s.current(context.WithoutCancel(ctx), row)
 	}
-	grants, err := s.current(context.WithoutCancel(ctx), row)
-	return grants[0], err
+	return err
 }
 
 func (s *Service) editGrants(ctx context.Context, tenantID string, edit func(tx *gorm.DB) error) error {

@@ -83,9 +83,7 @@ func (a *api) managed(role tenant.Role, handle managedHandler) gin.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		return a.managementCalls.Run(c.Request.Context(), who.TenantID, func() error {
-			return a.audited(c, who, handle)
-		})
+		return a.managementCalls.Run(c.Request.Context(), who.TenantID, func() error { return a.audited(c, who, handle) })
 	})
 }
 

@@ -1,16 +1,10 @@
 package httpapi
 
 import (
-	"cmp"
-	"context"
-	"encoding/json"
-	"net/http"
-	"strings"
-
 	"github.com/gin-gonic/gin"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/tenant"
-	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 // auditActions names the routes that change something. A test holds it against the route list.
@@ -44,63 +38,20 @@ var auditActions = map[string]string{
 	"POST /v1/password":                   "password.changed",
 }
 
-// auditedFields are all that is kept of a changed object, so that no secret can get into the log.
-var auditedFields = []string{
-	"name", "email", "role", "access", "version", "plan", "owner", "anchor_day", "limits", "reports_load",
-	"type", "threshold", "window", "channels", "muted_until", "reset", "expires_at",
-	"enabled", "suspended", "allowed_ips", "rule", "amount", "statements",
-}
-
-// changedKey is where a request's context has the object that it changed.
-type changedKey struct{}
-
-// unchangedKey is true in the context of a request that repeated an earlier one, and so changed nothing.
-type unchangedKey struct{}
-
-// audited runs a handler, and logs what it has changed. The change stands even if that fails.
+// audited runs a handler, after telling the audit log who is about to do what. The service that makes the change
+// writes the entry.
 func (a *api) audited(c *gin.Context, who *tenant.Principal, handle managedHandler) error {
 	action, audited := auditActions[routeOf(c)]
-	if !audited {
+	if !audited || isDryRun(c) {
 		return handle(c, who)
 	}
-	ctx, entry := context.WithoutCancel(c.Request.Context()), tenant.AuditEntry{Actor: who.Name, Action: action, Target: editOf(c, who).ID}
-	if c.Request.Method == http.MethodDelete {
-		a.Tenants.AddNames(ctx, who.TenantID, &entry) // afterwards there is nothing left to name
-	}
-	if err := handle(c, who); err != nil || isDryRun(c) || c.GetBool(unchangedKey{}) {
+	entry := audit.Entry{TenantID: who.TenantID, Actor: who.Name, Action: action, Target: editOf(c, who).ID}
+	c.Request = c.Request.WithContext(a.Audit.Expect(c.Request.Context(), entry))
+	if err := handle(c, who); err != nil {
 		return err
 	}
-	changed, _ := c.Get(changedKey{})
-	describe(&entry, fieldsOf(changed), who)
-	if err := a.Tenants.Record(ctx, who.TenantID, entry); err != nil {
-		a.Logger.Error("a change is missing from the audit log", "tenant", who.TenantID, "actor", who.Name, "action", action, "target", entry.Target, "error", err)
-	}
+	_ = a.Audit.Trim(c.Request.Context(), who.TenantID) // the change stands, and the next one trims what is left
 	return nil
-}
-
-func describe(entry *tenant.AuditEntry, fields map[string]string, who *tenant.Principal) {
-	entry.Target = cmp.Or(entry.Target, fields["id"], who.MemberID)
-	for _, name := range auditedFields {
-		if value := fields[name]; value != "" && value != "null" && value != entry.Target {
-			entry.Set(name, value)
-		}
-	}
-}
-
-// fieldsOf gives each field of an object as text.
-func fieldsOf(object any) map[string]string {
-	var raw map[string]json.RawMessage
-	text, _ := wire.Encode(object) // it has been encoded once already
-	_ = json.Unmarshal(text, &raw)
-	fields := make(map[string]string, len(raw))
-	for name, value := range raw {
-		field := string(value)
-		if strings.HasPrefix(field, `"`) {
-			_ = json.Unmarshal(value, &field)
-		}
-		fields[name] = field
-	}
-	return fields
 }
 
 // @Summary		List who changed what
@@ -111,10 +62,10 @@ func fieldsOf(object any) map[string]string {
 // @Param		search	query		string	false	"Part of an actor, an action, a target or its details"
 // @Param		cursor	query		string	false	"The next_cursor of the page before"
 // @Param		limit	query		int		false	"Up to 1,000; default 100"
-// @Success		200		{object}	wire.List[tenant.AuditEntry]
+// @Success		200		{object}	wire.List[audit.Entry]
 // @Failure		default	{object}	Problem
 // @Router		/v1/audit [get]
 func (a *api) listAudit(c *gin.Context, who *tenant.Principal) error {
 	q := readQuery(c)
-	return answerFiltered(c, who, q, q.text("search"), a.Tenants.Audit)
+	return answerFiltered(c, who, q, q.text("search"), a.Audit.List)
 }

@@ -39,7 +39,5 @@ func (a *api) listBans(c *gin.Context, who *tenant.Principal) error {
 // @Failure		default	{object}	Problem
 // @Router		/v1/bans/{id} [delete]
 func (a *api) liftBan(c *gin.Context, who *tenant.Principal) error {
-	lifted, err := a.Bans.Lift(c.Request.Context(), who.TenantID, c.Param("id"))
-	c.Set(changedKey{}, lifted)
-	return noContent(c, err)
+	return noContent(c, a.Bans.Lift(c.Request.Context(), who.TenantID, c.Param("id")))
 }

@@ -56,7 +56,6 @@ func (a *api) createGrant(c *gin.Context, who *tenant.Principal) error {
 		return err
 	}
 	grant, err := a.Billing.Grant(c.Request.Context(), who.TenantID, c.Param("owner"), asked)
-	c.Set(unchangedKey{}, grant.Replayed)
 	return answer(c, savedStatus(c, !grant.Replayed), grant, err)
 }
 
@@ -71,9 +70,7 @@ func (a *api) createGrant(c *gin.Context, who *tenant.Principal) error {
 // @Failure		default	{object}	Problem
 // @Router		/v1/owners/{owner}/grants/{id} [delete]
 func (a *api) voidGrant(c *gin.Context, who *tenant.Principal) error {
-	grant, err := a.Billing.Void(c.Request.Context(), who.TenantID, strings.TrimSpace(c.Param("owner")), c.Param("id"))
-	c.Set(changedKey{}, grant)
-	return noContent(c, err)
+	return noContent(c, a.Billing.Void(c.Request.Context(), who.TenantID, strings.TrimSpace(c.Param("owner")), c.Param("id")))
 }
 
 // @Summary		List statements

@@ -101,7 +101,6 @@ func answer(c *gin.Context, status int, body any, err error) error {
 	if err != nil {
 		return err
 	}
-	c.Set(changedKey{}, body)
 	setETag(c, body)
 	return write(c, status, plainJSON, body)
 }

@@ -84,8 +84,7 @@ func (a *api) resetCounters(c *gin.Context, who *tenant.Principal) error {
 		return err
 	}
 	check.DryRun.Value = check.DryRun.Value || isDryRun(c)
-	c.Set(dryRunKey{}, check.DryRun.Value)
-	reset, err := a.Quota.Reset(c.Request.Context(), caller, check, only)
+	reset, err := a.Quota.Reset(c.Request.Context(), caller, check, only, a.Audit.RecordAround)
 	return answer(c, http.StatusOK, reset, err)
 }
 

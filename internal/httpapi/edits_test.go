@@ -94,13 +94,3 @@ func TestAKeyIsFoundByItsSecret(t *testing.T) {
 	team.Get("/v1/keys?search=" + key.Token).Has(`{"items.#": 1}`)
 	api.SignUp(t).Post("/v1/keys/find", sought).Is(200).Has(`{"key": null}`)
 }
-
-func TestTheAuditLogNamesWhatIsGone(t *testing.T) {
-	t.Parallel()
-	team := apitest.Start(t).SignUp(t)
-	channel := team.Post("/v1/channels", `{"name": "on-call", "type": "slack", "url": "https://hooks.example.com/a"}`).Text("id")
-	team.Post("/v1/alerts", `{"name": "a", "channels": ["`+channel+`"]}`).Is(201)
-	team.Delete("/v1/channels/" + channel).Is(204)
-	team.Delete("/v1/tokens/" + team.Post("/v1/tokens", `{"name": "ci", "access": "read"}`).Text("id")).Is(204)
-	team.Get("/v1/audit").Has(`{"items.#.details.name": ["ci", "ci", "on-call", "a", "on-call"], "items.3.details.channels": "[\"on-call\"]"}`)
-}

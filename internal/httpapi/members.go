@@ -67,7 +67,6 @@ func (a *api) removeMember(c *gin.Context, who *tenant.Principal) error {
 		return answer(c, http.StatusOK, removalTried{warned}, err)
 	}
 	removed, err := a.Tenants.RemoveMember(c.Request.Context(), who, c.Param("id"))
-	c.Set(changedKey{}, removed)
 	if removed.ID == who.MemberID {
 		return a.signedOut(c, err)
 	}

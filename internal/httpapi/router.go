@@ -10,6 +10,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/advice"
 	"github.com/headgate-quota/headgate/internal/alerting"
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/billing"
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
@@ -29,6 +30,7 @@ import (
 // Services is what the routes are served from.
 type Services struct {
 	DB          *database.DB
+	Audit       *audit.Log
 	Ceilings    *ceiling.Guard
 	Counters    limiter.Store
 	Tenants     *tenant.Service

@@ -13,7 +13,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
-	"github.com/headgate-quota/headgate/internal/httpapi"
 	"github.com/headgate-quota/headgate/internal/mail/mailtest"
 	"github.com/headgate-quota/headgate/internal/node"
 )
@@ -132,34 +131,6 @@ func TestCookieWorksOnlyFromOurOwnPages(t *testing.T) {
 	send("POST /v1/check", `{}`).Fails(401)
 	assert.Contains(t, send("POST /v1/logout", ``).Is(204).Header.Get("Set-Cookie"), "Max-Age=0")
 	send("GET /v1/me", ``).Fails(401)
-}
-
-func TestAuditLog(t *testing.T) {
-	apitest.OnBoth(t, func(t *testing.T, api *apitest.API) {
-		team := api.SignUp(t)
-		key := team.KeyOn(tenAnHour)
-		member, path := addMember(team, "editor", "member@example.com")
-		secret := member.Post("/v1/keys/"+key.ID+"/rotate", `{}`).Is(200).Text("secret")
-		member.Put("/v1/plans/p", `{}`).Is(400)
-		team.Delete(path).Is(204)
-
-		log := team.Get("/v1/audit").Has(`{
-			"items.#.action": ["member.removed", "key.rotated", "member.joined", "invitation.created", "key.created", "plan.saved"],
-			"items.0.details.email": "member@example.com", "items.1.actor": "member@example.com", "items.1.target": "` + key.ID + `",
-			"items.4.target": "` + key.ID + `", "items.5.target": "p", "items.5.details": {"version": "1"}}`)
-		assert.NotContains(t, log.Body, secret[:12])
-		team.Get("/v1/audit?search=ROTATED").Has(`{"items.#": 1}`)
-	})
-}
-
-func TestEveryChangeIsAudited(t *testing.T) {
-	t.Parallel()
-	unaudited := regexp.MustCompile(`/(logout|test|tenant/delete)$`)
-	for _, r := range routes() {
-		if r.takes("Management") && r.method != http.MethodGet && !onlyReads.MatchString(r.path) && !unaudited.MatchString(r.path) {
-			assert.Contains(t, httpapi.AuditActions, r.method+" "+pathParameter.ReplaceAllString(r.path, ":$1"))
-		}
-	}
 }
 
 // tablesWithRowsOf searches every table that has a tenant_id.

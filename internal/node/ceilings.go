@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
@@ -40,5 +41,6 @@ func (n *Node) openCeilings(context.Context) error {
 	limits := ceiling.Limits{ChecksPerSecond: s.TenantChecksPerSecond, Counters: s.TenantCounters, Simulations: s.TenantSimulations}
 	n.services.Ceilings = ceiling.NewGuard(limits, n.services.Now)
 	n.onClose(n.services.Ceilings.Close)
+	n.services.Audit = &audit.Log{DB: n.services.DB, Now: n.services.Now, Kept: func(string) int { return s.TenantAuditEntries }}
 	return nil
 }

@@ -15,7 +15,7 @@ func (n *Node) openTenants(ctx context.Context) error {
 	s.Tenants, err = tenant.NewService(ctx, tenant.Config{
 		DB: s.DB, Counters: s.Counters, Mailer: mailer, PublicURL: n.PublicURL(), ClosedSignUp: n.config.Signup == "closed",
 		OnSignUp: n.onSignUp, OnDelete: s.Catalog.Forget, Logger: s.Logger, Now: s.Now, HashMemoryKiB: n.config.HashMemoryKiB,
-		AuditEntries: n.config.TenantAuditEntries,
+		Audit: s.Audit,
 	})
 	n.onClose(s.Tenants.Close)
 	return err

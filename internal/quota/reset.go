@@ -21,8 +21,11 @@ type CountersReset struct {
 	DryRun bool `json:"dry_run,omitzero"`
 } // @name CountersReset
 
+// Recorder makes a change, and keeps a record of what was changed.
+type Recorder func(ctx context.Context, changed any, change func() error) error
+
 // Reset forgets counters that a check would touch. If only is not empty, it names the rules to reset.
-func (s *Service) Reset(ctx context.Context, caller catalog.Caller, check *Check, only []string) (*CountersReset, error) {
+func (s *Service) Reset(ctx context.Context, caller catalog.Caller, check *Check, only []string, record Recorder) (*CountersReset, error) {
 	a, err := s.countersOf(caller, check)
 	if err != nil {
 		return nil, err
@@ -31,7 +34,7 @@ func (s *Service) Reset(ctx context.Context, caller catalog.Caller, check *Check
 	if err != nil || reset.DryRun {
 		return reset, err
 	}
-	if err := s.counters.Reset(ctx, caller.Counters, chosen.Work()); err != nil {
+	if err := record(ctx, reset, func() error { return s.counters.Reset(ctx, caller.Counters, chosen.Work()) }); err != nil {
 		return nil, err
 	}
 	return reset, s.announceReset(ctx, &caller.Holder, chosen)

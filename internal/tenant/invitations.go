@@ -9,6 +9,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -93,7 +94,10 @@ func (s *Service) Invite(ctx context.Context, who *Principal, request Invitation
 		if err := cmp.Or(requireRoom(tx, "invitations", who.TenantID), requireRoom(tx, "members", who.TenantID)); err != nil {
 			return err
 		}
-		return tx.Create(&issued.Invitation).Error
+		if err := tx.Create(&issued.Invitation).Error; err != nil {
+			return err
+		}
+		return audit.Record(tx, issued.Invitation)
 	})
 }
 
@@ -106,7 +110,12 @@ func (s *Service) Invitations(ctx context.Context, tenantID string, page wire.Pa
 
 // WithdrawInvitation ends a link.
 func (s *Service) WithdrawInvitation(ctx context.Context, tenantID, id string) error {
-	return s.DB.Write(ctx, func(tx *gorm.DB) error { return withdraw(tx, tenantID, id) })
+	return s.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := audit.Record(tx, nil); err != nil {
+			return err
+		}
+		return withdraw(tx, tenantID, id)
+	})
 }
 
 func withdraw(tx *gorm.DB, tenantID, id string) error {
@@ -158,8 +167,8 @@ func (s *Service) Join(ctx context.Context, request JoinRequest, from netip.Addr
 		if signIn, err = s.admit(tx, member); err != nil {
 			return err
 		}
-		return s.record(tx, member.TenantID, AuditEntry{
-			Actor: member.Email, Action: "member.joined", Target: member.ID,
+		return s.Audit.Write(tx, audit.Entry{
+			TenantID: member.TenantID, Actor: member.Email, Action: "member.joined", Target: member.ID,
 			Details: map[string]string{"role": string(member.Role), "invited_by": invitation.CreatedBy},
 		})
 	})

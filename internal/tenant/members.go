@@ -1,12 +1,14 @@
 package tenant
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -46,9 +48,7 @@ func (s *Service) SetRole(ctx context.Context, edit wire.Edit, change RoleChange
 	if err := change.Role.validate(); err != nil {
 		return Member{}, err
 	}
-	member, err := s.changeMember(ctx, edit.TenantID, edit.ID, change.Role, func(row *gorm.DB) error { return row.Update("role", change.Role).Error })
-	member.Role = change.Role
-	return member, err
+	return s.changeMember(ctx, edit.TenantID, edit.ID, change.Role, func(row *gorm.DB) error { return row.Update("role", change.Role).Error })
 }
 
 // RemoveMember deletes a member's account, and so ends their sign-ins. Anyone may remove themselves.
@@ -102,6 +102,10 @@ func (s *Service) changeMember(ctx context.Context, tenantID, id string, next Ro
 			if err := stepDown(tx, &member); err != nil {
 				return err
 			}
+		}
+		member.Role = cmp.Or(next, member.Role)
+		if err := audit.Record(tx, member); err != nil {
+			return err
 		}
 		return change(memberRow(tx, tenantID, id))
 	})

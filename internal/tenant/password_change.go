@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 )
@@ -27,8 +28,10 @@ func (s *Service) ChangePassword(ctx context.Context, who *Principal, change Pas
 		return signIn, err
 	}
 	err = s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
-		signIn, err = s.setPassword(tx, member, hash)
-		return err
+		if signIn, err = s.setPassword(tx, member, hash); err != nil {
+			return err
+		}
+		return audit.Record(tx, map[string]string{"id": member.ID})
 	})
 	return signIn, err
 }

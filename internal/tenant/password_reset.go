@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/mail"
@@ -110,7 +111,7 @@ func (s *Service) ResetPassword(ctx context.Context, request PasswordReset) (sig
 		if signIn, err = s.setPassword(tx, member, hash); err != nil {
 			return err
 		}
-		return s.record(tx, member.TenantID, AuditEntry{Actor: member.Email, Action: "password.reset", Target: member.ID})
+		return s.Audit.Write(tx, audit.Entry{TenantID: member.TenantID, Actor: member.Email, Action: "password.reset", Target: member.ID})
 	})
 	return signIn, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/mail"
@@ -17,13 +18,12 @@ import (
 
 // Config sets up a Service.
 type Config struct {
-	DB *database.DB
+	DB    *database.DB
+	Audit *audit.Log
 	// Counters throttles sign-ups and logins.
 	Counters limiter.Store
 	// ClosedSignUp admits only the first tenant.
 	ClosedSignUp bool
-	// AuditEntries is how many are kept for each tenant.
-	AuditEntries int
 	// HashMemoryKiB is what hashing a password takes. Zero is the safe default.
 	HashMemoryKiB uint32
 	// OnSignUp runs in the transaction that creates a tenant. It may be nil.

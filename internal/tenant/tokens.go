@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -60,7 +61,10 @@ func (s *Service) CreateToken(ctx context.Context, who *Principal, request Token
 		if err := requireRoom(tx, "tokens", who.TenantID); err != nil {
 			return err
 		}
-		return tx.Create(&issued.Token).Error
+		if err := tx.Create(&issued.Token).Error; err != nil {
+			return err
+		}
+		return audit.Record(tx, issued.Token)
 	})
 }
 
@@ -72,6 +76,9 @@ func (s *Service) Tokens(ctx context.Context, tenantID string, page wire.Page) (
 // RevokeToken ends a management token at once.
 func (s *Service) RevokeToken(ctx context.Context, tenantID, id string) error {
 	return s.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := audit.Record(tx, nil); err != nil {
+			return err
+		}
 		return database.Found(database.OfTenant(tx, "tokens", tenantID).Where("id = ?", id).Delete(nil), "token", id)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -123,7 +124,10 @@ func (s *Service) CreateChannel(ctx context.Context, tenantID string, fields Cha
 		if count >= maxChannels {
 			return fault.New(fault.Conflict, "a tenant can have at most %d channels", maxChannels)
 		}
-		return tx.Create(row).Error
+		if err := tx.Create(row).Error; err != nil {
+			return err
+		}
+		return audit.Record(tx, s.view(row))
 	})
 }
 
@@ -157,7 +161,10 @@ func (s *Service) UpdateChannel(ctx context.Context, asked wire.Edit, fields Cha
 			row.Failing = ""
 		}
 		channel = s.view(row)
-		return channelsOf(tx, row.TenantID).Select("name", "target", "failing", "statements").Updates(row).Error
+		if err := channelsOf(tx, row.TenantID).Select("name", "target", "failing", "statements").Updates(row).Error; err != nil {
+			return err
+		}
+		return audit.Record(tx, channel)
 	})
 	return channel, err
 }
@@ -165,6 +172,9 @@ func (s *Service) UpdateChannel(ctx context.Context, asked wire.Edit, fields Cha
 // DeleteChannel removes a channel with its deliveries, sent or not.
 func (s *Service) DeleteChannel(ctx context.Context, asked wire.Edit) error {
 	return s.editChannel(ctx, asked, func(tx *gorm.DB, row *channelRow) error {
+		if err := audit.Record(tx, nil); err != nil {
+			return err
+		}
 		return channelsOf(tx, row.TenantID).Where("id = ?", row.ID).Delete(nil).Error
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -112,7 +113,10 @@ func (s *Store) CreateKey(ctx context.Context, asked wire.Edit, fields KeyFields
 		if err := s.requireRoomForKeyTerms(e, &Key{}, &issued.Key); err != nil {
 			return err
 		}
-		return e.insertKey(&issued, fields.SecretSHA256)
+		if err := e.insertKey(&issued, fields.SecretSHA256); err != nil {
+			return err
+		}
+		return audit.Record(e.tx, issued.Key)
 	})
 	if asked.DryRun {
 		issued.Secret, issued.Hint = "", ""
@@ -149,12 +153,19 @@ func (s *Store) UpdateKey(ctx context.Context, asked wire.Edit, fields KeyFields
 		if err := s.requireRoomForKeyTerms(e, &before, &key); err != nil {
 			return err
 		}
-		return e.updateKey(key.ID, map[string]any{
-			"name": key.Name, "plan": key.Plan, "owner": key.Owner, "expires_at": key.ExpiresAt, "reports_load": key.ReportsLoad,
-			"enabled": key.Enabled, "attrs": columnText(key.Attrs), "meta": string(key.Meta), "allowed_ips": columnText(key.AllowedIPs),
-		})
+		if err := e.updateKey(key.ID, key.editableColumns()); err != nil {
+			return err
+		}
+		return audit.Record(e.tx, key)
 	})
 	return before, key, err
+}
+
+func (k *Key) editableColumns() map[string]any {
+	return map[string]any{
+		"name": k.Name, "plan": k.Plan, "owner": k.Owner, "expires_at": k.ExpiresAt, "reports_load": k.ReportsLoad,
+		"enabled": k.Enabled, "attrs": columnText(k.Attrs), "meta": string(k.Meta), "allowed_ips": columnText(k.AllowedIPs),
+	}
 }
 
 func (e edit) unrevokedKey(asked wire.Edit) (Key, error) {
@@ -222,7 +233,10 @@ func (s *Store) RevokeKey(ctx context.Context, asked wire.Edit) error {
 		if err = cmp.Or(err, asked.Admit("key", key.ETag())); err != nil || key.RevokedAt != nil {
 			return err
 		}
-		return e.updateKey(key.ID, map[string]any{"revoked_at": e.now})
+		if err := e.updateKey(key.ID, map[string]any{"revoked_at": e.now}); err != nil {
+			return err
+		}
+		return audit.Record(e.tx, nil)
 	})
 }
 

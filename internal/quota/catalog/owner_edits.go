@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
@@ -74,14 +75,14 @@ func (s *Store) saveOwner(ctx context.Context, asked wire.Edit, moveTo string, n
 		if err := s.storeOwner(e, row, change.Before == nil); err != nil {
 			return err
 		}
-		large, err = e.changedOwner(row.Name, moveTo)
-		return err
+		if large, err = e.changedOwner(row.Name, moveTo); err != nil {
+			return err
+		}
+		change.After, err = row.decode()
+		return cmp.Or(err, audit.Record(e.tx, change.After))
 	})
 	if err == nil && large && moveTo != "" && !asked.DryRun {
 		err = s.moveLargeOwner(context.WithoutCancel(ctx), row)
-	}
-	if err == nil {
-		change.After, err = row.decode()
 	}
 	return change, err
 }
@@ -136,6 +137,6 @@ func (s *Store) DeleteOwner(ctx context.Context, asked wire.Edit) error {
 			return err
 		}
 		_, err := e.changedOwner(asked.ID, "")
-		return err
+		return cmp.Or(err, audit.Record(e.tx, nil))
 	})
 }

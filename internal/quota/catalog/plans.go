@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
@@ -99,7 +100,10 @@ func (s *Store) save(ctx context.Context, write PlanWrite, spec plan.Spec, resto
 		if err := s.requireRoomForPlan(e, &present, &next); err != nil {
 			return err
 		}
-		return e.addVersion(&next)
+		if err := e.addVersion(&next); err != nil {
+			return err
+		}
+		return audit.Record(e.tx, next.PlanVersion)
 	})
 	if err == nil && !write.DryRun {
 		s.cache.awaitPlan(ctx, planName{write.TenantID, write.ID})
@@ -184,7 +188,10 @@ func (s *Store) DeletePlan(ctx context.Context, write PlanWrite) error {
 		if err := e.in("owners").Where("plan = ?", write.ID).Update("plan", "").Error; err != nil {
 			return err
 		}
-		return e.changed(kindPlan, write.ID)
+		if err := e.changed(kindPlan, write.ID); err != nil {
+			return err
+		}
+		return audit.Record(e.tx, nil)
 	})
 }
 

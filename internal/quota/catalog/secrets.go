@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -61,7 +62,10 @@ func (s *Store) RotateKey(ctx context.Context, asked wire.Edit, rotation Rotatio
 		if err := e.updateKey(asked.ID, map[string]any{"hint": issued.Hint}); err != nil {
 			return err
 		}
-		return e.addSecret(issued.ID, hashOf(issued.Secret))
+		if err := e.addSecret(issued.ID, hashOf(issued.Secret)); err != nil {
+			return err
+		}
+		return audit.Record(e.tx, issued.Key)
 	})
 	return issued, err
 }

@@ -3,12 +3,14 @@
 package bans
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
@@ -106,19 +108,18 @@ func (b *row) reading() (*limiter.Check, error) {
 	return check, json.Unmarshal([]byte(b.Claims), &check.Claims)
 }
 
-// Lift returns the ban that it has ended.
-func (r *Register) Lift(ctx context.Context, tenantID, id string) (Ban, error) {
-	var found row
-	one := func(db *gorm.DB) *gorm.DB { return database.OfTenant(db, "bans", tenantID).Where("id = ?", id) }
-	if err := r.env.DB.Read(ctx, func(db *gorm.DB) error { return database.Found(one(db).Take(&found), "ban", id) }); err != nil {
-		return Ban{}, err
-	}
-	reading, err := found.reading()
-	if err == nil {
-		err = r.counters.Reset(ctx, reading.Owner, reading.Claims)
-	}
-	if err != nil {
-		return Ban{}, err
-	}
-	return r.view(&found), r.env.DB.Write(ctx, func(tx *gorm.DB) error { return one(tx).Delete(nil).Error })
+// Lift ends a ban. The counter store is changed last, so that a failure there leaves the row and no audit entry.
+func (r *Register) Lift(ctx context.Context, tenantID, id string) error {
+	return r.env.DB.Write(ctx, func(tx *gorm.DB) error {
+		var found row
+		one := func() *gorm.DB { return database.OfTenant(tx, "bans", tenantID).Where("id = ?", id) }
+		if err := database.Found(one().Take(&found), "ban", id); err != nil {
+			return err
+		}
+		reading, err := found.reading()
+		if err = cmp.Or(err, audit.Record(tx, r.view(&found)), one().Delete(nil).Error); err != nil {
+			return err
+		}
+		return r.counters.Reset(ctx, reading.Owner, reading.Claims)
+	})
 }
