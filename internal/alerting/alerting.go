@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
@@ -25,8 +26,8 @@ type Config struct {
 	Usage       *usage.Store
 	DecisionLog *decisionlog.Store
 	Delivery    *delivery.Service
-	// MaxAlerts bounds the evaluation that one tenant can ask for.
-	MaxAlerts int
+	// Ceilings bound the evaluation that one tenant can ask for.
+	Ceilings *ceiling.Guard
 	// PublicURL starts the links in notices. It has no final slash.
 	PublicURL string
 }

@@ -74,8 +74,8 @@ func (s *Service) Create(ctx context.Context, tenantID string, fields Fields) (A
 		if err := database.OfTenant(tx, "alerts", tenantID).Count(&count).Error; err != nil {
 			return nil, err
 		}
-		if count >= int64(s.config.MaxAlerts) {
-			return nil, ceiling.Reached("TENANT_ALERTS", s.config.MaxAlerts, "alerts")
+		if ceilings := s.config.Ceilings.Tenant(tenantID); count >= int64(ceilings.Most(ceiling.Alerts)) {
+			return nil, ceilings.Reached(ceiling.Alerts, "alerts")
 		}
 		return s.insert(tx, tenantID, settings)
 	})

@@ -9,6 +9,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/secret"
 	"github.com/headgate-quota/headgate/internal/wire"
@@ -35,10 +36,9 @@ func (Entry) TableName() string { return "audit_entries" }
 
 // Log writes and lists the entries of all tenants.
 type Log struct {
-	DB  *database.DB
-	Now func() time.Time
-	// Kept says how many entries are kept for a tenant.
-	Kept func(tenantID string) int
+	DB       *database.DB
+	Now      func() time.Time
+	Ceilings *ceiling.Guard
 }
 
 // Write adds an entry in the caller's transaction.
@@ -57,7 +57,7 @@ func (l *Log) Write(tx *gorm.DB, entry Entry) error {
 // hold a lock that all tenants share.
 func (l *Log) Trim(ctx context.Context, tenantID string) error {
 	return l.DB.Write(ctx, func(tx *gorm.DB) error {
-		entries, kept := func() *gorm.DB { return database.OfTenant(tx, "audit_entries", tenantID) }, l.Kept(tenantID)
+		entries, kept := func() *gorm.DB { return database.OfTenant(tx, "audit_entries", tenantID) }, l.Ceilings.Tenant(tenantID).Most(ceiling.AuditEntries)
 		err := entries().Where("at < ?", database.Time(l.Now().Add(-retention))).Delete(nil).Error
 		// Finding where the log ends takes a walk of all of it, so that is done for about every thousandth of its length.
 		if err != nil || rand.IntN(1+kept/1000) > 0 {

@@ -25,7 +25,7 @@ func TestFootprintIsRateTimesLife(t *testing.T) {
 }
 
 func TestSimulationsAtOnce(t *testing.T) {
-	guard := NewGuard(Limits{Simulations: 1}, time.Now)
+	guard := NewGuard(Amounts{Simulations: 1}, time.Now)
 	defer guard.Close()
 	nothing := func() error { return nil }
 	assert.NoError(t, guard.Tenant("a").Simulate(func() error {

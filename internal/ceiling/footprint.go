@@ -59,10 +59,10 @@ func (t *Tenant) Removed(life time.Duration, bytes int) { t.footprint.add(life, 
 
 // Full reports whether the tenant may make nothing more for now.
 func (t *Tenant) Full() bool {
-	return t.footprint.total.Load() > int64(t.guard.limits.Counters-1)*CounterBytes+CounterBytes/2
+	return t.footprint.total.Load() > t.inForce.Load().fullBytes
 }
 
 // RefuseMore is the error for a check that would make something while the tenant is Full.
 func (t *Tenant) RefuseMore() error {
-	return t.refuse("TENANT_COUNTERS", t.guard.limits.Counters, "live counters and tickets from each node")
+	return t.refuse(Counters, "live counters and tickets from each node")
 }

@@ -78,7 +78,7 @@ func TestRowsOfManyTenantsAreLookedUpByTheirKeys(t *testing.T) {
 		rows := []checkpoint{{TenantID: "a", Counter: []byte{0, 1}, Used: 1}, {TenantID: "b", Counter: []byte{0, 1}, Used: 2}, {TenantID: "b", Counter: []byte{0, 2}, Used: 3}}
 		keys := append(make([]key, sqliteLookupRows-1), key{"a", []byte{0, 1}}, key{"a", []byte{0, 2}}, key{"b", []byte{0, 2}})
 		require.NoError(t, db.Write(t.Context(), func(tx *gorm.DB) error {
-			require.NoError(t, tx.Exec("INSERT INTO tenants VALUES ('a', 'a', ?), ('b', 'b', ?)", time.Now(), time.Now()).Error)
+			require.NoError(t, tx.Exec("INSERT INTO tenants (id, name, created_at) VALUES ('a', 'a', ?), ('b', 'b', ?)", time.Now(), time.Now()).Error)
 			require.NoError(t, Insert(tx, "checkpoints", rows))
 			found, err := Lookup[checkpoint](tx, "checkpoints", keys)
 			assert.ElementsMatch(t, []checkpoint{rows[0], rows[2]}, found)

@@ -21,7 +21,7 @@ func (n *Node) openAlerting(ctx context.Context) (err error) {
 	s := &n.services
 	s.Alerts, err = alerting.Open(ctx, alerting.Config{
 		Env: n.loopEnv(), Counters: s.Counters, Catalog: s.Catalog, Usage: s.Usage, DecisionLog: s.DecisionLog, Delivery: s.Delivery,
-		MaxAlerts: n.config.TenantAlerts, PublicURL: n.PublicURL(),
+		Ceilings: s.Ceilings, PublicURL: n.PublicURL(),
 	})
 	if err != nil {
 		return err

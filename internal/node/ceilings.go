@@ -6,7 +6,6 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/ceiling"
-	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
 
 // CeilingSettings are embedded in Settings.
@@ -23,24 +22,24 @@ type CeilingSettings struct {
 	TenantAuditEntries    int `default:"1000000" help:"Entries of the audit log that are kept for one tenant. The oldest go first."`
 }
 
-func (s *CeilingSettings) catalogCeilings() catalog.Ceilings {
-	return catalog.Ceilings{Plans: s.TenantPlans, PlanBytes: s.TenantPlanBytes, HistoryBytes: s.TenantHistoryBytes, Keys: s.TenantKeys, TermsBytes: s.TenantTermsBytes}
+func (s *CeilingSettings) defaultCeilings() ceiling.Amounts {
+	return ceiling.Amounts{
+		ceiling.ChecksPerSecond: s.TenantChecksPerSecond, ceiling.Counters: s.TenantCounters, ceiling.Simulations: s.TenantSimulations,
+		ceiling.Plans: s.TenantPlans, ceiling.PlanBytes: s.TenantPlanBytes, ceiling.HistoryBytes: s.TenantHistoryBytes,
+		ceiling.Keys: s.TenantKeys, ceiling.TermsBytes: s.TenantTermsBytes, ceiling.Alerts: s.TenantAlerts, ceiling.AuditEntries: s.TenantAuditEntries,
+	}
 }
 
 func (n *Node) openCeilings(context.Context) error {
-	s := &n.config.CeilingSettings
-	for name, most := range map[string]int{
-		"CHECKS_PER_SECOND": s.TenantChecksPerSecond, "COUNTERS": s.TenantCounters, "SIMULATIONS": s.TenantSimulations,
-		"PLANS": s.TenantPlans, "PLAN_BYTES": s.TenantPlanBytes, "KEYS": s.TenantKeys, "TERMS_BYTES": s.TenantTermsBytes, "ALERTS": s.TenantAlerts,
-		"HISTORY_BYTES": s.TenantHistoryBytes, "AUDIT_ENTRIES": s.TenantAuditEntries,
-	} {
+	defaults := n.config.defaultCeilings()
+	for name, most := range defaults {
 		if most < 1 {
-			return wrong("TENANT_"+name, fmt.Errorf("must be at least 1, not %d", most))
+			return wrong(name.Setting(), fmt.Errorf("must be at least 1, not %d", most))
 		}
 	}
-	limits := ceiling.Limits{ChecksPerSecond: s.TenantChecksPerSecond, Counters: s.TenantCounters, Simulations: s.TenantSimulations}
-	n.services.Ceilings = ceiling.NewGuard(limits, n.services.Now)
-	n.onClose(n.services.Ceilings.Close)
-	n.services.Audit = &audit.Log{DB: n.services.DB, Now: n.services.Now, Kept: func(string) int { return s.TenantAuditEntries }}
+	s := &n.services
+	s.Ceilings = ceiling.NewGuard(defaults, s.Now)
+	n.onClose(s.Ceilings.Close)
+	s.Audit = &audit.Log{DB: s.DB, Now: s.Now, Ceilings: s.Ceilings}
 	return nil
 }

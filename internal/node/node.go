@@ -79,11 +79,11 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 
 func (n *Node) openCatalog(ctx context.Context) (err error) {
 	s := &n.services
-	if s.Keys, err = catalog.OpenCache(ctx, s.DB, n.config.RedisTimeout+keyLookupSlack, s.Logger); err != nil {
+	if s.Keys, err = catalog.OpenCache(ctx, s.DB, s.Ceilings, n.config.RedisTimeout+keyLookupSlack, s.Logger); err != nil {
 		return err
 	}
 	n.onClose(s.Keys.Close)
-	s.Catalog = catalog.NewStore(s.DB, s.Keys, n.config.catalogCeilings(), s.Now)
+	s.Catalog = catalog.NewStore(s.DB, s.Keys, s.Now)
 	return nil
 }
 

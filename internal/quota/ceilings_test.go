@@ -45,7 +45,7 @@ func TestFullTenantsCheckDoesNotAskRedisAgainAfterAFailedTrial(t *testing.T) {
 	redis.Start()
 	counters := local.Wrap(t.Context(), redis, "", nil)
 	defer counters.Close()
-	noRoom := ceiling.NewGuard(ceiling.Limits{ChecksPerSecond: 10, Counters: 0}, time.Now)
+	noRoom := ceiling.NewGuard(ceiling.Amounts{ceiling.ChecksPerSecond: 10, ceiling.Counters: 0}, time.Now)
 	defer noRoom.Close()
 
 	var spec plan.Spec

@@ -143,7 +143,7 @@ func TestManyTenantsShareTheStatementsOfARollUpAndOfTheirWindows(t *testing.T) {
 	var queries []WindowQuery
 	for n := range tenants {
 		id := fmt.Sprint(n)
-		f.exec("INSERT INTO tenants VALUES (?, '', ?)", id, f.at)
+		f.exec("INSERT INTO tenants (id, name, created_at) VALUES (?, '', ?)", id, f.at)
 		for range n + 1 {
 			f.Decided(outcome(id, 1, f.at))
 		}

@@ -11,6 +11,7 @@ import (
 	"unique"
 
 	"github.com/headgate-quota/headgate/internal/background"
+	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
 )
@@ -18,13 +19,14 @@ import (
 // Cache holds every key and compiled plan. Checks read it without a lock. Refreshes take turns and
 // each applies one snapshot, so an older load can never land on top of a newer one.
 type Cache struct {
-	db     *database.DB
-	logger *slog.Logger
+	db       *database.DB
+	ceilings *ceiling.Guard
+	logger   *slog.Logger
 	// patience is how long a check with an unknown secret waits for the database.
 	patience time.Duration
 
 	secrets sync.Map // secretHash → *cachedSecret
-	totals  sync.Map // tenant id → *totals
+	tenants sync.Map // tenant id → *cachedTenant
 	offered sync.Map // a plan as JSON → *plan.Plan
 
 	// turn is held for a refresh, and guards the maps and the list below. It is a channel so that waiting for it can be given up.
@@ -47,7 +49,8 @@ type secretHash [sha256.Size]byte
 // cachedKey never changes; an edit replaces it.
 type cachedKey struct {
 	Account
-	plan *atomic.Pointer[planState]
+	tenant *cachedTenant
+	plan   *atomic.Pointer[planState]
 	// owner is nil for a revoked key, so that it keeps no terms in memory.
 	owner *cachedOwner
 	// terms is nil for a plain key, and for a revoked one.
@@ -63,10 +66,10 @@ type cachedSecret struct {
 	endsAt *time.Time
 }
 
-// OpenCache loads the whole catalog and keeps it fresh until Close.
-func OpenCache(ctx context.Context, db *database.DB, patience time.Duration, logger *slog.Logger) (*Cache, error) {
+// OpenCache loads the whole catalog and keeps it fresh until Close. It passes tenants' own ceilings on to the guard.
+func OpenCache(ctx context.Context, db *database.DB, ceilings *ceiling.Guard, patience time.Duration, logger *slog.Logger) (*Cache, error) {
 	c := &Cache{
-		db: db, logger: logger, patience: patience,
+		db: db, ceilings: ceilings, logger: logger, patience: patience,
 		plans: map[planName]*atomic.Pointer[planState]{}, keys: map[string]*cachedKey{}, owners: map[ownerName]*cachedOwner{},
 		keysWithMeta: map[*cachedOwner]map[*cachedKey]bool{},
 		turn:         make(chan struct{}, 1), wake: make(chan struct{}, 1), wakeCompiler: make(chan struct{}, 1), loops: background.NewGroup(),
@@ -89,6 +92,9 @@ func (c *Cache) Close() error {
 
 // apply adds before it removes, so a check running meanwhile sees the old key or the new, never none.
 func (c *Cache) apply(u *update) {
+	for id, terms := range u.tenants {
+		c.putTenantTerms(id, terms)
+	}
 	c.putPlans(u.plans)
 	for _, name := range u.gonePlans {
 		delete(c.plans, name)
@@ -120,7 +126,7 @@ func (c *Cache) putKey(row *Key, secrets []secretRow) {
 			Holder:   Holder{TenantID: tenantID, KeyID: row.ID, Owner: row.Owner, PlanName: name.Value().Name},
 			Counters: limiter.NewOwner(tenantID, row.Owner), ReportsLoad: row.ReportsLoad,
 		},
-		plan: c.plans[name.Value()],
+		tenant: c.tenant(tenantID), plan: c.plans[name.Value()],
 	}
 	if row.RevokedAt == nil {
 		key.owner = c.owners[ownerName{tenantID, row.Owner}]

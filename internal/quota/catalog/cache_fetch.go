@@ -27,6 +27,7 @@ var errReload = errors.New("the changes since the last refresh are not all there
 // update takes the cache from its revision to a later one.
 type update struct {
 	revision int64
+	tenants  map[string]TenantTerms
 	plans    []loadedPlan
 	keys     []Key
 	secrets  map[string][]secretRow
@@ -75,6 +76,9 @@ func (f fetcher) fill(u *update) error {
 			return cmp.Or(err, errReload)
 		}
 	}
+	if err := f.fillTenants(u); err != nil {
+		return err
+	}
 	if err := f.fillPlans(u); err != nil {
 		return err
 	}
@@ -96,6 +100,19 @@ func (f fetcher) onlyChanged(query *gorm.DB, columns string, changes *gorm.DB) *
 		return query
 	}
 	return query.Where(columns+" IN (?)", changes)
+}
+
+func (f fetcher) fillTenants(u *update) error {
+	var rows []struct {
+		ID string
+		TenantTerms
+	}
+	err := f.onlyChanged(f.tx.Table("tenants"), "id", f.changes(kindTenant, "tenant_id")).Find(&rows).Error
+	u.tenants = make(map[string]TenantTerms, len(rows))
+	for _, row := range rows {
+		u.tenants[row.ID] = row.TenantTerms
+	}
+	return err
 }
 
 func (f fetcher) fillPlans(u *update) error {

@@ -28,7 +28,7 @@ func (c *Cache) putKeyTerms(key *cachedKey, row *Key) {
 	}
 	key.terms = &keyTerms{disabled: !row.Enabled, expiresAt: row.ExpiresAt, allowedIPs: networksOf(row.AllowedIPs), meta: row.Meta, storedBytes: size}
 	key.Attrs = row.Attrs
-	c.totalsOf(key.TenantID).termsBytes.Add(int64(size))
+	c.tenant(key.TenantID).termsBytes.Add(int64(size))
 	if len(row.Meta) == 0 {
 		return
 	}
@@ -49,7 +49,7 @@ func networksOf(texts []string) (networks []netip.Prefix) {
 func (c *Cache) mergeOwnersMeta(key *cachedKey) {
 	ofOwner := key.owner.currentMeta()
 	key.terms.merged.Store(new(mergeMeta(key.terms.meta, ofOwner)))
-	c.totalsOf(key.TenantID).termsBytes.Add(int64(len(ofOwner) - key.terms.ownersBytes))
+	c.tenant(key.TenantID).termsBytes.Add(int64(len(ofOwner) - key.terms.ownersBytes))
 	key.terms.ownersBytes = len(ofOwner)
 }
 
@@ -57,7 +57,7 @@ func (c *Cache) dropKeyTerms(key *cachedKey) {
 	if key.terms == nil {
 		return
 	}
-	c.totalsOf(key.TenantID).termsBytes.Add(-int64(key.terms.storedBytes + key.terms.ownersBytes))
+	c.tenant(key.TenantID).termsBytes.Add(-int64(key.terms.storedBytes + key.terms.ownersBytes))
 	if delete(c.keysWithMeta[key.owner], key); len(c.keysWithMeta[key.owner]) == 0 {
 		delete(c.keysWithMeta, key.owner)
 	}

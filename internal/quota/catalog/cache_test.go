@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
@@ -37,13 +39,14 @@ func newFixture(t *testing.T) *fixture {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
 	open := func() *Cache {
-		cache, err := OpenCache(t.Context(), db, time.Minute, logger)
+		guard := ceiling.NewGuard(ceiling.Amounts{ceiling.Plans: 10, ceiling.PlanBytes: 1 << 20, ceiling.Keys: 10_000, ceiling.TermsBytes: 1 << 20}, time.Now)
+		cache, err := OpenCache(t.Context(), db, guard, time.Minute, logger)
 		require.NoError(t, err)
-		t.Cleanup(func() { assert.NoError(t, cache.Close()) })
+		t.Cleanup(func() { assert.NoError(t, errors.Join(cache.Close(), guard.Close())) })
 		return cache
 	}
-	f := &fixture{T: t, db: db, store: NewStore(db, open(), Ceilings{Plans: 10, PlanBytes: 1 << 20, Keys: 10_000, TermsBytes: 1 << 20}, time.Now), other: open()}
-	f.exec("INSERT INTO tenants VALUES ('t', 'T', now())")
+	f := &fixture{T: t, db: db, store: NewStore(db, open(), time.Now), other: open()}
+	f.exec("INSERT INTO tenants (id, name, created_at) VALUES ('t', 'T', now())")
 	require.NoError(t, putPlan(t.Context(), f.store, `{"rules": []}`))
 	return f
 }
@@ -192,7 +195,7 @@ func TestLoadThatEndsAfterAnEditLeavesNothingStale(t *testing.T) {
 			edited := make(chan struct{})
 			go func() {
 				defer close(edited)
-				assert.NoError(t, c.edit(t.Context(), NewStore(f.db, f.other, f.store.ceilings, time.Now), key.ID))
+				assert.NoError(t, c.edit(t.Context(), NewStore(f.db, f.other, time.Now), key.ID))
 			}()
 			assert.Eventually(t, func() bool {
 				return f.store.cache.refresh(t.Context()) == nil && liveIn(f.store.cache)

@@ -32,7 +32,7 @@ type Caller struct {
 	Load plan.Load
 	// Terms is nil if the owner has none.
 	Terms *plan.Terms
-	// Disabled says that the key is not enabled, or its owner is suspended.
+	// Disabled says that the key is not enabled, or that its owner or its tenant is suspended.
 	Disabled bool
 	// Meta is the key's over the owner's, as compact JSON. It is empty if neither has any.
 	Meta wire.Raw
@@ -163,5 +163,6 @@ func (c *Cache) callerFor(ctx context.Context, k *cachedKey, owner *cachedOwner)
 	}
 	caller := Caller{Account: &k.Account, Plan: state.plan, Load: state.load, Terms: owner.currentTerms()}
 	caller.heed(k.terms)
+	caller.Disabled = caller.Disabled || k.tenant.suspension.Load() != nil
 	return caller, nil
 }

@@ -18,15 +18,14 @@ type Store struct {
 	// CanHandOff lets plans with handoff be saved. It must be set before the first edit.
 	CanHandOff bool
 
-	db       *database.DB
-	cache    *Cache
-	ceilings Ceilings
-	now      func() time.Time
+	db    *database.DB
+	cache *Cache
+	now   func() time.Time
 }
 
 // NewStore returns a store whose edits reach cache at once.
-func NewStore(db *database.DB, cache *Cache, ceilings Ceilings, now func() time.Time) *Store {
-	return &Store{db: db, cache: cache, ceilings: ceilings, now: func() time.Time { return database.Time(now()) }}
+func NewStore(db *database.DB, cache *Cache, now func() time.Time) *Store {
+	return &Store{db: db, cache: cache, now: func() time.Time { return database.Time(now()) }}
 }
 
 // tenantRows queries one tenant's part of the catalog.
@@ -70,8 +69,13 @@ func (s *Store) editOrTry(ctx context.Context, asked wire.Edit, work func(edit) 
 }
 
 func (s *Store) edit(ctx context.Context, tenantID string, work func(edit) error) error {
+	return s.editInTurnOf(ctx, tenantID, tenantID, work)
+}
+
+// editInTurnOf waits behind the other edits of whoever is named first.
+func (s *Store) editInTurnOf(ctx context.Context, editor, tenantID string, work func(edit) error) error {
 	var revision int64
-	err := s.db.WriteInTurn(ctx, tenantID, func(tx *gorm.DB) error {
+	err := s.db.WriteInTurn(ctx, editor, func(tx *gorm.DB) error {
 		e := edit{tenantRows{tx, tenantID, s.now()}, &revision}
 		if err := e.raiseRevision(1); err != nil {
 			return err

@@ -3,15 +3,15 @@ package catalog
 import (
 	"cmp"
 	"fmt"
-	"sync/atomic"
+
+	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-// Ceilings are the most that one tenant may have.
-type Ceilings struct{ Plans, PlanBytes, HistoryBytes, Keys, TermsBytes int }
+func (s *Store) ceilingsOf(tenantID string) *ceiling.Tenant { return s.cache.ceilings.Tenant(tenantID) }
 
 // requireRoomForPlan lets a plan shrink even if its tenant is over a ceiling, as one is after the operator has lowered it.
 // A plan is measured by its stored JSON, since the memory that it takes once compiled is in proportion to that.
@@ -20,33 +20,40 @@ func (s *Store) requireRoomForPlan(e edit, present, next *versionRow) error {
 	if growth <= 0 {
 		return nil
 	}
-	var used struct{ Plans, Bytes int }
-	err := e.in("plans").Joins("JOIN plan_versions v USING (tenant_id, name, version)").
-		Select("COUNT(*) AS plans, COALESCE(SUM(OCTET_LENGTH(v.spec)), 0) AS bytes").Scan(&used).Error
-	switch {
+	used, err := e.plansInForce()
+	switch ceilings := s.ceilingsOf(e.tenantID); {
 	case err != nil:
 		return err
-	case present.Version == 0 && used.Plans >= s.ceilings.Plans:
-		return ceiling.Reached("TENANT_PLANS", s.ceilings.Plans, "plans")
-	case used.Bytes+growth > s.ceilings.PlanBytes:
-		return ceiling.Reached("TENANT_PLAN_BYTES", s.ceilings.PlanBytes, fmt.Sprintf("bytes of plans, and this save would make %d", used.Bytes+growth))
+	case present.Version == 0 && used.Plans >= ceilings.Most(ceiling.Plans):
+		return ceilings.Reached(ceiling.Plans, "plans")
+	case used.Bytes+growth > ceilings.Most(ceiling.PlanBytes):
+		return ceilings.Reached(ceiling.PlanBytes, fmt.Sprintf("bytes of plans, and this save would make %d", used.Bytes+growth))
 	}
 	return nil
+}
+
+type planTotals struct{ Plans, Bytes int }
+
+func (r tenantRows) plansInForce() (used planTotals, err error) {
+	err = r.in("plans").Joins("JOIN plan_versions v USING (tenant_id, name, version)").
+		Select("COUNT(*) AS plans, COALESCE(SUM(OCTET_LENGTH(v.spec)), 0) AS bytes").Scan(&used).Error
+	return used, err
 }
 
 // requireRoomForKey asks the cache, since counting rows for each new key would be quadratic. Keys made
 // at the same moment can thus pass the ceiling by a few.
 func (s *Store) requireRoomForKey(tenantID string) error {
-	if s.cache.totalsOf(tenantID).keys.Load() < int64(s.ceilings.Keys) {
+	ceilings := s.ceilingsOf(tenantID)
+	if s.cache.tenant(tenantID).keys.Load() < int64(ceilings.Most(ceiling.Keys)) {
 		return nil
 	}
-	return ceiling.Reached("TENANT_KEYS", s.ceilings.Keys, "API keys that are not revoked")
+	return ceilings.Reached(ceiling.Keys, "API keys that are not revoked")
 }
 
 // requireRoomForOwner follows the insert of a new owner. The cache lacks the owners without keys, so it counts rows,
 // but only for every thousandth.
 func (s *Store) requireRoomForOwner(e edit) error {
-	uncounted := &s.cache.totalsOf(e.tenantID).ownersUncounted
+	uncounted := &s.cache.tenant(e.tenantID).ownersUncounted
 	if uncounted.Add(-1) >= 0 {
 		return nil
 	}
@@ -54,10 +61,12 @@ func (s *Store) requireRoomForOwner(e edit) error {
 	if err := e.in("owners").Count(&owners).Error; err != nil {
 		return err
 	}
-	if owners > int64(s.ceilings.Keys) {
-		return ceiling.Reached("TENANT_KEYS", s.ceilings.Keys, "owners with terms")
+	ceilings := s.ceilingsOf(e.tenantID)
+	room := int64(ceilings.Most(ceiling.Keys)) - owners
+	if room < 0 {
+		return ceilings.Reached(ceiling.Keys, "owners with terms")
 	}
-	uncounted.Store(min(int64(s.ceilings.Keys)-owners, 1000))
+	uncounted.Store(min(room, 1000))
 	return nil
 }
 
@@ -101,15 +110,15 @@ func (r tenantRows) weightOfKey(key *Key) (int, error) {
 }
 
 func (s *Store) requireRoomForBytes(e edit, growth int64) error {
-	if growth <= 0 || s.cache.totalsOf(e.tenantID).termsBytes.Load()+growth <= int64(s.ceilings.TermsBytes) {
+	if growth <= 0 || growth <= s.roomForTerms(e.tenantID) {
 		return nil
 	}
-	return s.termsCeiling()
+	return s.termsCeiling(e.tenantID)
 }
 
 // requireRoomForTermsOf is for a key that may be its owner's first, which brings the owner's terms into the cache.
 func (s *Store) requireRoomForTermsOf(e edit, owner string) error {
-	if s.cache.totalsOf(e.tenantID).termsBytes.Load() < int64(s.ceilings.TermsBytes) {
+	if s.roomForTerms(e.tenantID) > 0 {
 		return nil
 	}
 	var uncached int64
@@ -117,37 +126,25 @@ func (s *Store) requireRoomForTermsOf(e edit, owner string) error {
 	if err != nil || uncached == 0 {
 		return err
 	}
-	return s.termsCeiling()
+	return s.termsCeiling(e.tenantID)
 }
 
-func (s *Store) termsCeiling() error {
-	return ceiling.Reached("TENANT_TERMS_BYTES", s.ceilings.TermsBytes, "bytes of terms for its keys and their owners")
+func (s *Store) roomForTerms(tenantID string) int64 {
+	return int64(s.ceilingsOf(tenantID).Most(ceiling.TermsBytes)) - s.cache.tenant(tenantID).termsBytes.Load()
 }
 
-// totals is how much of one tenant's the cache holds.
-type totals struct {
-	keys, revokedKeys, termsBytes atomic.Int64
-	// ownersUncounted is how many owners this node may add before it counts them again.
-	ownersUncounted atomic.Int64
+func (s *Store) termsCeiling(tenantID string) error {
+	return s.ceilingsOf(tenantID).Reached(ceiling.TermsBytes, "bytes of terms for its keys and their owners")
 }
 
-func (c *Cache) totalsOf(tenantID string) *totals {
-	found, ok := c.totals.Load(tenantID)
-	if !ok {
-		found, _ = c.totals.LoadOrStore(tenantID, new(totals))
-	}
-	return found.(*totals)
-}
-
-func (c *Cache) countKey(key *cachedKey, change int64) {
-	if totals := c.totalsOf(key.TenantID); key.revoked() {
-		totals.revokedKeys.Add(change)
-	} else {
-		totals.keys.Add(change)
-	}
-}
-
-func (c *Cache) countTerms(name ownerName, owner *cachedOwner, bytes int) {
-	c.totalsOf(name.TenantID).termsBytes.Add(int64(bytes) - int64(owner.storedBytes))
-	owner.storedBytes = int32(bytes)
+// Use is how much a tenant has of what the catalog's ceilings bound.
+func (s *Store) Use(db *gorm.DB, tenantID string) (ceiling.Amounts, error) {
+	rows, cached := tenantRows{tx: db, tenantID: tenantID}, s.cache.tenant(tenantID)
+	var history int
+	plans, err := rows.plansInForce()
+	err = cmp.Or(err, rows.earlierVersions().Select("COALESCE(SUM("+versionBytes+"), 0)").Scan(&history).Error)
+	return ceiling.Amounts{
+		ceiling.Plans: plans.Plans, ceiling.PlanBytes: plans.Bytes, ceiling.HistoryBytes: history,
+		ceiling.Keys: int(cached.keys.Load()), ceiling.TermsBytes: int(cached.termsBytes.Load()),
+	}, err
 }

@@ -21,6 +21,8 @@ const (
 	// A key is loaded with its owner's terms.
 	kindKey        = "key"
 	kindLargeOwner = "owner"
+	// Nodes of the first release pass over this kind.
+	kindTenant = "tenant"
 )
 
 // changed tells every node to load a plan or a key again.

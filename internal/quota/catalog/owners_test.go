@@ -67,7 +67,7 @@ func TestTermsAreHeldOnceForEachOwner(t *testing.T) {
 			assert.EqualValues(t, 7, *f.callerOf("k1").Terms.AnchorDay)
 			assert.Same(t, f.callerOf("k1").Terms, f.callerOf("k2").Terms)
 
-			started, err := OpenCache(t.Context(), f.db, time.Minute, f.other.logger)
+			started, err := OpenCache(t.Context(), f.db, f.other.ceilings, time.Minute, f.other.logger)
 			require.NoError(t, err)
 			require.NoError(t, started.Close())
 			assert.Same(t, started.keys["k1"].owner, started.keys["k2"].owner)

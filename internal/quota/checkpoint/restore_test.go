@@ -22,7 +22,7 @@ func TestTenantsTakeTurnsAtBeingRestored(t *testing.T) {
 	stored := map[string]int{"a": 2, "b-flood": 3*batchSize + 1, "c": 3}
 	for tenantID, count := range stored {
 		require.NoError(t, db.Write(t.Context(), func(tx *gorm.DB) error {
-			return tx.Exec(`INSERT INTO tenants VALUES (?, '', 0);
+			return tx.Exec(`INSERT INTO tenants (id, name, created_at) VALUES (?, '', 0);
 				WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < `+strconv.Itoa(count)+`)
 				INSERT INTO checkpoints SELECT '`+tenantID+`', CAST('x' || n AS BLOB), '', 1, 2, 1 FROM numbers`, tenantID).Error
 		}))
