@@ -5,6 +5,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/tenant"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 // auditActions names the routes that change something. A test holds it against the route list.
@@ -67,5 +68,5 @@ func (a *api) audited(c *gin.Context, who *tenant.Principal, handle managedHandl
 // @Router		/v1/audit [get]
 func (a *api) listAudit(c *gin.Context, who *tenant.Principal) error {
 	q := readQuery(c)
-	return answerFiltered(c, who, q, q.text("search"), a.Audit.List)
+	return answerFiltered[string, wire.List[audit.Entry]](c, who, q, q.text("search"), a.Audit.List)
 }
