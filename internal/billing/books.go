@@ -137,10 +137,21 @@ func (s *Service) closeDue(ctx context.Context) (err error) {
 	return err
 }
 
+// Waiting counts the books, of all tenants, that have a cycle to make final.
+func (s *Service) Waiting(db *gorm.DB) (dbloop.Waiting, error) {
+	var due struct{ Count, Oldest int64 }
+	err := s.dueBooks(db).Select("COUNT(*) AS count, COALESCE(MIN(due_at), 0) AS oldest").Scan(&due).Error
+	return dbloop.Waiting{Count: due.Count, DueSince: time.UnixMicro(due.Oldest)}, err
+}
+
+func (s *Service) dueBooks(db *gorm.DB) *gorm.DB {
+	return db.Table("books").Where("due_at > 0 AND due_at <= ?", s.config.Now().UnixMicro())
+}
+
 func (s *Service) dueAfter(ctx context.Context, last *bookRow) (due []bookRow, err error) {
 	err = s.db.Read(ctx, func(db *gorm.DB) error {
 		// The space after the bracket keeps GORM from taking a []byte for a list.
-		return db.Table("books").Select("tenant_id, counter, owner, rule, due_at").Where("due_at > 0 AND due_at <= ?", s.config.Now().UnixMicro()).
+		return s.dueBooks(db).Select("tenant_id, counter, owner, rule, due_at").
 			Where("(due_at, tenant_id, counter) > ( ?, ?, ?)", last.DueAt, last.TenantID, last.Counter).
 			Order("due_at, tenant_id, counter").Limit(dbloop.BatchSize).Find(&due).Error
 	})

@@ -88,6 +88,9 @@ func (db *DB) call(ctx context.Context, pool *gorm.DB, timeout time.Duration, wo
 	return nil
 }
 
+// Kind is "postgres" or "sqlite".
+func (db *DB) Kind() string { return db.reader.Name() }
+
 // Close releases the connections.
 func (db *DB) Close() error {
 	db.loops.Stop()

@@ -15,9 +15,10 @@ import (
 
 // Env is what every component with such loops needs from its node.
 type Env struct {
-	DB     *database.DB
-	Logger *slog.Logger
-	Now    func() time.Time
+	DB       *database.DB
+	Logger   *slog.Logger
+	Now      func() time.Time
+	Progress *Progress
 	// Speedup makes the loops run so many times as often, so that tests wait less. A server leaves it at zero.
 	Speedup int
 }
@@ -40,7 +41,7 @@ func (e *Env) Report(ctx context.Context, doing string, err error) (logged bool)
 func (e *Env) Logged(doing string, work func(context.Context) error) func(context.Context) {
 	failing := false
 	return func(ctx context.Context) {
-		switch err := work(ctx); {
+		switch err := e.Progress.run(doing, func() error { return work(ctx) }); {
 		case !failing:
 			failing = e.Report(ctx, doing, err)
 		case err == nil:

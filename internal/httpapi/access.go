@@ -72,6 +72,20 @@ func requireTenant(header http.Header, tenantID, credential string) error {
 	return err
 }
 
+// operator takes the operator's token, and nothing else: no cookie, and no credential of any tenant.
+func (a *api) operator(handle func(*gin.Context) error) gin.HandlerFunc {
+	return a.public(func(c *gin.Context) error {
+		c.Header("Cache-Control", "no-store")
+		if err := a.Tenants.AuthenticateOperator(c.Request.Context(), bearer(c), a.OperatorToken, clientAddress(c)); err != nil {
+			return err
+		}
+		if err := cmp.Or(validatePath(c), readDryRun(c)); err != nil {
+			return err
+		}
+		return handle(c)
+	})
+}
+
 func (a *api) viewer(handle managedHandler) gin.HandlerFunc { return a.managed(tenant.Viewer, handle) }
 func (a *api) editor(handle managedHandler) gin.HandlerFunc { return a.managed(tenant.Editor, handle) }
 func (a *api) owner(handle managedHandler) gin.HandlerFunc  { return a.managed(tenant.Owner, handle) }
@@ -96,7 +110,18 @@ func (a *api) authorise(c *gin.Context, role tenant.Role) (*tenant.Principal, er
 	if err != nil {
 		return nil, err
 	}
-	return who, cmp.Or(requireTenant(c.Request.Header, who.TenantID, "sign-in or token"), who.Require(role), validatePath(c), readDryRun(c))
+	return who, cmp.Or(requireTenant(c.Request.Header, who.TenantID, "sign-in or token"), who.Require(role), a.requireUnsuspended(c, who, role), validatePath(c), readDryRun(c))
+}
+
+// requireUnsuspended lets a suspended tenant's members read, and look after their own accounts. Every change to the
+// tenant needs more than the viewer's role, but for the removal of a member, since anyone may leave.
+func (a *api) requireUnsuspended(c *gin.Context, who *tenant.Principal, role tenant.Role) error {
+	reason, suspended := a.Keys.Suspension(who.TenantID)
+	removesAnother := routeOf(c) == "DELETE /v1/members/:id" && c.Param("id") != who.MemberID
+	if !suspended || c.Request.Method == http.MethodGet || role == tenant.Viewer && !removesAnother {
+		return nil
+	}
+	return fault.New(fault.Forbidden, "this server's operator has suspended your team, so nothing can be changed: %s", cmp.Or(reason, "no reason was given"))
 }
 
 func bearer(c *gin.Context) string {

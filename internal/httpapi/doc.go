@@ -17,4 +17,9 @@
 //	@in							header
 //	@name						Authorization
 //	@description				A token from POST /v1/login, or a management token.
+//
+//	@securityDefinitions.apikey	Operator
+//	@in							header
+//	@name						Authorization
+//	@description				HEADGATE_OPERATOR_TOKEN. Without that setting, the operator's routes are 404.
 package httpapi

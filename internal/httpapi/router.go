@@ -17,6 +17,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/heavywork"
 	"github.com/headgate-quota/headgate/internal/limiter"
+	"github.com/headgate-quota/headgate/internal/operator"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/tenant"
@@ -44,9 +45,12 @@ type Services struct {
 	Alerts      *alerting.Service
 	Bans        *bans.Register
 	Billing     *billing.Service
+	Operator    *operator.Service
 	Logger      *slog.Logger
 	Now         func() time.Time
 	Version     string
+	// OperatorToken is empty if the operator's routes are off.
+	OperatorToken string
 	// TrustedProxies are the CIDRs whose X-Forwarded-For is believed when throttling logins.
 	TrustedProxies []string
 	// GatewayWaiters is how many forwarded requests may sit out a wait at once.
@@ -83,11 +87,11 @@ func New(services Services) (*gin.Engine, error) {
 	// An owner's name may hold an escaped slash.
 	router.UseEscapedPath, router.HandleMethodNotAllowed = true, true
 	router.Use(gin.CustomRecoveryWithWriter(nil, a.recovered))
-	router.NoRoute(a.public(serveUI))
+	router.NoRoute(a.public(a.serveUI))
 	a.routeGateways(router)
 	for _, route := range []func(gin.IRoutes){
 		a.routeChecks, a.routeAccounts, a.routeTeam, a.routeCatalog, a.routeUsage, a.routeDecisions, a.routeChannels, a.routeAlerts,
-		a.routeBilling, a.routeBans,
+		a.routeBilling, a.routeBans, a.routeOperator,
 	} {
 		route(router.Group("/v1"))
 	}

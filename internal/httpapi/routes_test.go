@@ -12,9 +12,12 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/httpapi"
+	"github.com/headgate-quota/headgate/internal/node"
 )
 
 // The tests in this file walk the OpenAPI document, so a new route is covered without being listed.
+
+const operatorToken = "0123456789abcdef0123456789abcdef"
 
 var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 
@@ -40,7 +43,7 @@ func (r route) with(value string) string { return pathParameter.ReplaceAllLitera
 
 func TestEveryRouteIsDocumented(t *testing.T) {
 	t.Parallel()
-	router, err := httpapi.New(httpapi.Services{})
+	router, err := httpapi.New(httpapi.Services{OperatorToken: operatorToken})
 	require.NoError(t, err)
 	var served, documented []string
 	for _, r := range router.Routes() {
@@ -112,6 +115,8 @@ func TestNoInputCausesAServerError(t *testing.T) {
 			caller := team.Caller
 			if r.takes("APIKey") {
 				caller = key.Caller
+			} else if r.takes("Operator") {
+				caller = api.As(t, operatorToken)
 			}
 			for _, value := range []string{"%00", "%FF", "%27%22%3F", strings.Repeat("9", 300)} {
 				if r.with(value) != r.path {
@@ -122,7 +127,7 @@ func TestNoInputCausesAServerError(t *testing.T) {
 				assert.Less(t, caller.Do(r.method, r.with(key.ID), body).Status, 500)
 			}
 		}
-	})
+	}, apitest.Setting(func(s *node.Settings) { s.OperatorToken = operatorToken }))
 }
 
 // oddBodies gives each field of a route's body a value of every type.

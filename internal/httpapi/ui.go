@@ -30,8 +30,8 @@ var uiHeaders = map[string]string{
 }
 
 // serveUI answers the requests that no route has taken.
-func serveUI(c *gin.Context) error {
-	name := uiFileName(c.Request.URL.Path)
+func (a *api) serveUI(c *gin.Context) error {
+	name := a.uiFileName(c.Request.URL.Path)
 	content, err := fs.ReadFile(web.Files, name)
 	if err != nil || (c.Request.Method != http.MethodGet && c.Request.Method != http.MethodHead) {
 		return noRoute(c)
@@ -46,9 +46,9 @@ func serveUI(c *gin.Context) error {
 	return nil
 }
 
-func uiFileName(path string) string {
+func (a *api) uiFileName(path string) string {
 	name := strings.TrimPrefix(path, "/")
-	if section, _, _ := strings.Cut(name, "/"); slices.Contains(uiSections, section) {
+	if section, _, _ := strings.Cut(name, "/"); slices.Contains(uiSections, section) || section == "operator" && a.OperatorToken != "" {
 		return "index.html"
 	}
 	return name

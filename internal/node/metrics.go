@@ -14,17 +14,23 @@ func (n *Node) serveMetrics(ctx context.Context) (err error) {
 	sources := metrics.Sources{
 		Counters:   s.Counters,
 		Up:         map[string]func() bool{"database": s.DB.Healthy, "counters": s.Counters.Healthy},
-		Dropped:    map[string]func() uint64{"usage": s.Usage.Dropped, "decision_log": s.DecisionLog.Dropped},
+		Dropped:    n.dropped(),
 		Refused:    s.Ceilings.Refused,
 		Deliveries: s.Delivery.Attempts,
-	}
-	if n.stream != nil {
-		sources.Dropped["kafka"] = n.stream.Dropped
 	}
 	counted := metrics.New(sources, s.Now)
 	n.listeners = append(n.listeners, counted)
 	n.metricsAddress, err = n.serve(ctx, "METRICS_LISTEN", n.config.MetricsListen, counted.Handler())
 	return err
+}
+
+// dropped counts, by listener, the decisions that it could not keep.
+func (n *Node) dropped() map[string]func() uint64 {
+	counts := map[string]func() uint64{"usage": n.services.Usage.Dropped, "decision_log": n.services.DecisionLog.Dropped}
+	if n.stream != nil {
+		counts["kafka"] = n.stream.Dropped
+	}
+	return counts
 }
 
 // MetricsAddress is where Prometheus can scrape, if anywhere.

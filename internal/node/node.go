@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/httpapi"
 	"github.com/headgate-quota/headgate/internal/kafka"
 	"github.com/headgate-quota/headgate/internal/limiter/local"
@@ -43,6 +44,7 @@ type Node struct {
 	metricsAddress string
 	grpcAddress    string
 	failed         chan error
+	progress       dbloop.Progress
 	// Earlier steps of Start fill these in for later ones.
 	listeners []quota.Listener
 	onSignUp  func(tx *gorm.DB, tenantID string) error
@@ -68,7 +70,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	for _, step := range []func(context.Context) error{
 		n.lockDataDir, n.openDatabase, n.openCounters, n.openCeilings, n.openCatalog,
 		n.openUsage, n.openDecisionLog, n.openBans, n.openPreview, n.openDelivery, n.openBilling, n.openCheckpoints, n.openAlerting, n.openKafka, n.serveMetrics,
-		n.openQuota, n.openTenants, n.serveAPI, n.publishURL, n.serveEnvoy,
+		n.openQuota, n.openTenants, n.openOperator, n.serveAPI, n.publishURL, n.serveEnvoy,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter/redisconn"
 	"github.com/headgate-quota/headgate/internal/limiter/redisstore"
 	"github.com/headgate-quota/headgate/internal/quota/checkpoint"
@@ -50,7 +49,9 @@ func (n *Node) openCheckpoints(context.Context) error {
 	if n.redis == nil {
 		return nil
 	}
-	keeper := checkpoint.Open(dbloop.Env{DB: n.services.DB, Logger: n.config.Logger, Now: n.services.Now}, n.redis, n.fallback, n.services.Billing.Sweep)
+	env := n.loopEnv()
+	env.Speedup = 0 // checkpoints keep their pace in tests too
+	keeper := checkpoint.Open(env, n.redis, n.fallback, n.services.Billing.Sweep)
 	n.listeners = append(n.listeners, keeper)
 	n.onClose(keeper.Close)
 	return nil

@@ -25,6 +25,7 @@ type Settings struct {
 	DeliverySettings
 	KafkaSettings
 	CeilingSettings
+	OperatorSettings
 }
 
 // wrong describes a setting that stops the node.
@@ -38,7 +39,7 @@ func oneOf(name, value string, choices ...string) error {
 }
 
 func (s *Settings) validate() error {
-	return errors.Join(oneOf("SIGNUP", s.Signup, "open", "closed"), s.validateRedis())
+	return errors.Join(oneOf("SIGNUP", s.Signup, "open", "closed"), s.validateRedis(), s.validateOperator())
 }
 
 // networks reads a setting that lists CIDRs or single addresses.

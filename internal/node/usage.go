@@ -8,7 +8,7 @@ import (
 )
 
 func (n *Node) loopEnv() dbloop.Env {
-	return dbloop.Env{DB: n.services.DB, Logger: n.services.Logger, Now: n.services.Now, Speedup: n.config.Speedup}
+	return dbloop.Env{DB: n.services.DB, Logger: n.services.Logger, Now: n.services.Now, Progress: &n.progress, Speedup: n.config.Speedup}
 }
 
 func (n *Node) openUsage(context.Context) error {

@@ -51,6 +51,9 @@ type Tenant struct {
 	ID        string    `json:"id" validate:"required"`
 	Name      string    `json:"name" validate:"required"`
 	CreatedAt time.Time `json:"created_at" validate:"required" format:"date-time"`
+	// The operator has suspended it: its checks are refused, and its members can only read.
+	Suspended        bool   `json:"suspended,omitzero"`
+	SuspensionReason string `json:"suspension_reason,omitzero"`
 } // @name Tenant
 
 // NewService loads the key that signs JWTs, which the first node to start makes.

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/dbloop"
 )
 
 const (
@@ -39,6 +40,14 @@ func (s *Store) rollUpAndExpire(ctx context.Context) error {
 	return errors.Join(append(failures, s.db.Write(ctx, func(tx *gorm.DB) error {
 		return tx.Exec("DELETE FROM usage_writers WHERE written_at < ?", now-keepWriters).Error
 	}))...)
+}
+
+// Waiting counts the finest blocks, of all tenants, whose minute is over and that have not been rolled up.
+func (s *Store) Waiting(db *gorm.DB) (dbloop.Waiting, error) {
+	var due struct{ Count, Oldest int64 }
+	err := db.Table("usage_blocks").Where("width = ? AND rolled = 0 AND starts_at < ?", fineWidth, floor(s.now().Unix()-rollUpDelay, minute)).
+		Select("COUNT(*) AS count, COALESCE(MIN(starts_at), 0) AS oldest").Scan(&due).Error
+	return dbloop.Waiting{Count: due.Count, DueSince: timeOf(floor(due.Oldest, minute) + minute + rollUpDelay)}, err
 }
 
 // rollUpBatch is one shard and stretch of time of some tenants. Their blocks of one width go into blocks of the next.

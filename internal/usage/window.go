@@ -56,6 +56,25 @@ func (s *Store) Windows(ctx context.Context, span WindowSpan, queries []WindowQu
 	return windows, nil
 }
 
+// Totals is each tenant's window over all its keys, in the caller's session.
+func (s *Store) Totals(db *gorm.DB, tenantIDs []string, length time.Duration) (map[string]Window, error) {
+	const tenantsAtOnce = 500
+	totals := make(map[string]Window, len(tenantIDs))
+	for some := range slices.Chunk(tenantIDs, tenantsAtOnce) {
+		byTenant := map[string]sums{}
+		for _, id := range some {
+			byTenant[id] = sums{}
+		}
+		if err := (WindowSpan{Length: length}).sumByPlan(db, byTenant, s.now()); err != nil {
+			return nil, err
+		}
+		for id, byPlan := range byTenant {
+			totals[id] = windowOf(byPlan, "", "")
+		}
+	}
+	return totals, nil
+}
+
 func (span WindowSpan) sumByPlan(db *gorm.DB, byTenant map[string]sums, now time.Time) error {
 	filter, from := Filter{Key: span.Key}, now.Add(-span.Length).Unix()
 	shards, matches := filter.shards(false), filter.matcher()

@@ -32,7 +32,8 @@ func convert() error {
 	useBearers(document)
 	useProblemType(document)
 	allowErrorsInBatches(document)
-	widenUnits(document)
+	widenMapValues(document)
+	allowNullCeilings(document)
 	text, err := json.MarshalIndent(document, "", "  ")
 	if err == nil {
 		_, err = os.Stdout.Write(text)
@@ -68,12 +69,21 @@ func allowErrorsInBatches(document *openapi3.T) {
 	document.Components.Schemas["BatchEntry"].Value.Required = nil
 }
 
-// A unit's amount goes up to 10^12, but swag cannot give a map's values a format, and generators
+// Units and ceilings go up to 10^12, but swag cannot give a map's values a format, and generators
 // take an integer without one for 32 bits.
-func widenUnits(document *openapi3.T) {
+func widenMapValues(document *openapi3.T) {
 	for _, schema := range document.Components.Schemas {
-		if units := schema.Value.Properties["units"]; units != nil && units.Value.AdditionalProperties.Schema != nil {
-			units.Value.AdditionalProperties.Schema.Value.Format = "int64"
+		for _, property := range schema.Value.Properties {
+			if property.Value == nil {
+				continue
+			}
+			if values := property.Value.AdditionalProperties.Schema; values != nil && values.Value != nil && values.Value.Type.Is("integer") {
+				values.Value.Format = "int64"
+			}
 		}
 	}
+}
+
+func allowNullCeilings(document *openapi3.T) {
+	document.Components.Schemas["TenantChange"].Value.Properties["ceilings"].Value.AdditionalProperties.Schema.Value.Nullable = true
 }

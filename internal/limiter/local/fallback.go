@@ -252,3 +252,6 @@ func (f *Fallback) Close() error {
 	f.readings.StopAllGoroutines()
 	return errors.Join(f.Store.Close(), f.own.Close())
 }
+
+// Nodes is how many nodes were last known to share the store.
+func (f *Fallback) Nodes() int64 { return f.nodes() }

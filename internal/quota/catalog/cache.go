@@ -49,8 +49,7 @@ type secretHash [sha256.Size]byte
 // cachedKey never changes; an edit replaces it.
 type cachedKey struct {
 	Account
-	tenant *cachedTenant
-	plan   *atomic.Pointer[planState]
+	plan *atomic.Pointer[planState]
 	// owner is nil for a revoked key, so that it keeps no terms in memory.
 	owner *cachedOwner
 	// terms is nil for a plain key, and for a revoked one.
@@ -126,7 +125,7 @@ func (c *Cache) putKey(row *Key, secrets []secretRow) {
 			Holder:   Holder{TenantID: tenantID, KeyID: row.ID, Owner: row.Owner, PlanName: name.Value().Name},
 			Counters: limiter.NewOwner(tenantID, row.Owner), ReportsLoad: row.ReportsLoad,
 		},
-		tenant: c.tenant(tenantID), plan: c.plans[name.Value()],
+		plan: c.plans[name.Value()],
 	}
 	if row.RevokedAt == nil {
 		key.owner = c.owners[ownerName{tenantID, row.Owner}]

@@ -12,6 +12,7 @@ type ownerName struct{ TenantID, Name string }
 
 // cachedOwner is what all the keys of one owner share. The cache has one for as long as one of them is not revoked.
 type cachedOwner struct {
+	tenant *cachedTenant
 	// terms is nil if the owner has none.
 	terms atomic.Pointer[plan.Terms]
 	// Only a refresh uses these. storedBytes is the size of the terms as JSON.
@@ -26,6 +27,8 @@ func (o *cachedOwner) currentTerms() *plan.Terms {
 	return o.terms.Load()
 }
 
+func (o *cachedOwner) tenantSuspended() bool { return o != nil && o.tenant.suspension.Load() != nil }
+
 func (o *cachedOwner) currentMeta() wire.Raw {
 	if terms := o.currentTerms(); terms != nil {
 		return terms.Meta
@@ -36,7 +39,7 @@ func (o *cachedOwner) currentMeta() wire.Raw {
 func (c *Cache) joinOwner(name ownerName) {
 	owner := c.owners[name]
 	if owner == nil {
-		owner = &cachedOwner{}
+		owner = &cachedOwner{tenant: c.tenant(name.TenantID)}
 		c.owners[name] = owner
 	}
 	owner.keys++

@@ -2,7 +2,7 @@ package catalog
 
 import "sync/atomic"
 
-// cachedTenant is what all the keys of one tenant share, and how much of that tenant's the cache holds.
+// cachedTenant is what all the owners of one tenant share, and how much of that tenant's the cache holds.
 type cachedTenant struct {
 	// suspension is the reason, which may be empty. It is nil unless the tenant is suspended.
 	suspension                    atomic.Pointer[string]
@@ -39,14 +39,14 @@ func (c *Cache) putTenantTerms(tenantID string, terms TenantTerms) {
 }
 
 func (c *Cache) countKey(key *cachedKey, change int64) {
-	if key.revoked() {
-		key.tenant.revokedKeys.Add(change)
+	if tenant := c.tenant(key.TenantID); key.revoked() {
+		tenant.revokedKeys.Add(change)
 	} else {
-		key.tenant.keys.Add(change)
+		tenant.keys.Add(change)
 	}
 }
 
 func (c *Cache) countTerms(name ownerName, owner *cachedOwner, bytes int) {
-	c.tenant(name.TenantID).termsBytes.Add(int64(bytes) - int64(owner.storedBytes))
+	owner.tenant.termsBytes.Add(int64(bytes) - int64(owner.storedBytes))
 	owner.storedBytes = int32(bytes)
 }

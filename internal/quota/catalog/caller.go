@@ -163,6 +163,6 @@ func (c *Cache) callerFor(ctx context.Context, k *cachedKey, owner *cachedOwner)
 	}
 	caller := Caller{Account: &k.Account, Plan: state.plan, Load: state.load, Terms: owner.currentTerms()}
 	caller.heed(k.terms)
-	caller.Disabled = caller.Disabled || k.tenant.suspension.Load() != nil
+	caller.Disabled = caller.Disabled || owner.tenantSuspended()
 	return caller, nil
 }

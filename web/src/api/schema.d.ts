@@ -144,6 +144,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/ceilings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the tenant's ceilings, and its use of each */
+        get: operations["getCeilings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/channels": {
         parameters: {
             query?: never;
@@ -709,6 +726,69 @@ export interface paths {
          * @description For owners. Fails with 409 for the last owner.
          */
         patch: operations["setRole"];
+        trace?: never;
+    };
+    "/v1/operator/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the state of nodes, stores and background work */
+        get: operations["getStatus"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/operator/tenants": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List and search tenants */
+        get: operations["listTenants"];
+        put?: never;
+        /**
+         * Make a tenant, and an invitation for its first owner
+         * @description It works while sign-up is closed.
+         */
+        post: operations["createTenant"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/operator/tenants/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a tenant */
+        get: operations["getTenant"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a tenant with all its data
+         * @description It cannot be undone.
+         */
+        delete: operations["eraseTenant"];
+        options?: never;
+        head?: never;
+        /**
+         * Suspend a tenant, or set its ceilings
+         * @description The change is live on all nodes within a second.
+         */
+        patch: operations["changeTenant"];
         trace?: never;
     };
     "/v1/owners": {
@@ -1485,7 +1565,7 @@ export interface components {
         AuditEntry: {
             /** @example key.rotated */
             action: string;
-            /** @description A member's e-mail address, or "token:" and a management token's name. */
+            /** @description A member's e-mail address, "token:" and a management token's name, or "operator". */
             actor: string;
             /** Format: date-time */
             at: string;
@@ -1496,6 +1576,17 @@ export interface components {
             id: string;
             /** @description The id or name of what was changed. */
             target: string;
+        };
+        Backlog: {
+            /**
+             * Format: int64
+             * @description How long the oldest of it has been due.
+             */
+            behind_ms: number;
+            /** @example sending notices */
+            doing: string;
+            /** Format: int64 */
+            waiting: number;
         };
         Ban: {
             /** @description How many rejections start a ban. Default 1. */
@@ -1850,6 +1941,12 @@ export interface components {
              */
             since: string;
         };
+        DelayedWork: {
+            /** Format: int64 */
+            behind_ms: number;
+            /** @example saving usage counts */
+            doing: string;
+        };
         Deletion: {
             /**
              * Format: password
@@ -1887,6 +1984,39 @@ export interface components {
         FoundKey: {
             /** @description Left out if no key of this tenant has the secret. */
             key?: components["schemas"]["Key"];
+        };
+        FoundedTenant: {
+            ceilings: {
+                [key: string]: number;
+            };
+            /**
+             * Format: int64
+             * @description In the last 24 hours, on all nodes.
+             */
+            checks: number;
+            /** Format: date-time */
+            created_at: string;
+            id: string;
+            invitation: components["schemas"]["IssuedInvitation"];
+            /** @description How many API keys it has that are not revoked. */
+            keys: number;
+            name: string;
+            /** @description The ceilings that the operator has set for this tenant. The others follow the settings. */
+            own_ceilings: string[];
+            /** @description The e-mail addresses of the members with the owner role. */
+            owners: string[];
+            /**
+             * Format: int64
+             * @description How many of those were rejected.
+             */
+            rejected: number;
+            suspended: boolean;
+            /** @description What its members are told. */
+            suspension_reason?: string;
+            /** @description The use of checks_per_second, counters and simulations is that of the node that answers. */
+            use: {
+                [key: string]: number;
+            };
         };
         Grant: {
             /** Format: int64 */
@@ -2226,6 +2356,11 @@ export interface components {
             /** @description Send it as cursor to get the next page. Null on the last page. */
             next_cursor: string | null;
         };
+        "List-OperatedTenant": {
+            items: components["schemas"]["OperatedTenant"][];
+            /** @description Send it as cursor to get the next page. Null on the last page. */
+            next_cursor: string | null;
+        };
         "List-Owner": {
             items: components["schemas"]["Owner"][];
             /** @description Send it as cursor to get the next page. Null on the last page. */
@@ -2357,11 +2492,87 @@ export interface components {
              */
             rule: string;
         };
+        NewTenant: {
+            /**
+             * @description Its first owner. If given, only this address can use the invitation.
+             * @example lead@example.com
+             */
+            email?: string;
+            /** @description How long the invitation is good for, up to 30d. Default 7d. */
+            expires_in?: string;
+            /** @example Acme */
+            name: string;
+        };
+        Node: {
+            /** @description Its background work that has been failing, or running, for 2 s or more. */
+            behind: components["schemas"]["DelayedWork"][];
+            /** @description The decisions that each listener could not keep, since the start. */
+            dropped: {
+                [key: string]: number;
+            };
+            host: string;
+            /** @description It is new at each start. */
+            id: string;
+            /** @description Whether Redis answers this node. True if the counters are in the process. */
+            reaches_counters: boolean;
+            /** Format: date-time */
+            reported_at: string;
+            /** @description It has not reported for 15 s: it was killed, or cannot reach the database. */
+            silent: boolean;
+            /** Format: date-time */
+            started_at: string;
+            version: string;
+        };
         Offer: {
             email?: string;
             invited_by: string;
             role: components["schemas"]["Role"];
             tenant: string;
+        };
+        OperatedTenant: {
+            ceilings: {
+                [key: string]: number;
+            };
+            /**
+             * Format: int64
+             * @description In the last 24 hours, on all nodes.
+             */
+            checks: number;
+            /** Format: date-time */
+            created_at: string;
+            id: string;
+            /** @description How many API keys it has that are not revoked. */
+            keys: number;
+            name: string;
+            /** @description The ceilings that the operator has set for this tenant. The others follow the settings. */
+            own_ceilings: string[];
+            /** @description The e-mail addresses of the members with the owner role. */
+            owners: string[];
+            /**
+             * Format: int64
+             * @description How many of those were rejected.
+             */
+            rejected: number;
+            suspended: boolean;
+            /** @description What its members are told. */
+            suspension_reason?: string;
+            /** @description The use of checks_per_second, counters and simulations is that of the node that answers. */
+            use: {
+                [key: string]: number;
+            };
+        };
+        OperatorStatus: {
+            /** @description Work that any node may do. It is empty while the database is down. */
+            backlog: components["schemas"]["Backlog"][];
+            counters: components["schemas"]["StoreStatus"];
+            /**
+             * Format: int64
+             * @description How many nodes count in Redis. It includes those of releases that do not report, and so are missing from nodes.
+             */
+            counting_nodes?: number;
+            database: components["schemas"]["StoreStatus"];
+            /** @description The one that answers comes first. While the database is down, it is the only one. */
+            nodes: components["schemas"]["Node"][];
         };
         Override: {
             /**
@@ -2760,6 +2971,17 @@ export interface components {
         Rollback: {
             version: number;
         };
+        Room: {
+            ceilings: {
+                [key: string]: number;
+            };
+            /** @description The ceilings that the operator has set for this tenant. The others follow the settings. */
+            own_ceilings: string[];
+            /** @description The use of checks_per_second, counters and simulations is that of the node that answers. */
+            use: {
+                [key: string]: number;
+            };
+        };
         Rotation: {
             /**
              * @description How much longer the key's earlier secrets work, up to 90d. Default: they end at once.
@@ -3110,6 +3332,16 @@ export interface components {
              */
             used: number;
         };
+        StoreStatus: {
+            /** @enum {string} */
+            kind: "sqlite" | "postgres" | "memory" | "redis";
+            /**
+             * @description For Redis.
+             * @enum {string}
+             */
+            mode?: "single" | "sentinel" | "cluster";
+            up: boolean;
+        };
         SubjectRejections: {
             /** @description The plan's deny list rejected the subject. */
             denied?: boolean;
@@ -3141,6 +3373,19 @@ export interface components {
             created_at: string;
             id: string;
             name: string;
+            /** @description The operator has suspended it: its checks are refused, and its members can only read. */
+            suspended?: boolean;
+            suspension_reason?: string;
+        };
+        TenantChange: {
+            /** @description Such as {"plans": 5}. Null for one, or for all, restores the setting's value. */
+            ceilings?: {
+                [key: string]: number | null;
+            } | null;
+            /** @description While it is true, the tenant's checks get a 403 with the reason disabled, and its members can only read. */
+            suspended?: boolean;
+            /** @description What the members of a suspended tenant are told, in up to 200 characters. */
+            suspension_reason?: string | null;
         };
         TimedCheck: {
             /** @description The caller left before the call had ended. Unless it had failed or was slow by then, a breaker does not count it. */
@@ -3694,6 +3939,35 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getCeilings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Room"];
+                };
             };
             /** @description A problem */
             default: {
@@ -5310,6 +5584,206 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Member"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getStatus: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperatorStatus"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listTenants: {
+        parameters: {
+            query?: {
+                /** @description Part of an id, a name or an owner's address */
+                search?: string;
+                /** @description newest, the default, or checks for the heaviest of the last 24 hours first */
+                sort?: "newest" | "checks";
+                /** @description The next_cursor of the page before */
+                cursor?: string;
+                /** @description Up to 1,000; default 100 */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List-OperatedTenant"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createTenant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The team */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTenant"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FoundedTenant"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getTenant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The tenant's id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperatedTenant"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    eraseTenant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The tenant's id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    changeTenant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The tenant's id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        /** @description What to change */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TenantChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperatedTenant"];
                 };
             };
             /** @description A problem */

@@ -52,7 +52,7 @@ export function Audit() {
   return (
     <Card
       title="Audit log"
-      description="Every change by a member or a token, kept for 400 days."
+      description="Every change by a member, a token or the operator, kept for 400 days."
       actions={<SearchField label="Search changes" value={search} onChange={(search) => update({ search })} />}
       flush
     >

@@ -1,20 +1,7 @@
 import { useState } from 'preact/hooks';
 import { api, call, type Schemas, useMutation, usePagedQuery } from '../api';
-import { formatDateTime } from '../lib/format';
-import {
-  Button,
-  Card,
-  type Column,
-  Empty,
-  FormDialog,
-  Loaded,
-  Pager,
-  reveal,
-  Select,
-  Table,
-  TextField,
-  Time,
-} from '../ui';
+import { revealInvitation } from '../shared/invitation';
+import { Button, Card, type Column, Empty, FormDialog, Loaded, Pager, Select, Table, TextField, Time } from '../ui';
 import { ConfirmButton } from './ConfirmButton';
 import { type Role, roleOptions, roles } from './roles';
 
@@ -78,14 +65,7 @@ function InviteDialog({ onInvited, onClose }: { onInvited: () => void; onClose: 
   const [lifetime, setLifetime] = useState('7d');
   const invite = useMutation(async () => {
     const body = { email: email.trim() || undefined, role, expires_in: lifetime };
-    const issued = await call(api.POST('/v1/invitations', { body }));
-    reveal({
-      title: 'Send this link',
-      label: 'Invitation link',
-      // The address that this browser uses is right even where the server has not been told its own.
-      secret: `${location.origin}/join#${issued.secret}`,
-      note: <p class="muted">It works once, until {formatDateTime(issued.expires_at)}.</p>,
-    });
+    revealInvitation(await call(api.POST('/v1/invitations', { body })));
     onInvited();
     onClose();
   });

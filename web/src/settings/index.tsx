@@ -3,6 +3,7 @@ import { useSession } from '../lib/session';
 import { NotFound, PageHeader, Tabs } from '../ui';
 import { Account } from './Account';
 import { Audit } from './Audit';
+import { Ceilings } from './Ceilings';
 import { Members } from './Members';
 import './settings.css';
 import { Tokens } from './Tokens';
@@ -10,6 +11,7 @@ import { Tokens } from './Tokens';
 const tabs = [
   { href: '/settings', label: 'Members', Screen: Members },
   { href: '/settings/tokens', label: 'Tokens', Screen: Tokens, ownersOnly: true },
+  { href: '/settings/ceilings', label: 'Ceilings', Screen: Ceilings },
   { href: '/settings/audit', label: 'Audit log', Screen: Audit },
   { href: '/settings/account', label: 'Account', Screen: Account },
 ];

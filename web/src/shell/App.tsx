@@ -4,6 +4,7 @@ import { section } from './section';
 import { SignedIn } from './SignedIn';
 
 const Account = section(() => import('../account'));
+const Operator = section(() => import('../operator'));
 const accountPaths = ['/login', '/signup', '/forgot', '/reset', '/join'];
 
 // Links to the API, its reference and plain files are left to the browser.
@@ -21,5 +22,6 @@ export function App() {
 
 function Entrance() {
   const { path } = useLocation();
+  if (path.split('/')[1] === 'operator') return <Operator />;
   return accountPaths.includes(path) ? <Account /> : <SignedIn />;
 }

@@ -8,6 +8,7 @@ import { ErrorState } from '../ui';
 import { OtherTeam, SignInAgain } from './Interruptions';
 import { Screens } from './Screens';
 import { Sidebar } from './Sidebar';
+import { Suspension } from './Suspension';
 
 const loginUrl = () => href('/login', { next: (location.pathname + location.search).replace(/^\/$/, '') });
 
@@ -47,10 +48,13 @@ function Workspace() {
 
   if (!me) return error && !ended ? <ErrorState error={error} retry={refresh} /> : null;
   return (
-    <SessionContext.Provider value={{ me, refresh, canEdit: me.role !== 'viewer', isOwner: me.role === 'owner' }}>
+    <SessionContext.Provider
+      value={{ me, refresh, canEdit: me.role !== 'viewer' && !me.tenant.suspended, isOwner: me.role === 'owner' }}
+    >
       <div class="shell">
         <Sidebar />
         <main id="main" tabIndex={-1}>
+          <Suspension />
           <Screens />
         </main>
       </div>

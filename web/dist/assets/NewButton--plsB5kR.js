@@ -1,1 +1,0 @@
-import{St as e,o as t,yt as n}from"./index-B6uUsV1G.js";function r({noun:r,onClick:i}){return t().canEdit?e(n,{variant:`primary`,icon:`plus`,onClick:i,children:[`New `,r]}):null}export{r as t};

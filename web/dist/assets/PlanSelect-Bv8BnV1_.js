@@ -1,1 +1,0 @@
-import{$ as e,St as t,q as n,w as r}from"./index-B6uUsV1G.js";function i({none:i,error:a,...o}){let s=n(e,[]),c=new Set([...(s.data??[]).map(e=>e.name),o.value].filter(Boolean)),l=[{value:``,label:i},...c];return t(r,{label:`Plan`,options:l,error:a??s.error?.message,...o})}export{i as t};
