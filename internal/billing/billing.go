@@ -114,15 +114,10 @@ func (s *Service) Reset(ctx context.Context, holder *catalog.Holder, reset *plan
 			batch = append(batch, changeOf(holder, reset.Applied[i].Name, claim))
 		}
 	}
-	return s.syncNow(ctx, batch...)
-}
-
-// syncNow leaves to the coming flushes whatever fails.
-func (s *Service) syncNow(ctx context.Context, batch ...change) error {
 	failed, err := s.sync(ctx, batch)
 	for _, c := range batch {
 		if failed[c.ID] {
-			s.changed.Add(c)
+			s.changed.Add(c) // for the coming flushes
 		}
 	}
 	return err

@@ -56,7 +56,7 @@ func (a *api) listRejectedSubjects(c *gin.Context, who *tenant.Principal) error 
 // @Param		from		query		string	false	"An RFC 3339 time or a date; default an hour before to"
 // @Param		to			query		string	false	"An RFC 3339 time or a date; default now"
 // @Param		result		query		string	false	"Only this result"	Enums(allowed, rejected, would_be_rejected)
-// @Param		reason		query		string	false	"Only rejections for this reason"	Enums(rate_limited, cost_exceeds_limit, denied, store_unavailable, disabled)
+// @Param		reason		query		string	false	"Only rejections for this reason"	Enums(rate_limited, cost_exceeds_limit, denied, store_unavailable, disabled, banned, circuit_open, queued, queue_full, handoff_failed)
 // @Param		key			query		string	false	"Only this key, by id"
 // @Param		owner		query		string	false	"Only this owner"
 // @Param		plan		query		string	false	"Only this plan"

@@ -67,7 +67,7 @@ func (r *Register) saveBatch(ctx context.Context, batch []dbloop.Change[sighting
 	err := r.env.DB.Write(ctx, func(tx *gorm.DB) error {
 		kept, err := database.WithoutDeletedTenants(tx, rows, func(b row) string { return b.TenantID })
 		if err == nil {
-			kept, err = withinBounds(tx, kept)
+			kept, err = withinBounds(tx, kept, maxTenantBans)
 		}
 		if err != nil || len(kept) == 0 {
 			return err
@@ -80,14 +80,25 @@ func (r *Register) saveBatch(ctx context.Context, batch []dbloop.Change[sighting
 	return nil, nil
 }
 
-func withinBounds(tx *gorm.DB, rows []row) (kept []row, err error) {
+// withinBounds leaves out the new bans of a tenant that has no room for them. Its listed bans are still kept up to date.
+func withinBounds(tx *gorm.DB, rows []row, most int64) (kept []row, err error) {
+	type key struct{ TenantID, ID string }
+	keys := make([]key, len(rows))
+	for i, b := range rows {
+		keys[i] = key{b.TenantID, b.ID}
+	}
+	listed, err := database.Lookup[key](tx, "bans", keys)
 	stored := map[string]int64{}
-	for _, b := range rows {
+	for i, b := range rows {
+		if slices.Contains(listed, keys[i]) {
+			kept = append(kept, b)
+			continue
+		}
 		count, counted := stored[b.TenantID]
 		if !counted && err == nil {
 			err = database.OfTenant(tx, "bans", b.TenantID).Count(&count).Error
 		}
-		if stored[b.TenantID] = count; count < maxTenantBans {
+		if stored[b.TenantID] = count + 1; count < most {
 			kept = append(kept, b)
 		}
 	}
