@@ -19,6 +19,17 @@ func (a *api) routeAccounts(v1 gin.IRoutes) {
 	v1.POST("/password/forgot", a.public(a.forgetPassword))
 	v1.POST("/password/reset", a.public(a.resetPassword))
 
+	v1.GET("/me/tenants", a.viewer(a.listMyTenants))
+	v1.POST("/me/tenants", a.viewer(a.startTenant))
+	v1.POST("/me/switch", a.public(a.switchTenant))
+	v1.POST("/me/join", a.viewer(a.acceptInvitation))
+
+	v1.GET("/me/account", a.viewer(a.account))
+	v1.POST("/me/link", a.viewer(a.linkProvider))
+	v1.POST("/me/unlink", a.viewer(a.unlinkProvider))
+	v1.POST("/oidc/start", a.public(a.startAtProvider))
+	v1.GET("/oidc/callback", a.public(a.returnFromProvider))
+
 	v1.GET("/tokens", a.owner(a.listTokens))
 	v1.POST("/tokens", a.owner(a.createToken))
 	v1.DELETE("/tokens/:id", a.owner(a.revokeToken))
@@ -42,17 +53,18 @@ func (a *api) signUp(c *gin.Context) error {
 // @ID			logIn
 // @Tags		accounts
 // @Param		cookie	query		bool	false	"Set an HttpOnly cookie in place of returning the token"
-// @Param		credentials	body		tenant.Credentials	true	"A member's address and password"
+// @Param		credentials	body		tenant.LoginRequest	true	"Your address and password, and optionally the tenant"
 // @Success		200			{object}	tenant.SignIn
 // @Failure		default		{object}	Problem
 // @Router		/v1/login [post]
 func (a *api) logIn(c *gin.Context) error {
-	return startSignIn(a, c, http.StatusOK, func(credentials tenant.Credentials) (tenant.SignIn, error) {
-		return a.Tenants.LogIn(c.Request.Context(), credentials, clientAddress(c))
+	return startSignIn(a, c, http.StatusOK, func(request tenant.LoginRequest) (tenant.SignIn, error) {
+		return a.Tenants.LogIn(c.Request.Context(), request, clientAddress(c))
 	})
 }
 
 // @Summary		End this sign-in
+// @Description	Also in the other tenants that it was switched to.
 // @ID			logOut
 // @Tags		accounts
 // @Security	Management
@@ -89,7 +101,7 @@ func (a *api) me(c *gin.Context, who *tenant.Principal) error {
 // @ID			deleteTenant
 // @Tags		team
 // @Security	Management
-// @Param		deletion	body	tenant.Deletion	true	"The caller's password"
+// @Param		deletion	body	tenant.Deletion	true	"The caller's password or, without one, the tenant's name"
 // @Success		204
 // @Failure		default	{object}	Problem
 // @Router		/v1/tenant/delete [post]
@@ -98,5 +110,5 @@ func (a *api) deleteTenant(c *gin.Context, who *tenant.Principal) error {
 	if err := smallBody.read(c, &deletion); err != nil {
 		return err
 	}
-	return a.signedOut(c, a.Tenants.Delete(c.Request.Context(), who, deletion, clientAddress(c)))
+	return a.leftTeam(c, a.Tenants.Delete(c.Request.Context(), who, deletion, clientAddress(c)))
 }

@@ -56,10 +56,20 @@ func startSignIn[B any](a *api, c *gin.Context, status int, start func(body B) (
 	return a.answerSignIn(c, status, signIn, asCookie, err)
 }
 
+// renewSignIn serves a route that answers a sign-in with another, in the form that the request came with.
+func renewSignIn[B any](a *api, c *gin.Context, status int, renew func(body B) (tenant.SignIn, error)) error {
+	var body B
+	if err := smallBody.read(c, &body); err != nil {
+		return err
+	}
+	signIn, err := renew(body)
+	return a.answerSignIn(c, status, signIn, usesCookie(c), err)
+}
+
 func (a *api) answerSignIn(c *gin.Context, status int, signIn tenant.SignIn, asCookie bool, err error) error {
 	c.Header("Cache-Control", "no-store")
 	if err == nil && asCookie {
-		a.setCookie(c, signIn.Token, int(signIn.ExpiresAt.Sub(a.Now()).Seconds()))
+		a.keepSignIn(c, signIn)
 		signIn.Token = ""
 	}
 	return answer(c, status, signIn, err)
@@ -68,15 +78,41 @@ func (a *api) answerSignIn(c *gin.Context, status int, signIn tenant.SignIn, asC
 // signedOut answers a request that has ended its own sign-in.
 func (a *api) signedOut(c *gin.Context, err error) error {
 	if err == nil && usesCookie(c) {
-		a.setCookie(c, "", -1)
+		setSignInCookie(c, "", -1)
 	}
 	return noContent(c, err)
 }
 
-func (a *api) setCookie(c *gin.Context, value string, maxAge int) {
-	http.SetCookie(c.Writer, &http.Cookie{
-		Name: cookieName, Value: value, Path: "/v1", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode,
-		// TLS ends at a proxy, but the browser or the proxy says how it came.
-		Secure: strings.HasPrefix(c.GetHeader("Origin"), "https:") || c.GetHeader("X-Forwarded-Proto") == "https",
-	})
+// leftTeam answers a request that has ended its caller's membership. A browser moves on to another of their teams.
+func (a *api) leftTeam(c *gin.Context, err error) error {
+	if err == nil && usesCookie(c) {
+		token, _ := c.Cookie(cookieName)
+		if signIn, err := a.Tenants.Switch(c.Request.Context(), token, tenant.Choice{}); err == nil {
+			a.keepSignIn(c, signIn)
+			return noContent(c, nil)
+		}
+	}
+	return a.signedOut(c, err)
+}
+
+func (a *api) keepSignIn(c *gin.Context, signIn tenant.SignIn) {
+	setSignInCookie(c, signIn.Token, int(signIn.ExpiresAt.Sub(a.Now()).Seconds()))
+}
+
+func setSignInCookie(c *gin.Context, value string, maxAge int) {
+	setCookie(c, &http.Cookie{Name: cookieName, Value: value, Path: "/v1", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode})
+}
+
+func setCookie(c *gin.Context, cookie *http.Cookie) {
+	cookie.Secure = overHTTPS(c)
+	http.SetCookie(c.Writer, cookie)
+}
+
+// overHTTPSKey is true in the context of a request that is known in some other way to have come over HTTPS.
+type overHTTPSKey struct{}
+
+// overHTTPS allows for TLS that ends at a proxy: the browser or the proxy says how the request came.
+func overHTTPS(c *gin.Context) bool {
+	return c.Request.TLS != nil || strings.HasPrefix(c.GetHeader("Origin"), "https:") || c.GetHeader("X-Forwarded-Proto") == "https" ||
+		c.GetBool(overHTTPSKey{})
 }

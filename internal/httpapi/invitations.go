@@ -66,6 +66,7 @@ func (a *api) previewInvitation(c *gin.Context) error {
 }
 
 // @Summary		Accept an invitation
+// @Description	If the address has an account, the password must be that account's.
 // @ID			join
 // @Tags		team
 // @Param		cookie	query		bool				false	"Set an HttpOnly cookie in place of returning the token"

@@ -68,7 +68,7 @@ func (a *api) removeMember(c *gin.Context, who *tenant.Principal) error {
 	}
 	removed, err := a.Tenants.RemoveMember(c.Request.Context(), who, c.Param("id"))
 	if removed.ID == who.MemberID {
-		return a.signedOut(c, err)
+		return a.leftTeam(c, err)
 	}
 	return noContent(c, err)
 }

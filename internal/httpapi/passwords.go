@@ -18,12 +18,9 @@ import (
 // @Failure		default	{object}	Problem
 // @Router		/v1/password [post]
 func (a *api) changePassword(c *gin.Context, who *tenant.Principal) error {
-	var change tenant.PasswordChange
-	if err := smallBody.read(c, &change); err != nil {
-		return err
-	}
-	signIn, err := a.Tenants.ChangePassword(c.Request.Context(), who, change, clientAddress(c))
-	return a.answerSignIn(c, http.StatusOK, signIn, usesCookie(c), err)
+	return renewSignIn(a, c, http.StatusOK, func(change tenant.PasswordChange) (tenant.SignIn, error) {
+		return a.Tenants.ChangePassword(c.Request.Context(), who, change, clientAddress(c))
+	})
 }
 
 // @Summary		Mail a link that resets a password
@@ -43,7 +40,7 @@ func (a *api) forgetPassword(c *gin.Context) error {
 }
 
 // @Summary		Set a password by a reset link
-// @Description	Ends all the member's sign-ins and starts a new one.
+// @Description	Ends all the person's sign-ins and their link to the provider, and starts a new sign-in.
 // @ID			resetPassword
 // @Tags		accounts
 // @Param		cookie	query		bool					false	"Set an HttpOnly cookie in place of returning the token"

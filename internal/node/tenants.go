@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"strings"
 
 	"github.com/headgate-quota/headgate/internal/tenant"
 )
@@ -11,11 +12,16 @@ func (n *Node) openTenants(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	provider, err := n.provider()
+	if err != nil {
+		return err
+	}
 	s := &n.services
 	s.Tenants, err = tenant.NewService(ctx, tenant.Config{
 		DB: s.DB, Counters: s.Counters, Mailer: mailer, PublicURL: n.PublicURL(), ClosedSignUp: n.config.Signup == "closed",
 		OnSignUp: n.onSignUp, OnDelete: s.Catalog.Forget, Logger: s.Logger, Now: s.Now, HashMemoryKiB: n.config.HashMemoryKiB,
-		Audit: s.Audit,
+		Audit: s.Audit, Provider: provider, PasswordsOff: n.config.Passwords == "off",
+		CallbackOrigin: strings.TrimRight(strings.TrimSpace(n.config.PublicURL), "/"),
 	})
 	n.onClose(s.Tenants.Close)
 	return err

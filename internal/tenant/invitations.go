@@ -3,7 +3,6 @@ package tenant
 import (
 	"cmp"
 	"context"
-	"net/netip"
 	"strings"
 	"time"
 
@@ -62,16 +61,19 @@ type Offer struct {
 	InvitedBy string `json:"invited_by" validate:"required"`
 } // @name Offer
 
-// JoinRequest accepts an invitation.
-type JoinRequest struct {
-	Link
-	// Required unless the invitation is for one address.
-	Email    string `json:"email"`
-	Password string `json:"password" validate:"required" format:"password"`
-} // @name JoinRequest
-
 // Invite makes a link for the inviter to pass on.
 func (s *Service) Invite(ctx context.Context, who *Principal, request InvitationRequest) (issued IssuedInvitation, err error) {
+	err = s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
+		if issued, err = s.issueInvitation(tx, who.TenantID, who.Name, request); err != nil {
+			return err
+		}
+		return audit.Record(tx, issued.Invitation)
+	})
+	return issued, err
+}
+
+// issueInvitation validates the request. inviter is the name that the invitation shows.
+func (s *Service) issueInvitation(tx *gorm.DB, tenantID, inviter string, request InvitationRequest) (issued IssuedInvitation, err error) {
 	life := request.ExpiresIn.Or(defaultInvitationLife)
 	if life <= 0 || life > maxInvitationLife {
 		return issued, fault.At("/expires_in", "expires_in must be more than 0s and at most %v", maxInvitationLife)
@@ -84,21 +86,16 @@ func (s *Service) Invite(ctx context.Context, who *Principal, request Invitation
 	}
 	text, now := secret.Invitation.New(), s.now()
 	issued = IssuedInvitation{Secret: text, URL: s.PublicURL + "/join#" + text, Invitation: Invitation{
-		ID: secret.NewID("inv"), TenantID: who.TenantID, Email: request.Email, Role: request.Role, SecretHash: secret.Hash(text),
-		CreatedBy: who.Name, CreatedAt: now, ExpiresAt: database.Time(now.Add(time.Duration(life))),
+		ID: secret.NewID("inv"), TenantID: tenantID, Email: request.Email, Role: request.Role, SecretHash: secret.Hash(text),
+		CreatedBy: inviter, CreatedAt: now, ExpiresAt: database.Time(now.Add(time.Duration(life))),
 	}}
-	return issued, s.DB.Write(ctx, func(tx *gorm.DB) error {
-		if err := database.OfTenant(tx, "invitations", who.TenantID).Where("expires_at <= ?", now).Delete(nil).Error; err != nil {
-			return err
-		}
-		if err := cmp.Or(requireRoom(tx, "invitations", who.TenantID), requireRoom(tx, "members", who.TenantID)); err != nil {
-			return err
-		}
-		if err := tx.Create(&issued.Invitation).Error; err != nil {
-			return err
-		}
-		return audit.Record(tx, issued.Invitation)
-	})
+	if err := database.OfTenant(tx, "invitations", tenantID).Where("expires_at <= ?", now).Delete(nil).Error; err != nil {
+		return issued, err
+	}
+	if err := cmp.Or(requireRoom(tx, "invitations", tenantID), requireRoom(tx, "members", tenantID)); err != nil {
+		return issued, err
+	}
+	return issued, tx.Create(&issued.Invitation).Error
 }
 
 // Invitations lists those that can still be accepted.
@@ -136,41 +133,17 @@ func (s *Service) follow(ctx context.Context, link Link, row any, ended string) 
 
 const invitationEnded = "the invitation has expired, was withdrawn or has been used; ask for a new one"
 
+func (s *Service) invitation(ctx context.Context, link Link) (*Invitation, error) {
+	var invitation Invitation
+	return &invitation, s.follow(ctx, link, &invitation, invitationEnded)
+}
+
 // Offer describes an invitation to whoever has its link.
 func (s *Service) Offer(ctx context.Context, link Link) (Offer, error) {
-	var invitation Invitation
-	if err := s.follow(ctx, link, &invitation, invitationEnded); err != nil {
+	invitation, err := s.invitation(ctx, link)
+	if err != nil {
 		return Offer{}, err
 	}
 	team, err := s.Tenant(ctx, invitation.TenantID)
 	return Offer{Tenant: team.Name, Role: invitation.Role, Email: invitation.Email, InvitedBy: invitation.CreatedBy}, err
-}
-
-// Join uses up an invitation, and signs the new member in.
-func (s *Service) Join(ctx context.Context, request JoinRequest, from netip.Addr) (signIn SignIn, err error) {
-	var invitation Invitation
-	if err := s.follow(ctx, request.Link, &invitation, invitationEnded); err != nil {
-		return signIn, err
-	}
-	member, err := s.newMember(ctx, Credentials{cmp.Or(strings.TrimSpace(request.Email), invitation.Email), request.Password}, from)
-	if err != nil {
-		return signIn, err
-	}
-	if invitation.Email != "" && member.Email != invitation.Email {
-		return signIn, fault.At("/email", "email must be %s, whom the invitation is for", invitation.Email)
-	}
-	member.TenantID, member.Role = invitation.TenantID, invitation.Role
-	err = s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
-		if err := withdraw(tx, invitation.TenantID, invitation.ID); err != nil {
-			return err
-		}
-		if signIn, err = s.admit(tx, member); err != nil {
-			return err
-		}
-		return s.Audit.Write(tx, audit.Entry{
-			TenantID: member.TenantID, Actor: member.Email, Action: "member.joined", Target: member.ID,
-			Details: map[string]string{"role": string(member.Role), "invited_by": invitation.CreatedBy},
-		})
-	})
-	return signIn, err
 }

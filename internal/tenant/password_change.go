@@ -2,12 +2,12 @@ package tenant
 
 import (
 	"context"
+	"errors"
 	"net/netip"
 
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/audit"
-	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 )
 
@@ -17,39 +17,41 @@ type PasswordChange struct {
 	NewPassword     string `json:"new_password" validate:"required" format:"password"`
 } // @name PasswordChange
 
-// ChangePassword ends all the member's sign-ins, and starts a new one.
-func (s *Service) ChangePassword(ctx context.Context, who *Principal, change PasswordChange, from netip.Addr) (signIn SignIn, err error) {
-	member, err := s.confirm(ctx, who, "current_password", change.CurrentPassword, from)
+// ChangePassword ends all the person's sign-ins, in every team, and starts a new one.
+func (s *Service) ChangePassword(ctx context.Context, who *Principal, change PasswordChange, from netip.Addr) (SignIn, error) {
+	if err := s.requirePasswords(); err != nil {
+		return SignIn{}, err
+	}
+	p, err := s.confirm(ctx, who, "current_password", change.CurrentPassword, from)
 	if err != nil {
-		return signIn, err
+		return SignIn{}, err
 	}
 	hash, err := s.hashNew(ctx, "new_password", change.NewPassword)
 	if err != nil {
-		return signIn, err
+		return SignIn{}, err
 	}
-	err = s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
-		if signIn, err = s.setPassword(tx, member, hash); err != nil {
-			return err
-		}
-		return audit.Record(tx, map[string]string{"id": member.ID})
+	return s.changeAccount(ctx, signedIn(p.ID, who.SignInID), who.TenantID, "password.changed", func(tx *gorm.DB, p *person) error {
+		p.PasswordHash = hash
+		return p.endSignIns(tx)
 	})
-	return signIn, err
 }
 
-// confirm asks a member who is signed in for their password again. A wrong one is bad input, not a
+// confirm asks a person who is signed in for their password again. A wrong one is bad input, not a
 // 401, which would tell a client that its sign-in had ended.
-func (s *Service) confirm(ctx context.Context, who *Principal, field, password string, from netip.Addr) (*Member, error) {
+func (s *Service) confirm(ctx context.Context, who *Principal, field, password string, from netip.Addr) (*person, error) {
+	p, err := s.personOf(ctx, who.SignInID)
 	switch {
-	case who.MemberID == "":
-		return nil, fault.New(fault.Forbidden, "this needs a member's sign-in; a management token has no password")
+	case err != nil:
+		return nil, err
+	case p.PasswordHash == "":
+		return nil, fault.New(fault.Conflict, "your account has no password: it signs in through the provider")
 	case password == "":
-		return nil, fault.At("/"+field, "%s is required", field)
+		return nil, required(field, password)
 	}
-	member, err := s.verify(ctx, who.Name, password, from)
-	if fault.KindOf(err) == fault.Unauthenticated {
+	if err = s.verify(ctx, p, password, from); errors.Is(err, errWrongPassword) {
 		return nil, fault.At("/"+field, "%s is wrong", field)
 	}
-	return member, err
+	return p, err
 }
 
 func (s *Service) hashNew(ctx context.Context, field, password string) (string, error) {
@@ -59,15 +61,34 @@ func (s *Service) hashNew(ctx context.Context, field, password string) (string, 
 	return s.hasher.hash(ctx, password)
 }
 
-// setPassword also ends whatever the old password, or an earlier reset link, could still open.
-func (s *Service) setPassword(tx *gorm.DB, member *Member, hash string) (SignIn, error) {
-	if err := database.Found(memberRow(tx, member.TenantID, member.ID).Update("password_hash", hash), "member", member.ID); err != nil {
-		return SignIn{}, err
+// changeAccount changes how a person signs in. That concerns all their teams, so each one's audit log hears of it.
+func (s *Service) changeAccount(ctx context.Context, who entrant, tenantID, action string, change func(*gorm.DB, *person) error) (SignIn, error) {
+	var members []memberRow
+	signIn, err := s.enter(ctx, who, func(tx *gorm.DB, p *person) (*memberRow, error) {
+		if err := change(tx, p); err != nil {
+			return nil, err
+		}
+		members = p.members
+		for _, member := range members {
+			if err := s.Audit.Write(tx, audit.Entry{TenantID: member.TenantID, Actor: p.Email, Action: action, Target: member.ID}); err != nil {
+				return nil, err
+			}
+		}
+		return ownTeam(tenantID)(tx, p)
+	})
+	for _, member := range members {
+		_ = s.Audit.Trim(ctx, member.TenantID) // the next change trims what is left
 	}
-	for _, table := range []string{"sign_ins", "password_resets"} {
-		if err := database.OfTenant(tx, table, member.TenantID).Where("member_id = ?", member.ID).Delete(nil).Error; err != nil {
-			return SignIn{}, err
+	return signIn, err
+}
+
+// endSignIns also ends the person's reset links.
+func (p *person) endSignIns(tx *gorm.DB) error {
+	p.signIn = nil
+	for _, table := range memberTables {
+		if err := p.rowsIn(tx, table).Delete(nil).Error; err != nil {
+			return err
 		}
 	}
-	return s.startSignIn(tx, member)
+	return nil
 }

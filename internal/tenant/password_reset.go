@@ -1,13 +1,13 @@
 package tenant
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"time"
 
 	"gorm.io/gorm"
 
-	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/mail"
@@ -36,20 +36,20 @@ type passwordReset struct {
 	ExpiresAt                      time.Time
 }
 
-// ResetLink returns a link that sets the password of the member with this address, once, for an hour.
+// ResetLink returns a link that sets the password of the person with this address, once, for an hour.
 func (s *Service) ResetLink(ctx context.Context, address string) (string, error) {
 	email, err := parseEmail(address)
+	if err = cmp.Or(s.requirePasswords(), err); err != nil {
+		return "", err
+	}
+	p, err := s.personByEmail(ctx, email)
 	if err != nil {
 		return "", err
 	}
-	member, err := s.memberByEmail(ctx, email)
-	if err != nil {
-		return "", err
+	if p.ID == "" {
+		return "", fault.New(fault.NotFound, "no member has the address %s and a password", email)
 	}
-	if member.ID == "" {
-		return "", fault.New(fault.NotFound, "no member has the address %s", email)
-	}
-	text, now := secret.PasswordReset.New(), s.now()
+	member, text, now := p.members[0], secret.PasswordReset.New(), s.now()
 	return s.PublicURL + "/reset#" + text, s.DB.Write(ctx, func(tx *gorm.DB) error {
 		if err := database.OfTenant(tx, "password_resets", member.TenantID).Where("member_id = ? AND expires_at <= ?", member.ID, now).Delete(nil).Error; err != nil {
 			return err
@@ -62,7 +62,7 @@ func (s *Service) ResetLink(ctx context.Context, address string) (string, error)
 // whether the address has an account.
 func (s *Service) MailResetLink(ctx context.Context, request Forgotten, from netip.Addr) error {
 	email, err := parseEmail(request.Email)
-	if err != nil {
+	if err = cmp.Or(s.requirePasswords(), err); err != nil {
 		return err
 	}
 	if s.Mailer == nil {
@@ -93,40 +93,46 @@ func (s *Service) mailResetLink(ctx context.Context, email string) error {
 	return err
 }
 
-// ResetPassword ends all the member's sign-ins, and starts a new one.
-func (s *Service) ResetPassword(ctx context.Context, request PasswordReset) (signIn SignIn, err error) {
+// ResetPassword ends all the person's sign-ins, in every team, and starts a new one. It also removes their link to the
+// provider: whoever had the account until now may have linked an identity of their own.
+func (s *Service) ResetPassword(ctx context.Context, request PasswordReset) (SignIn, error) {
+	if err := s.requirePasswords(); err != nil {
+		return SignIn{}, err
+	}
 	var reset passwordReset
 	if err := s.follow(ctx, request.Link, &reset, resetEnded); err != nil {
-		return signIn, err
+		return SignIn{}, err
 	}
 	hash, err := s.hashNew(ctx, "password", request.Password)
 	if err != nil {
-		return signIn, err
+		return SignIn{}, err
 	}
-	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
-		member, err := useReset(tx, &reset)
-		if err != nil {
-			return err
-		}
-		if signIn, err = s.setPassword(tx, member, hash); err != nil {
-			return err
-		}
-		return s.Audit.Write(tx, audit.Entry{TenantID: member.TenantID, Actor: member.Email, Action: "password.reset", Target: member.ID})
+	member, err := database.Query(ctx, s.DB, func(db *gorm.DB) (Member, error) { return findMember(db, reset.TenantID, reset.MemberID) })
+	if err != nil {
+		return SignIn{}, err
+	}
+	p, err := s.personOfMember(ctx, member)
+	if err != nil {
+		return SignIn{}, err
+	}
+	return s.changeAccount(ctx, holderOf(&reset, p.ID), "", "password.reset", func(tx *gorm.DB, p *person) error {
+		p.PasswordHash = hash
+		p.Resets++
+		p.unlink()
+		return p.endSignIns(tx)
 	})
-	return signIn, err
 }
 
-func useReset(tx *gorm.DB, reset *passwordReset) (*Member, error) {
-	used := database.OfTenant(tx, "password_resets", reset.TenantID).Where("secret_hash = ?", reset.SecretHash).Delete(nil)
-	if used.Error != nil {
-		return nil, used.Error
+// holderOf is the person whose reset link this is, if it is still unused.
+func holderOf(reset *passwordReset, personID string) entrant {
+	return func(tx *gorm.DB) (*person, error) {
+		p, err := lockPerson(tx, personID)
+		if err != nil {
+			return nil, err
+		}
+		if used := p.rowsIn(tx, "password_resets").Where("secret_hash = ?", reset.SecretHash).Delete(nil); used.RowsAffected == 0 {
+			return nil, cmp.Or(used.Error, error(fault.New(fault.NotFound, resetEnded)))
+		}
+		return p, nil
 	}
-	if used.RowsAffected == 0 {
-		return nil, fault.New(fault.NotFound, resetEnded)
-	}
-	if err := memberRow(tx, reset.TenantID, reset.MemberID).Update("resets", gorm.Expr("resets + 1")).Error; err != nil {
-		return nil, err
-	}
-	var member Member
-	return &member, memberRow(tx, reset.TenantID, reset.MemberID).Take(&member).Error
 }

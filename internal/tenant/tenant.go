@@ -1,4 +1,4 @@
-// Package tenant knows who is calling a management route: tenants, their members and their tokens.
+// Package tenant knows who is calling a management route: tenants, the people in them, and their tokens.
 package tenant
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/mail"
+	"github.com/headgate-quota/headgate/internal/sso"
 )
 
 // Config sets up a Service.
@@ -24,6 +25,12 @@ type Config struct {
 	Counters limiter.Store
 	// ClosedSignUp admits only the first tenant.
 	ClosedSignUp bool
+	// Provider is nil if there is no single sign-on.
+	Provider *sso.Provider
+	// CallbackOrigin is where the provider sends browsers back to. If it is empty, each goes back to where it came from.
+	CallbackOrigin string
+	// PasswordsOff leaves the provider as the only way in.
+	PasswordsOff bool
 	// HashMemoryKiB is what hashing a password takes. Zero is the safe default.
 	HashMemoryKiB uint32
 	// OnSignUp runs in the transaction that creates a tenant. It may be nil.

@@ -23,6 +23,8 @@ type throttle struct {
 // The tight limit on an account is for one address, so a stranger cannot lock its owner out cheaply.
 var (
 	signUpsByAddress            = throttle{"sign-ups", 120, 2 * time.Minute}
+	tripsByAddress              = throttle{"provider trips by address", 600, time.Minute}
+	switchesByPerson            = throttle{"switches by person", 120, time.Minute}
 	resetsByAddress             = throttle{"resets by address", 20, time.Hour}
 	resetsByAccount             = throttle{"resets by account", 3, time.Hour}
 	failuresByAddress           = throttle{"failures by address", 100, 15 * time.Minute}

@@ -23,18 +23,23 @@ var roleOfAccess = map[string]Role{"read": Viewer, "write": Editor}
 type TokenRequest struct {
 	Name   string `json:"name" validate:"required" example:"ci"`
 	Access string `json:"access" validate:"required" enums:"read,write"`
+	// In the future. Default: never.
+	ExpiresAt wire.Optional[time.Time] `json:"expires_at" swaggertype:"string" format:"date-time" extensions:"x-nullable"`
 } // @name TokenRequest
 
 // Token lets a program use the management routes.
 type Token struct {
-	ID       string `json:"id" validate:"required"`
-	TenantID string `json:"-"`
-	TokenRequest
+	ID         string `json:"id" validate:"required"`
+	TenantID   string `json:"-"`
+	Name       string `json:"name" validate:"required" example:"ci"`
+	Access     string `json:"access" validate:"required" enums:"read,write"`
 	SecretHash string `json:"-"`
 	// The start of the secret.
-	Hint       string     `json:"hint" validate:"required"`
-	CreatedBy  string     `json:"created_by" validate:"required"`
-	CreatedAt  time.Time  `json:"created_at" validate:"required" format:"date-time"`
+	Hint      string     `json:"hint" validate:"required"`
+	CreatedBy string     `json:"created_by" validate:"required"`
+	CreatedAt time.Time  `json:"created_at" validate:"required" format:"date-time"`
+	ExpiresAt *time.Time `json:"expires_at,omitzero" format:"date-time"`
+	// To within a minute.
 	LastUsedAt *time.Time `json:"last_used_at,omitzero" format:"date-time"`
 } // @name Token
 
@@ -52,10 +57,14 @@ func (s *Service) CreateToken(ctx context.Context, who *Principal, request Token
 	if _, ok := roleOfAccess[request.Access]; !ok {
 		return issued, fault.At("/access", `access must be "read" or "write"`)
 	}
+	expiresAt, err := database.Expiry(request.ExpiresAt, s.now(), "token")
+	if err != nil {
+		return issued, err
+	}
 	issued.Secret = secret.ManagementToken.New()
 	issued.Token = Token{
-		ID: secret.NewID("tok"), TenantID: who.TenantID, TokenRequest: request, CreatedBy: who.Name, CreatedAt: s.now(),
-		SecretHash: secret.Hash(issued.Secret), Hint: secret.Hint(issued.Secret),
+		ID: secret.NewID("tok"), TenantID: who.TenantID, Name: request.Name, Access: request.Access, ExpiresAt: expiresAt,
+		CreatedBy: who.Name, CreatedAt: s.now(), SecretHash: secret.Hash(issued.Secret), Hint: secret.Hint(issued.Secret),
 	}
 	return issued, s.DB.Write(ctx, func(tx *gorm.DB) error {
 		if err := requireRoom(tx, "tokens", who.TenantID); err != nil {
@@ -91,6 +100,9 @@ func (s *Service) authenticateToken(ctx context.Context, text string) (*Principa
 	}
 	if token.ID == "" {
 		return nil, fault.New(fault.Unauthenticated, "the management token is unknown or was revoked")
+	}
+	if token.ExpiresAt != nil && !s.now().Before(*token.ExpiresAt) {
+		return nil, fault.New(fault.Unauthenticated, "the management token expired at %s; an owner can make a new one", token.ExpiresAt.UTC().Format(time.RFC3339))
 	}
 	if now := s.now(); token.LastUsedAt == nil || now.Sub(*token.LastUsedAt) > lastUsePrecision {
 		err = s.DB.Write(ctx, func(tx *gorm.DB) error {
