@@ -97,7 +97,7 @@ func (a *api) returnFromProvider(c *gin.Context) error {
 		a.keepSignIn(c, arrival.SignIn)
 	} else {
 		problem, _ := a.problemOf(c, err)
-		setCookie(c, &http.Cookie{Name: failureCookie, Value: url.PathEscape(problem.Detail), Path: "/", MaxAge: failureCookieSeconds, SameSite: http.SameSiteLaxMode})
+		setCookie(c, &http.Cookie{Name: failureCookie, Value: url.QueryEscape(problem.Detail), Path: "/", MaxAge: failureCookieSeconds, SameSite: http.SameSiteLaxMode})
 	}
 	c.Header("Cache-Control", "no-store")
 	c.Header("Location", arrival.Page)

@@ -40,7 +40,7 @@ func TestInvitations(t *testing.T) {
 		api.As(t, anyone.Post("/v1/join", joining(named.Text("secret"), "")).Is(201).Text("token")).Get("/v1/me").Has(`{"role": "editor", "name": "new@example.com"}`)
 		anyone.Post("/v1/join", joining(named.Text("secret"), "")).Fails(404, "used")
 
-		anyone.Post("/v1/join", joining(brief.Text("secret"), team.Email)).Fails(409, "already has an account")
+		anyone.Post("/v1/join", joining(brief.Text("secret"), team.Email)).Fails(409, "already has an account in this team")
 		team.Delete("/v1/invitations/" + withdrawn.Text("id")).Is(204)
 		team.Get("/v1/invitations").Has(`{"items.#.role": ["viewer"], "items.0.secret": null}`)
 		clock.Advance(time.Hour)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
+	"net/url"
 	"strings"
 	"time"
 	"unicode"
@@ -152,6 +153,8 @@ func (t *trip) firstPage() string {
 		return "/join#" + t.Secret
 	case t.Tenant != "":
 		return "/signup"
+	case t.Next != "/":
+		return "/login?next=" + url.QueryEscape(t.Next)
 	}
 	return "/login"
 }
