@@ -15,6 +15,7 @@ test('an invitation admits one person', async ({ page, team, expectStatus }) => 
   const email = freshEmail();
   await page.goto(link);
   await expect(page.getByText(`${team.email} has invited you as a viewer`)).toBeVisible();
+  await page.getByRole('button', { name: 'Use another account' }).click();
   await page.getByLabel('Email').fill(email);
   await page.getByLabel('Password').fill(password);
   await page.getByRole('button', { name: 'Join team' }).click();
@@ -97,6 +98,22 @@ test('a token works until it is revoked, and both changes are audited', async ({
   await expect(page.getByRole('row', { name: 'token.created' })).toContainText('<b>deploy</b>');
   await expect(page.getByRole('row', { name: 'token.revoked' })).toContainText(team.email);
   await expectAccessible(page);
+});
+
+test('a token shows its last use, and that it has expired', async ({ page, team, request, moveClock }) => {
+  await page.goto('/settings/tokens');
+  await page.getByRole('button', { name: 'New token' }).click();
+  await page.getByLabel('Name').fill('deploy');
+  await page.getByLabel('Expires').fill('2025-03-11T12:00');
+  await page.getByRole('button', { name: 'Create token' }).click();
+  const secret = await page.getByRole('group', { name: 'Secret' }).locator('pre').innerText();
+  const use = async () => (await request.get('/v1/me', { headers: { Authorization: `Bearer ${secret}` } })).status();
+  expect(await use()).toBe(200);
+
+  await moveClock('2025-03-13T12:00:00Z');
+  expect(await use()).toBe(401);
+  await page.reload();
+  await expect(page.getByRole('row', { name: team.email })).toContainText(/Expired.*days ago/);
 });
 
 test('the new password is needed to delete the team', async ({ page, team, expectStatus }) => {

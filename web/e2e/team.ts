@@ -21,9 +21,9 @@ export class Team {
     private token?: string,
   ) {}
 
-  static signUp(url: string): Promise<Team> {
+  static signUp(url: string, tenant = 'Acme'): Promise<Team> {
     const email = freshEmail();
-    return new Team(url, email).signIn('/v1/signup', { email, password, tenant: 'Acme' });
+    return new Team(url, email).signIn('/v1/signup', { email, password, tenant });
   }
 
   /** Signs in again, as after a jump of the clock. */

@@ -13,7 +13,17 @@ import {
   Submit,
 } from './parts';
 
+function NoPasswords() {
+  return (
+    <>
+      <Heading title="Passwords are turned off">Log in with single sign-on.</Heading>
+      <BackToLogin />
+    </>
+  );
+}
+
 export function Forgot({ server }: AccountProps) {
+  if (!server.passwords) return <NoPasswords />;
   return (
     <>
       <Heading title="Reset your password">
@@ -43,15 +53,18 @@ function MailForm() {
   );
 }
 
-export function Reset() {
+export function Reset({ server }: AccountProps) {
   const [password, setPassword] = useState('');
   const reset = useMutation(async () => {
     await call(api.POST('/v1/password/reset', { params: asCookie, body: { secret: linkSecret(), password } }));
     enter();
   });
+  if (!server.passwords) return <NoPasswords />;
   return (
     <>
-      <Heading title="Choose a new password">This logs you out everywhere else.</Heading>
+      <Heading title="Choose a new password">
+        This logs you out everywhere else{server.oidc && ', and removes your link to single sign-on'}.
+      </Heading>
       <Form mutation={reset} fields={['/password']}>
         <NewPasswordField
           label="New password"

@@ -8,6 +8,7 @@ import { Forgot, Reset } from './Forgotten';
 import { Join } from './Join';
 import { LogIn } from './LogIn';
 import { linkSecret } from './parts';
+import { ProviderFailure } from './provider';
 import { SignUp } from './SignUp';
 
 const screens = { '/login': LogIn, '/signup': SignUp, '/forgot': Forgot, '/reset': Reset, '/join': Join };
@@ -25,13 +26,15 @@ function useLinkSecret() {
 
 /** The screens for those who are not signed in. */
 export default function Account() {
-  const Screen = screens[useLocation().path as keyof typeof screens] ?? LogIn;
+  const { path } = useLocation();
+  const Screen = screens[path as keyof typeof screens] ?? LogIn;
   const secret = useLinkSecret();
   const server = useQuery(() => call(api.GET('/v1/server')), []);
   return (
     <main class="account">
       <Brand />
       <div class="card account-card stack">
+        <ProviderFailure key={path} />
         <Loaded query={server}>{(offers) => <Screen key={secret} server={offers} />}</Loaded>
       </div>
       <p class="muted small">Rate limits and quotas for your API</p>

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
-import type { Mutation, Schemas } from '../api';
-import { Button, type FieldError, TextField, useTitle } from '../ui';
+import { type Mutation, type Schemas, useMutation } from '../api';
+import { Button, type FieldError, Form, TextField, useTitle } from '../ui';
+import { goToProvider } from './provider';
 
 export interface AccountProps {
   server: Schemas['Server'];
@@ -42,7 +43,13 @@ export function EmailField(props: InputProps & { readOnly?: boolean }) {
   );
 }
 
-export function NewPasswordField({ label = 'Password', ...props }: InputProps & { label?: string }) {
+type PasswordProps = InputProps & { label?: string; hint?: string; autofocus?: boolean };
+
+export function PasswordField({ label = 'Password', ...props }: PasswordProps) {
+  return <TextField label={label} type="password" autocomplete="current-password" required {...props} />;
+}
+
+export function NewPasswordField({ label = 'Password', ...props }: PasswordProps) {
   return (
     <TextField
       label={label}
@@ -60,6 +67,28 @@ export function Submit({ mutation, children }: { mutation: Mutation; children: s
     <Button type="submit" variant="primary" pending={mutation.pending}>
       {children}
     </Button>
+  );
+}
+
+interface WaysInProps extends AccountProps {
+  request: Schemas['ProviderRequest'];
+  /** The form for a password. */
+  children: ComponentChildren;
+}
+
+/** Offers the provider, a password or both, as the server does. */
+export function WaysIn({ server, request, children }: WaysInProps) {
+  const go = useMutation(() => goToProvider(request));
+  return (
+    <>
+      {server.oidc && (
+        <Form mutation={go}>
+          <Submit mutation={go}>Continue with single sign-on</Submit>
+        </Form>
+      )}
+      {server.oidc && server.passwords && <p class="account-or">or</p>}
+      {server.passwords && children}
+    </>
   );
 }
 

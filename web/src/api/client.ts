@@ -26,14 +26,17 @@ let pinnedTenant: string | undefined;
 /** All tabs share one cookie. From now on, this tab's requests are refused if it has become another team's. */
 export const pinTenant = (id: string) => (pinnedTenant ??= id);
 
+// These ask which team the cookie is for, and change it.
+const unpinned = ['/v1/me', '/v1/me/switch'];
+
 api.use({
   onRequest: ({ request, schemaPath }) => {
-    if (pinnedTenant && schemaPath !== '/v1/me') request.headers.set('X-Headgate-Tenant', pinnedTenant);
+    if (pinnedTenant && !unpinned.includes(schemaPath)) request.headers.set('X-Headgate-Tenant', pinnedTenant);
   },
   onError: () => new ApiError('Headgate could not be reached. Check your connection.'),
 });
 
-/** Fires when a request other than for /v1/me is answered with 401. */
+/** Fires when a request for this tab's team is answered with 401. */
 export const refusals = new EventTarget();
 
 export type Answer<T> = Promise<{ data?: T; error?: unknown; response: Response }>;
@@ -42,7 +45,9 @@ export type Answer<T> = Promise<{ data?: T; error?: unknown; response: Response 
 export async function call<T>(request: Answer<T>): Promise<T> {
   const { data, error, response } = await request;
   if (response.ok) return data as T;
-  if (response.status === 401 && !response.url.endsWith('/v1/me')) refusals.dispatchEvent(new Event('refused'));
+  if (response.status === 401 && !unpinned.some((path) => response.url.endsWith(path))) {
+    refusals.dispatchEvent(new Event('refused'));
+  }
   const problem = error as Partial<Schemas['Problem']> | undefined;
   throw new ApiError(problem?.detail ?? `The server answered ${response.status}.`, response.status, problem?.pointer);
 }

@@ -1,6 +1,6 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { Schemas } from '../api';
+import { api, call, type Schemas } from '../api';
 
 export interface Session {
   me: Schemas['Identity'];
@@ -35,4 +35,17 @@ export function enter(url = '/') {
 export function leave(url = '/login') {
   localStorage.removeItem(signedInNote);
   location.assign(url);
+}
+
+/** Without an id, it is the team where a login lands. All tabs follow, since they share the cookie. */
+export const switchTeam = (id?: string) => call(api.POST('/v1/me/switch', { body: { tenant_id: id } }));
+
+export const myTeams = async () => (await call(api.GET('/v1/me/tenants'))).items;
+
+/** Runs what ends this tab's membership. The server then moves the cookie to another team, if there is one. */
+export async function leaveTeam(end: () => Promise<unknown>) {
+  const teams = await myTeams();
+  await end();
+  if (teams.length > 1) enter();
+  else leave();
 }

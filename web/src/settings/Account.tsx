@@ -1,14 +1,17 @@
 import { useState } from 'preact/hooks';
-import { NewPasswordField } from '../account/parts';
+import { NewPasswordField, PasswordField } from '../account/parts';
+import { ProviderFailure } from '../account/provider';
 import { api, call, useMutation, useQuery } from '../api';
 import { formatDate } from '../lib/format';
-import { leave, useSession } from '../lib/session';
-import { Button, Card, Facts, Form, FormDialog, Notice, TextField, toast } from '../ui';
+import { useSession } from '../lib/session';
+import { Button, Card, Facts, Form, Loaded, toast } from '../ui';
+import { DeleteTeam } from './DeleteTeam';
 import { roles } from './roles';
+import { SingleSignOn } from './SingleSignOn';
 
 export function Account() {
   const { me, isOwner } = useSession();
-  const server = useQuery(() => call(api.GET('/v1/server')), []);
+  const ways = useQuery(() => Promise.all([call(api.GET('/v1/server')), call(api.GET('/v1/me/account'))]), []);
   const facts = {
     Email: me.name,
     Role: roles[me.role].label,
@@ -17,16 +20,26 @@ export function Account() {
   };
   return (
     <>
+      <ProviderFailure />
       <Card title="Your account">
         <Facts facts={facts} />
       </Card>
-      <Card title="Password" description="Changing it logs you out everywhere else.">
-        <PasswordForm />
-      </Card>
-      {isOwner && <DeleteTeam />}
-      <p class="muted small">
-        Headgate {server.data?.version} · <a href="/licenses.txt">Open-source licences</a>
-      </p>
+      <Loaded query={ways}>
+        {([server, account]) => (
+          <>
+            {server.oidc && <SingleSignOn server={server} account={account} onChange={ways.refresh} />}
+            {server.passwords && account.has_password && (
+              <Card title="Password" description="It opens all your teams. Changing it logs you out everywhere else.">
+                <PasswordForm />
+              </Card>
+            )}
+            {isOwner && <DeleteTeam byPassword={server.passwords && account.has_password} />}
+            <p class="muted small">
+              Headgate {server.version} · <a href="/licenses.txt">Open-source licences</a>
+            </p>
+          </>
+        )}
+      </Loaded>
     </>
   );
 }
@@ -43,11 +56,8 @@ function PasswordForm() {
   return (
     <div class="settings-form">
       <Form mutation={change} fields={['/current_password', '/new_password']}>
-        <TextField
+        <PasswordField
           label="Current password"
-          type="password"
-          autocomplete="current-password"
-          required
           value={current}
           onChange={setCurrent}
           error={change.errorAt('/current_password')}
@@ -65,53 +75,5 @@ function PasswordForm() {
         </div>
       </Form>
     </div>
-  );
-}
-
-function DeleteTeam() {
-  const [asking, setAsking] = useState(false);
-  const button = (
-    <Button variant="danger" onClick={() => setAsking(true)}>
-      Delete team
-    </Button>
-  );
-  return (
-    <>
-      <Card
-        title="Delete this team"
-        description="Removes its members, plans, keys, usage and alerts for good."
-        actions={button}
-      />
-      {asking && <DeleteDialog onClose={() => setAsking(false)} />}
-    </>
-  );
-}
-
-function DeleteDialog({ onClose }: { onClose: () => void }) {
-  const { tenant } = useSession().me;
-  const [password, setPassword] = useState('');
-  const remove = useMutation(async () => {
-    await call(api.POST('/v1/tenant/delete', { body: { password } }));
-    leave();
-  });
-  return (
-    <FormDialog
-      title={`Delete ${tenant.name}?`}
-      submit="Delete everything"
-      danger
-      mutation={remove}
-      fields={['/password']}
-      onClose={onClose}
-    >
-      <Notice tone="warning">Every API key stops working. This cannot be undone.</Notice>
-      <TextField
-        label="Your password"
-        type="password"
-        required
-        value={password}
-        onChange={setPassword}
-        error={remove.errorAt('/password')}
-      />
-    </FormDialog>
   );
 }

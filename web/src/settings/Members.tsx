@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { api, call, type Schemas, usePagedQuery } from '../api';
 import { formatDate } from '../lib/format';
-import { leave, useSession } from '../lib/session';
+import { leaveTeam, useSession } from '../lib/session';
 import { afterWarnings, Badge, Card, type Column, Confirm, Loaded, Pager, Select, Table, toast } from '../ui';
 import { ConfirmButton } from './ConfirmButton';
 import { Invitations } from './Invitations';
@@ -84,22 +84,18 @@ function Remove({ member, onChange }: MemberProps) {
   const { me, isOwner } = useSession();
   const isMe = member.id === me.member_id;
   if (!isMe && !isOwner) return null;
-  const remove = async () => {
-    const path = { id: member.id };
-    await afterWarnings(
-      (query) => call(api.DELETE('/v1/members/{id}', { params: { path, query } })),
+  const remove = () =>
+    afterWarnings(
+      (query) => call(api.DELETE('/v1/members/{id}', { params: { path: { id: member.id }, query } })),
       isMe ? 'Leave anyway' : 'Remove anyway',
     );
-    if (isMe) leave();
-    else onChange();
-  };
   return isMe ? (
-    <ConfirmButton label="Leave" title={`Leave ${me.tenant.name}?`} action={remove}>
-      Your account is deleted. You will need a new invitation to come back.
+    <ConfirmButton label="Leave" title={`Leave ${me.tenant.name}?`} action={() => leaveTeam(remove)}>
+      You will need a new invitation to come back. If this is your only team, your account is deleted.
     </ConfirmButton>
   ) : (
-    <ConfirmButton label="Remove" title={`Remove ${member.email}?`} action={remove}>
-      They are logged out at once. The plans and keys that they made stay.
+    <ConfirmButton label="Remove" title={`Remove ${member.email}?`} action={() => remove().then(onChange)}>
+      They lose access to this team at once. The plans and keys that they made stay.
     </ConfirmButton>
   );
 }

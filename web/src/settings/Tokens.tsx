@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { api, call, type Schemas, useMutation, usePagedQuery } from '../api';
+import { useNow } from '../lib/now';
 import {
   Badge,
   Button,
@@ -14,6 +15,7 @@ import {
   Table,
   TextField,
   Time,
+  TimeField,
 } from '../ui';
 import { ConfirmButton } from './ConfirmButton';
 
@@ -23,13 +25,12 @@ const accessLabels = { read: 'Read only', write: 'Read and write' };
 const accessOptions = (['read', 'write'] as const).map((value) => ({ value, label: accessLabels[value] }));
 
 const columns = (refresh: () => void): Column<Token>[] => [
-  { header: 'Name', cell: ({ name }) => <strong class="wrap-anywhere">{name}</strong> },
-  { header: 'Token', optional: true, cell: ({ hint }) => <code>{hint}</code> },
+  { header: 'Token', cell: (token) => <Summary token={token} /> },
   {
     header: 'Access',
     cell: ({ access }) => <Badge tone={access === 'write' ? 'accent' : 'neutral'}>{accessLabels[access]}</Badge>,
   },
-  { header: 'Created by', optional: true, cell: ({ created_by }) => created_by },
+  { header: 'Expires', optional: true, cell: ({ expires_at }) => <Expiry at={expires_at} /> },
   { header: 'Last used', optional: true, cell: ({ last_used_at }) => <Time at={last_used_at} /> },
   {
     header: 'Actions',
@@ -45,6 +46,27 @@ const columns = (refresh: () => void): Column<Token>[] => [
     ),
   },
 ];
+
+function Summary({ token }: { token: Token }) {
+  return (
+    <div class="wrap-anywhere">
+      <strong>{token.name}</strong>
+      <p class="muted small">
+        <code>{token.hint}</code> by {token.created_by}
+      </p>
+      <p class="muted small narrow-only">
+        Expires: <Expiry at={token.expires_at} />
+        <br />
+        Last used: <Time at={token.last_used_at} />
+      </p>
+    </div>
+  );
+}
+
+function Expiry({ at }: { at?: string }) {
+  const now = useNow();
+  return at && Date.parse(at) <= now ? <Badge tone="danger">Expired</Badge> : <Time at={at} />;
+}
 
 export function Tokens() {
   const tokens = usePagedQuery((cursor) => call(api.GET('/v1/tokens', { params: { query: { cursor } } })), []);
@@ -81,14 +103,21 @@ export function Tokens() {
 function TokenDialog({ onCreated, onClose }: { onCreated: () => void; onClose: () => void }) {
   const [name, setName] = useState('');
   const [access, setAccess] = useState<Token['access']>('read');
+  const [expiresAt, setExpiresAt] = useState<string>();
   const create = useMutation(async () => {
-    const { secret } = await call(api.POST('/v1/tokens', { body: { name, access } }));
+    const { secret } = await call(api.POST('/v1/tokens', { body: { name, access, expires_at: expiresAt } }));
     reveal({ title: 'Your new token', secret });
     onCreated();
     onClose();
   });
   return (
-    <FormDialog title="New token" submit="Create token" mutation={create} fields={['/name']} onClose={onClose}>
+    <FormDialog
+      title="New token"
+      submit="Create token"
+      mutation={create}
+      fields={['/name', '/expires_at']}
+      onClose={onClose}
+    >
       <TextField
         label="Name"
         hint="The audit log shows it."
@@ -98,6 +127,13 @@ function TokenDialog({ onCreated, onClose }: { onCreated: () => void; onClose: (
         error={create.errorAt('/name')}
       />
       <Select label="Access" options={accessOptions} value={access} onChange={setAccess} />
+      <TimeField
+        label="Expires"
+        hint="Optional. In your time zone."
+        value={expiresAt}
+        onChange={setExpiresAt}
+        error={create.errorAt('/expires_at')}
+      />
     </FormDialog>
   );
 }

@@ -1,10 +1,11 @@
 import { useEffect, useState } from 'preact/hooks';
 import { useLocation } from 'preact-iso';
 import { api, call } from '../api';
-import { leave, useSession } from '../lib/session';
+import { leave } from '../lib/session';
 import { toggleTheme, useTheme } from '../lib/theme';
 import { Button, Icon, type IconName, toast } from '../ui';
 import { Brand } from './Brand';
+import { TeamSwitcher } from './Teams';
 
 const links: { section: string; label: string; icon: IconName }[] = [
   { section: '', label: 'Overview', icon: 'overview' },
@@ -60,7 +61,6 @@ export function Sidebar() {
 }
 
 function SidebarFoot() {
-  const { me } = useSession();
   const theme = useTheme();
   return (
     <div class="sidebar-foot">
@@ -76,17 +76,7 @@ function SidebarFoot() {
         <Icon name="logout" />
         Log out
       </button>
-      <div class="identity">
-        <span class="avatar" aria-hidden="true">
-          {[...me.tenant.name][0]}
-        </span>
-        <div class="grow">
-          <strong class="truncate">{me.tenant.name}</strong>
-          <span class="truncate muted small" title={`${me.name} (${me.role})`}>
-            {me.name}
-          </span>
-        </div>
-      </div>
+      <TeamSwitcher />
     </div>
   );
 }
