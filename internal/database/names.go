@@ -11,7 +11,7 @@ import (
 // named says where the objects with each prefix of an id have their names.
 var named = map[string]struct{ table, column string }{
 	"key": {"api_keys", "name"}, "chn": {"channels", "name"}, "alt": {"alerts", "settings ->> 'name'"},
-	"tok": {"tokens", "name"}, "mem": {"members", "email"}, "inv": {"invitations", "COALESCE(NULLIF(email, ''), 'any address')"},
+	"tok": {"tokens", "name"}, "mem": {"memberships", "email"}, "inv": {"invitations", "COALESCE(NULLIF(email, ''), 'any address')"},
 }
 
 var anyID = regexp.MustCompile(`\b[a-z]{3}_[0-9a-f]{32}\b`)

@@ -36,7 +36,6 @@ var auditActions = map[string]string{
 	"DELETE /v1/members/:id":              "member.removed",
 	"POST /v1/invitations":                "invitation.created",
 	"DELETE /v1/invitations/:id":          "invitation.withdrawn",
-	"POST /v1/password":                   "password.changed",
 }
 
 // audited runs a handler, after telling the audit log who is about to do what. The service that makes the change

@@ -44,7 +44,8 @@ func TestTheAuditLogNamesWhatIsGone(t *testing.T) {
 
 func TestEveryChangeIsAudited(t *testing.T) {
 	t.Parallel()
-	unaudited := regexp.MustCompile(`/(logout|test|tenant/delete)$`)
+	// The routes under /me are about a person, and write to the logs of whichever tenants they concern.
+	unaudited := regexp.MustCompile(`/(logout|test|tenant/delete|password|me/\w+)$`)
 	for _, r := range routes() {
 		if r.takes("Management") && r.method != http.MethodGet && !onlyReads.MatchString(r.path) && !unaudited.MatchString(r.path) {
 			assert.Contains(t, httpapi.AuditActions, r.method+" "+pathParameter.ReplaceAllString(r.path, ":$1"))

@@ -20,6 +20,7 @@ type Settings struct {
 	MetricsListen  string   `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics on this address. Default: off."`
 	GRPCListen     string   `placeholder:"HOST:PORT" help:"Serve Envoy's rate-limit service, in plain gRPC, on this address. Default: off."`
 	GatewayWaiters uint     `default:"10000" help:"Most forward-auth requests that sit out a wait at once, on each node. One tenant can take half."`
+	SignInSettings
 	DecisionLogSettings
 	AlertingSettings
 	DeliverySettings

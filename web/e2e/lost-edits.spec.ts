@@ -128,6 +128,7 @@ test('a second invitation in the same tab is the one that is used', async ({ pag
     await page.goto(`/join#${secret}`);
     await expect(page.getByText(new RegExp(`invited you as an? ${role}`))).toBeVisible();
   }
+  await button(page, 'Use another account').click();
   await field(page, 'Email').fill('new@example.com');
   await field(page, 'Password').fill(password);
   await button(page, 'Join team').click();

@@ -192,7 +192,7 @@ func (e edit) applyFields(key *Key, fields KeyFields) (err error) {
 		return err
 	}
 	if fields.ExpiresAt.Given {
-		if key.ExpiresAt, err = expiry(fields.ExpiresAt.To, e.now); err != nil {
+		if key.ExpiresAt, err = database.Expiry(fields.ExpiresAt.To, e.now, "key"); err != nil {
 			return err
 		}
 	}
@@ -201,17 +201,6 @@ func (e edit) applyFields(key *Key, fields KeyFields) (err error) {
 	}
 	key.Plan, err = e.planFor(key.Owner, fields.Plan.Onto(key.Plan))
 	return err
-}
-
-func expiry(at wire.Optional[time.Time], now time.Time) (*time.Time, error) {
-	const lastYear = 9999
-	switch {
-	case !at.Set:
-		return nil, nil
-	case !at.Value.After(now) || at.Value.UTC().Year() > lastYear:
-		return nil, fault.At("/expires_at", "expires_at must be in the future, and before the year 10000; to end a key now, revoke it")
-	}
-	return new(database.Time(at.Value)), nil
 }
 
 func (e edit) planFor(owner, chosen string) (string, error) {
