@@ -14,7 +14,7 @@ type NewTenant struct {
 	Email string `json:"email" example:"lead@example.com"`
 	// How long the invitation is good for, up to 30d. Default 7d.
 	ExpiresIn wire.Optional[wire.Duration] `json:"expires_in" swaggertype:"string"`
-} // @name NewTenant
+} // @name TenantToFound
 
 // FoundedTenant is a new tenant with the link for its first owner, which is shown this once.
 type FoundedTenant struct {

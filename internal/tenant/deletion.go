@@ -28,7 +28,10 @@ func (s *Service) Delete(ctx context.Context, who *Principal, deletion Deletion,
 	if err := s.confirmDeletion(ctx, who, deletion, from); err != nil {
 		return err
 	}
-	return s.erase(ctx, who.TenantID)
+	return s.erase(ctx, who.TenantID, func(tx *gorm.DB) error {
+		// With sign-up closed and no tenant left, nobody could ever get in again.
+		return tx.Where("name = ? AND NOT EXISTS (SELECT 1 FROM tenants)", firstTenant).Delete(&database.Setting{}).Error
+	})
 }
 
 func (s *Service) confirmDeletion(ctx context.Context, who *Principal, deletion Deletion, from netip.Addr) error {
@@ -48,7 +51,8 @@ func (s *Service) confirmDeletion(ctx context.Context, who *Principal, deletion 
 }
 
 // erase removes a tenant, and asks for no confirmation. Every table's rows go with it, by their foreign keys.
-func (s *Service) erase(ctx context.Context, tenantID string) error {
+// finish runs last in that transaction.
+func (s *Service) erase(ctx context.Context, tenantID string, finish func(tx *gorm.DB) error) error {
 	// The keys go first, and by themselves: the rest can take long, and must not hold up others' edits.
 	if err := s.OnDelete(ctx, tenantID); err != nil {
 		return err
@@ -64,8 +68,7 @@ func (s *Service) erase(ctx context.Context, tenantID string) error {
 		if err := tx.Where("id = ?", tenantID).Delete(&Tenant{}).Error; err != nil {
 			return err
 		}
-		// With sign-up closed and no tenant left, nobody could ever get in again.
-		return tx.Where("name = ? AND NOT EXISTS (SELECT 1 FROM tenants)", firstTenant).Delete(&database.Setting{}).Error
+		return finish(tx)
 	})
 	if err != nil {
 		return err

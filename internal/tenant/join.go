@@ -56,7 +56,7 @@ func (s *Service) knownOrNew(ctx context.Context, email, password string, from n
 	}
 	err = s.verify(ctx, p, password, from)
 	if errors.Is(err, errWrongPassword) {
-		err = &fault.Error{Kind: fault.Unauthenticated, Pointer: "/password", Detail: "this email already has an account, with another password; give that one"}
+		err = &fault.Error{Kind: fault.Conflict, Pointer: "/password", Detail: "this email already has an account, with another password; give that one"}
 	}
 	return verified(p), err
 }

@@ -9,6 +9,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -36,19 +37,28 @@ func (s *Service) AuthenticateOperator(ctx context.Context, given, token string,
 }
 
 // AllOwners starts a query on the owners of all tenants, with the columns tenant_id and email.
-func AllOwners(db *gorm.DB) *gorm.DB { return db.Table("members").Where("role = ?", Owner) }
+func AllOwners(db *gorm.DB) *gorm.DB { return db.Table("memberships").Where("role = ?", Owner) }
 
 // Found makes a tenant for somebody else, whether or not sign-up is open, and invites its first member.
 func (s *Service) Found(ctx context.Context, name, founder string, first InvitationRequest) (made Tenant, issued IssuedInvitation, err error) {
-	made = Tenant{ID: secret.NewID("ten"), CreatedAt: s.now()}
-	if made.Name, err = wire.Label("name", name); err != nil {
+	if name, err = wire.Label("name", name); err != nil {
 		return made, issued, err
 	}
-	if err := s.DB.Write(ctx, func(tx *gorm.DB) error { return tx.Create(&made).Error }); err != nil {
-		return made, issued, err
-	}
-	issued, err = s.Invite(ctx, &Principal{TenantID: made.ID, Name: founder}, first)
+	err = s.DB.Write(ctx, func(tx *gorm.DB) (err error) {
+		if made, _, err = s.createTenant(tx, name); err != nil {
+			return err
+		}
+		if issued, err = s.issueInvitation(tx, made.ID, founder, first); err != nil {
+			return err
+		}
+		details := map[string]string{"name": name, "invited": cmp.Or(issued.Email, "any address")}
+		return s.Audit.Write(tx, audit.Entry{TenantID: made.ID, Actor: founder, Action: "tenant.created", Target: made.ID, Details: details})
+	})
 	return made, issued, err
 }
 
-func (s *Service) Erase(ctx context.Context, id string) error { return s.OnDelete(ctx, id) }
+// Erase is the operator's deletion of a tenant. Closed sign-up stays closed even after the last, since the operator
+// can make another.
+func (s *Service) Erase(ctx context.Context, tenantID string) error {
+	return s.erase(ctx, tenantID, func(*gorm.DB) error { return nil })
+}

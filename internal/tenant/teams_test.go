@@ -54,7 +54,7 @@ func TestJoiningWithAnAccountNeedsItsPassword(t *testing.T) {
 		secret := invite(host.Caller, "viewer", person.Email)
 		api.SignUp(t).Post("/v1/me/join", object("secret", secret)).Fails(403, "is for "+person.Email)
 		for range 10 {
-			anyone.Post("/v1/join", object("secret", secret, "password", "the inviter's choice")).Fails(401, "already has an account")
+			anyone.Post("/v1/join", object("secret", secret, "password", "the inviter's choice")).Fails(409, "already has an account")
 		}
 		anyone.Post("/v1/login", object("email", person.Email, "password", password)).Fails(429)
 
