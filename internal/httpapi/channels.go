@@ -16,6 +16,7 @@ func (a *api) routeChannels(v1 gin.IRoutes) {
 	v1.GET("/channels/:id", a.viewer(a.getChannel))
 	v1.PATCH("/channels/:id", a.editor(a.updateChannel))
 	v1.DELETE("/channels/:id", a.editor(a.deleteChannel))
+	v1.POST("/channels/:id/compare", a.viewer(a.compareChannel))
 	v1.POST("/channels/:id/test", a.editor(a.testChannel))
 	v1.GET("/deliveries", a.viewer(a.listDeliveries))
 }
@@ -72,6 +73,20 @@ func (a *api) getChannel(c *gin.Context, who *tenant.Principal) error {
 // @Router		/v1/channels/{id} [patch]
 func (a *api) updateChannel(c *gin.Context, who *tenant.Principal) error {
 	return answerUpdated(c, who, a.Delivery.UpdateChannel)
+}
+
+// @Summary		Find what an edit would change
+// @Description	Changes nothing. It also compares the values that are never shown.
+// @ID			compareChannel
+// @Tags		channels
+// @Security	Management
+// @Param		id		path		string					true	"The channel's id"
+// @Param		channel	body		delivery.ChannelFields	true	"The body of a PATCH"
+// @Success		200		{object}	delivery.Comparison
+// @Failure		default	{object}	Problem
+// @Router		/v1/channels/{id}/compare [post]
+func (a *api) compareChannel(c *gin.Context, who *tenant.Principal) error {
+	return answerUpdated(c, who, a.Delivery.CompareChannel)
 }
 
 // @Summary		Delete a channel and its deliveries

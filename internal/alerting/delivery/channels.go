@@ -19,32 +19,20 @@ import (
 
 const maxChannels = 100
 
-// ChannelFields make or edit a channel.
-type ChannelFields struct {
-	// Required for a new channel.
-	Name wire.Change[string] `json:"name" swaggertype:"string" example:"on-call"`
-	// Required for a new channel, and fixed from then on.
-	Type wire.Change[string] `json:"type" swaggertype:"string" enums:"webhook,slack,email"`
-	// Where a webhook or Slack channel posts.
-	URL wire.Change[string] `json:"url" swaggertype:"string" example:"https://example.com/hooks/headgate"`
-	// The recipients of an email channel, at most 10.
-	To wire.Change[[]string] `json:"to" swaggertype:"array,string"`
-	// Also send it each statement that becomes final.
-	Statements wire.Change[bool] `json:"statements" swaggertype:"boolean"`
-} // @name ChannelFields
-
 // Destination is what may be shown of where a channel sends.
 type Destination struct {
-	// A webhook's URL, with any login masked. A Slack URL is never shown.
+	// A webhook's URL, with any login masked. No other type shows its URL.
 	URL string   `json:"url,omitzero"`
 	To  []string `json:"to,omitzero"`
+	// The fields that have a value which is never shown.
+	Hidden []string `json:"hidden,omitzero" enums:"url,secret,routing_key"`
 } // @name ChannelDestination
 
 // Channel is a way to reach a tenant.
 type Channel struct {
 	ID   string `json:"id" validate:"required"`
 	Name string `json:"name" validate:"required"`
-	Type string `json:"type" validate:"required" enums:"webhook,slack,email"`
+	Type string `json:"type" validate:"required" enums:"webhook,slack,discord,dingtalk,feishu,wecom,pagerduty,email"`
 	Destination
 	// It is sent each statement that becomes final.
 	Statements bool      `json:"statements,omitzero"`
@@ -61,7 +49,7 @@ func (c Channel) ETag() string { return c.Tag }
 // CreatedChannel is a channel with its secret, which is shown this once.
 type CreatedChannel struct {
 	Channel
-	// What a webhook's receiver verifies signatures with.
+	// What a webhook's receiver verifies signatures with. Left out if the request gave one.
 	Secret string `json:"secret,omitzero"`
 } // @name CreatedChannel
 
@@ -115,7 +103,11 @@ func (s *Service) CreateChannel(ctx context.Context, tenantID string, fields Cha
 	if err := s.apply(row, fields); err != nil {
 		return CreatedChannel{}, err
 	}
-	return CreatedChannel{Channel: s.view(row), Secret: row.Target.Secret}, s.env.DB.Write(ctx, func(tx *gorm.DB) error {
+	created := CreatedChannel{Channel: s.view(row)}
+	if !isFilled(fields.Secret) {
+		created.Secret = row.Target.Secret
+	}
+	return created, s.env.DB.Write(ctx, func(tx *gorm.DB) error {
 		var count int64
 		if err := channelsOf(tx, tenantID).Count(&count).Error; err != nil {
 			return err

@@ -67,7 +67,7 @@ func TestBadChannelsAreRefused(t *testing.T) {
 	t.Parallel()
 	team := apitest.Start(t).SignUp(t)
 	for fields, detail := range map[string]string{
-		`"type": "pager"`:                                                                "type must be one of email, slack, webhook",
+		`"type": "pager"`:                                                                "type must be one of dingtalk, discord, email, feishu, pagerduty, slack, webhook, wecom",
 		`"type": "webhook"`:                                                              "url is required",
 		`"type": "webhook", "url": "localhost/hook"`:                                     "starts with https://",
 		`"type": "slack", "url": "ftp://localhost/"`:                                     "starts with https://",

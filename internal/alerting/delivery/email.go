@@ -25,11 +25,11 @@ var errNoMail = fault.At("/type", "an email channel needs a mail server; the ope
 type email struct{ mailer *mail.Mailer }
 
 func (e email) configure(to *target, fields ChannelFields) (err error) {
-	switch {
-	case e.mailer == nil && to.To == nil:
+	if e.mailer == nil && to.To == nil {
 		return errNoMail
-	case fields.URL.To.Set:
-		return fault.At("/url", "an email channel takes to, not url")
+	}
+	if err := fields.allowOnly(toField); err != nil {
+		return err
 	}
 	to.To, err = recipients(fields.To.Onto(to.To))
 	return err

@@ -26,14 +26,18 @@ type kind interface {
 
 func newKinds(config Config) map[string]kind {
 	web := newPoster(config.Allowed)
-	return map[string]kind{"webhook": webhook{web}, "slack": slack{web}, "email": email{config.Mailer}}
+	return map[string]kind{
+		"webhook": webhook{web}, "email": email{config.Mailer}, "pagerduty": pagerDuty{web},
+		"slack": slack{web}, "discord": discord{web}, "dingtalk": dingTalk{web}, "feishu": feishu{web}, "wecom": weCom{web},
+	}
 }
 
 // target is where a channel sends, secrets included.
 type target struct {
-	URL    string   `json:"url,omitempty"`
-	Secret string   `json:"secret,omitempty"`
-	To     []string `json:"to,omitempty"`
+	URL        string   `json:"url,omitempty"`
+	Secret     string   `json:"secret,omitempty"`
+	RoutingKey string   `json:"routing_key,omitempty"`
+	To         []string `json:"to,omitempty"`
 }
 
 // refusal is a failed send, with advice on retrying. Any other error of a send is retried on the usual schedule.
@@ -42,6 +46,8 @@ type refusal struct {
 	// final means that trying again is of no use.
 	final      bool
 	retryAfter time.Duration
+	// status is the receiver's HTTP status, if it answered.
+	status int
 	// reached lists the recipients that got the notice all the same.
 	reached []string
 }

@@ -37,6 +37,8 @@ func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 10 }
 // rig is a node on a test's clock, a tenant, and a way into the outbox.
 type rig struct {
 	*apitest.Team
+	// owner is signed in, until the clock moves on.
+	owner    *apitest.Caller
 	clock    *apitest.Clock
 	db       *database.DB
 	outbox   *delivery.Service
@@ -56,6 +58,7 @@ func onBoth(t *testing.T, test func(t *testing.T, r *rig)) {
 func newRig(t *testing.T, options ...apitest.Option) *rig {
 	r := &rig{clock: apitest.NewClock()}
 	r.Team = apitest.Start(t, append(options, allowLoopback, r.clock.Drive, fastLoops)...).SignUp(t)
+	r.owner = r.API.As(t, r.Token)
 	// A sign-in would run out when the clock moves on.
 	r.Token = r.Post("/v1/tokens", `{"name": "t", "access": "write"}`).Is(201).Text("secret")
 	r.db = r.openDatabase()

@@ -6,6 +6,15 @@ import (
 	"unicode"
 )
 
+// The types of notice that change how one is sent.
+const (
+	firingType    = "alert.firing"
+	resolvedType  = "alert.resolved"
+	quotaType     = "quota.reached"
+	statementType = "statement.final"
+	testType      = "channel.test"
+)
+
 // Notice is one thing to tell a tenant, in the forms that the channels need.
 type Notice struct {
 	TenantID string

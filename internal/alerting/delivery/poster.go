@@ -2,31 +2,22 @@ package delivery
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
-	"fmt"
-	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 const (
-	longestURL    = 2048
-	longestReply  = 16 << 10
-	quotedReply   = 200
-	masked        = "xxxxx"
-	shortestToken = 16
+	longestURL   = 2048
+	longestReply = 16 << 10
 )
 
 // poster makes HTTP calls to URLs that tenants chose.
@@ -51,11 +42,8 @@ func newPoster(allowed []netip.Prefix) *poster {
 	}}
 }
 
-// configure is kind.configure for a kind that has a URL. Its errors never quote the URL.
-func (p *poster) configure(to *target, fields ChannelFields) error {
-	if fields.To.To.Set {
-		return fault.At("/to", "to is for an email channel; this one takes url")
-	}
+// setURL applies the field url. Its errors never quote the URL.
+func (p *poster) setURL(to *target, fields ChannelFields) error {
 	text := strings.TrimSpace(fields.URL.Onto(to.URL))
 	switch {
 	case text == "":
@@ -88,85 +76,61 @@ func withoutLogin(text string) string {
 	return address.String()
 }
 
-// post sends JSON. final says which statuses are not worth another try.
-func (p *poster) post(ctx context.Context, address string, header http.Header, body []byte, final func(status int) bool) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+// call is one POST of JSON.
+type call struct {
+	to target
+	// query is added to the target's URL.
+	query  url.Values
+	header http.Header
+	body   []byte
+}
+
+// post returns what judge makes of the reply.
+func (p *poster) post(ctx context.Context, c call, judge func(*reply) error) error {
+	request, err := c.request(ctx)
 	if err != nil {
 		return errors.New("the channel's URL is malformed")
 	}
-	request.Header = header
-	header.Set("Content-Type", "application/json")
-	header.Set("User-Agent", "Headgate")
+	secrets := secretsOf(c.to, request.URL)
+	response, err := p.transport.RoundTrip(request)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return context.DeadlineExceeded
+	case err != nil:
+		// The transport quotes a reply that is not HTTP, and names the host of a wrong certificate.
+		return errors.New(secrets.mask(withoutOurNetwork(err).Error()))
+	}
+	defer response.Body.Close()
+	return judge(newReply(response, secrets))
+}
+
+func (c *call) request(ctx context.Context) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.to.URL, bytes.NewReader(c.body))
+	if err != nil {
+		return nil, err
+	}
+	if len(c.query) > 0 {
+		query := request.URL.Query()
+		maps.Copy(query, c.query)
+		request.URL.RawQuery = query.Encode()
+	}
+	maps.Copy(request.Header, c.header)
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "Headgate")
 	if login := request.URL.User; login != nil {
 		password, _ := login.Password()
 		request.SetBasicAuth(login.Username(), password)
 	}
-	response, err := p.transport.RoundTrip(request)
-	if err != nil {
-		return withoutOurNetwork(err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 == 2 {
-		return nil
-	}
-	return &refusal{
-		reason: describe(response, request.URL), final: final(response.StatusCode),
-		retryAfter: retryAfter(response.Header.Get("Retry-After"), time.Now()),
-	}
+	return request, nil
 }
 
 // withoutOurNetwork keeps internal addresses, the resolver's among them, from the tenant.
 func withoutOurNetwork(err error) error {
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		return fmt.Errorf("the host %s could not be looked up", lookup.Name)
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return errors.New("the host's name could not be looked up")
 	}
 	if network, ok := errors.AsType[*net.OpError](err); ok {
 		return network.Err
 	}
 	return err
-}
-
-func describe(response *http.Response, address *url.URL) string {
-	status := strings.TrimSpace(fmt.Sprintf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
-	if response.StatusCode/100 == 3 {
-		return status + "; redirects are not followed"
-	}
-	// The status is the verdict; a reply that breaks off is quoted as far as it came.
-	reply, _ := io.ReadAll(io.LimitReader(response.Body, longestReply))
-	if text := strings.TrimSpace(string(reply)); text != "" {
-		return status + ": " + wire.Shorten(withoutSecrets(text, address), quotedReply)
-	}
-	return status
-}
-
-// withoutSecrets is for error pages, which often repeat the request.
-func withoutSecrets(text string, address *url.URL) string {
-	secrets := []string{address.RequestURI(), address.Path}
-	if login := address.User; login != nil {
-		password, _ := login.Password()
-		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password)), cmp.Or(password, login.Username()))
-	}
-	// A page may escape the slashes, but a token is still a long segment.
-	for segment := range strings.SplitSeq(address.Path, "/") {
-		if len(segment) >= shortestToken {
-			secrets = append(secrets, segment)
-		}
-	}
-	for _, secret := range secrets {
-		if secret != "" && secret != "/" {
-			text = strings.ReplaceAll(text, secret, masked)
-		}
-	}
-	return text
-}
-
-// retryAfter reads the header's seconds or date. Anything else is zero.
-func retryAfter(header string, now time.Time) time.Duration {
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if date, err := http.ParseTime(header); err == nil {
-		return max(0, date.Sub(now))
-	}
-	return 0
 }

@@ -2,18 +2,19 @@ package delivery
 
 import (
 	"context"
-	"net/http"
 	"strings"
 
 	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-// longestSlackText leaves room for the link within the 4,000 characters that Slack advises.
-const longestSlackText = 3500
+// longestSlackText is in bytes, and so within the 4,000 characters that Slack advises.
+const longestSlackText = 3900
 
-// slackEscaper defuses mentions such as <!channel>, and links that hide their target.
-var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+var slackFormat = chatFormat{
+	// This defuses mentions such as <!channel>, and links that hide their target.
+	escape: strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace,
+	fits:   func(text string, _ []byte) bool { return len(text) <= longestSlackText },
+}
 
 // slack posts to an incoming webhook, whose URL is its secret.
 type slack struct{ web *poster }
@@ -29,18 +30,12 @@ func (s slack) configure(to *target, fields ChannelFields) error {
 	if strings.Contains(fields.URL.To.Value, "//hooks.slack.com/triggers/") {
 		return fault.At("/url", "url is a workflow trigger; use an incoming webhook, whose path starts with /services/")
 	}
-	return s.web.configure(to, fields)
+	return s.web.configureUnsigned(to, fields)
 }
 
-func (slack) show(target) Destination { return Destination{} }
+func (slack) show(to target) Destination { return showBot(to) }
 
 func (s slack) send(ctx context.Context, to target, _ string, notice *Notice) error {
-	text := wire.Shorten(oneLine(notice.Title)+"\n"+notice.details(), longestSlackText)
-	body, err := wire.Encode(slackBody{Text: slackEscaper.Replace(strings.TrimSpace(strings.TrimSpace(text) + "\n" + notice.URL))})
-	if err != nil {
-		return err
-	}
-	return s.web.post(ctx, to.URL, http.Header{}, body, func(status int) bool {
-		return status != http.StatusTooManyRequests && status < http.StatusInternalServerError
-	})
+	body := slackFormat.encode(notice, func(text string) any { return slackBody{Text: text} })
+	return s.web.post(ctx, call{to: to, body: body}, byStatus)
 }

@@ -6,14 +6,21 @@ import (
 	"encoding/base64"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-const signingKeyBytes = 32
+const (
+	signingKeyPrefix = "whsec_"
+	signingKeyBytes  = 32
+	// The specification's bounds.
+	shortestSigningKey, longestSigningKey = 24, 64
+)
 
 // webhook follows Standard Webhooks.
 type webhook struct{ web *poster }
@@ -25,15 +32,26 @@ type webhookBody struct {
 }
 
 func (w webhook) configure(to *target, fields ChannelFields) error {
-	if to.Secret == "" {
+	isNew := to.Secret == ""
+	if err := w.web.configureSigned(to, fields); err != nil {
+		return err
+	}
+	if isNew && to.Secret == "" {
 		key := make([]byte, signingKeyBytes)
 		_, _ = rand.Read(key) // never fails
-		to.Secret = "whsec_" + base64.StdEncoding.EncodeToString(key)
+		to.Secret = signingKeyPrefix + base64.StdEncoding.EncodeToString(key)
 	}
-	return w.web.configure(to, fields)
+	encoded, prefixed := strings.CutPrefix(to.Secret, signingKeyPrefix)
+	if key, err := base64.StdEncoding.DecodeString(encoded); !prefixed || err != nil || len(key) < shortestSigningKey || len(key) > longestSigningKey {
+		return fault.At("/secret", "a webhook's secret must be whsec_ and then %d to %d bytes in base64, such as from `openssl rand -base64 32`",
+			shortestSigningKey, longestSigningKey)
+	}
+	return nil
 }
 
-func (webhook) show(to target) Destination { return Destination{URL: withoutLogin(to.URL)} }
+func (webhook) show(to target) Destination {
+	return Destination{URL: withoutLogin(to.URL), Hidden: []string{secretField}}
+}
 
 func (w webhook) send(ctx context.Context, to target, id string, notice *Notice) error {
 	body, err := wire.Encode(webhookBody{Type: notice.Type, Timestamp: notice.At.UTC(), Data: notice.Data})
@@ -44,7 +62,12 @@ func (w webhook) send(ctx context.Context, to target, id string, notice *Notice)
 	if err != nil {
 		return err
 	}
-	return w.web.post(ctx, to.URL, header, body, func(status int) bool { return status == http.StatusGone })
+	return w.web.post(ctx, call{to: to, header: header, body: body}, func(r *reply) error {
+		if r.isSuccess() {
+			return nil
+		}
+		return r.refusal(r.status == http.StatusGone)
+	})
 }
 
 func sign(secret, id string, body []byte) (http.Header, error) {

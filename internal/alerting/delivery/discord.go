@@ -1,0 +1,67 @@
+package delivery
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"regexp"
+	"time"
+	"unicode/utf16"
+
+	"github.com/headgate-quota/headgate/internal/wire"
+)
+
+const (
+	longestDiscordText = 2000
+	// suppressEmbeds is the flag that turns link previews off.
+	suppressEmbeds = 1 << 2
+)
+
+var (
+	// markdownSigns are those that count anywhere in a line. The slash keeps a URL from becoming a link.
+	markdownSigns = regexp.MustCompile("[\\\\*_~`|<>#@\\[\\]/]")
+	listMarker    = regexp.MustCompile(`(?m)^( *\d*)([-.])`)
+)
+
+var discordFormat = chatFormat{
+	escape: func(text string) string {
+		return listMarker.ReplaceAllString(markdownSigns.ReplaceAllString(text, `\$0`), `$1\$2`)
+	},
+	// An emoji counts as two, which is the stricter way to count characters.
+	fits: func(text string, _ []byte) bool { return len(utf16.Encode([]rune(text))) <= longestDiscordText },
+}
+
+// discord posts to a channel's webhook.
+type discord struct{ web *poster }
+
+type discordBody struct {
+	Content string `json:"content"`
+	Flags   int    `json:"flags"`
+	// An empty list turns every mention off.
+	AllowedMentions struct {
+		Parse []string `json:"parse"`
+	} `json:"allowed_mentions"`
+}
+
+func (d discord) configure(to *target, fields ChannelFields) error {
+	return d.web.configureUnsigned(to, fields)
+}
+
+func (discord) show(to target) Destination { return showBot(to) }
+
+func (d discord) send(ctx context.Context, to target, _ string, notice *Notice) error {
+	body := discordFormat.encode(notice, func(text string) any { return discordBody{Content: text, Flags: suppressEmbeds} })
+	// Without wait, Discord answers 204 even for a message that it did not save.
+	return d.web.post(ctx, call{to: to, query: url.Values{"wait": {"true"}}, body: body}, judgeDiscord)
+}
+
+func judgeDiscord(r *reply) error {
+	if r.status == http.StatusTooManyRequests {
+		var advice struct {
+			Seconds float64 `json:"retry_after"`
+		}
+		wire.Skim(r.body(), &advice)
+		r.retryAfter = max(r.retryAfter, time.Duration(min(advice.Seconds, giveUpAfter.Seconds())*float64(time.Second)))
+	}
+	return byStatus(r)
+}
