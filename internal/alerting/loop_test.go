@@ -142,7 +142,7 @@ func TestTheDefaultAlertTellsEveryNewChannel(t *testing.T) {
 	incident := s.await(path, "state", "firing").Text("incident")
 	s.awaitRound()
 
-	s.Post("/v1/channels", `{"name": "mail", "type": "email", "to": ["ops@example.com"]}`).Is(201)
+	s.Post("/v1/channels", `{"name": "mail", "type": "email", "to": ["`+s.Email+`"]}`).Is(201)
 	apitest.Eventually(t, "the mail arrives", func() bool { return len(smtp.Messages()) > 0 })
 	mail := smtp.Messages()[0]
 	assert.Contains(t, mail.Subject, "Firing: High reject rate")

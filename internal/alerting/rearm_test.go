@@ -81,8 +81,11 @@ func TestAReservationThatRunsOutStands(t *testing.T) {
 func TestOneBadMailboxIsRetriedAloneAndMarksItsChannel(t *testing.T) {
 	smtp := mailtest.Start(t)
 	s := newScene(t, apitest.Setting(func(settings *node.Settings) { settings.SMTPURL, settings.SMTPFrom = smtp.URL, "headgate@example.com" }))
-	smtp.Refuse("full@example.com", 452)
 	id := s.Post("/v1/channels", `{"name": "mail", "type": "email", "to": ["ops@example.com", "full@example.com"]}`).Is(201).Text("id")
+	for _, message := range smtp.Messages() {
+		s.Post("/v1/confirm", `{"secret": "`+message.LinkSecret()+`"}`).Is(200)
+	}
+	smtp.Refuse("full@example.com", 452)
 	s.PutPlan("p", quotaOf(1))
 	s.Post("/v1/alerts", `{"name": "nearly out", "type": "quota"}`).Is(201)
 	s.key.Check(`{}`).Is(200)
@@ -96,7 +99,7 @@ func TestOneBadMailboxIsRetriedAloneAndMarksItsChannel(t *testing.T) {
 	smtp.Refuse("full@example.com", 0)
 	apitest.Eventually(t, "the mark is gone", marked(false))
 
-	messages := smtp.Messages()
+	messages := smtp.Messages()[2:]
 	require.Len(t, messages, 2)
 	assert.Equal(t, []string{"full@example.com"}, messages[1].To)
 	assert.Contains(t, messages[0].Text, "Key k has used 1 of 1")

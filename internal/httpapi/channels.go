@@ -18,6 +18,9 @@ func (a *api) routeChannels(v1 gin.IRoutes) {
 	v1.DELETE("/channels/:id", a.editor(a.deleteChannel))
 	v1.POST("/channels/:id/compare", a.viewer(a.compareChannel))
 	v1.POST("/channels/:id/test", a.editor(a.testChannel))
+	v1.POST("/channels/:id/confirmations", a.editor(a.askRecipientsAgain))
+	v1.POST("/confirm/preview", a.public(a.previewConfirmation))
+	v1.POST("/confirm", a.public(a.confirmRecipient))
 	v1.GET("/deliveries", a.viewer(a.listDeliveries))
 }
 

@@ -49,7 +49,7 @@ func (n *Node) openDelivery(context.Context) error {
 		return err
 	}
 	s := &n.services
-	s.Delivery = delivery.Open(delivery.Config{Env: n.loopEnv(), Allowed: allowed, Mailer: mailer})
+	s.Delivery = delivery.Open(delivery.Config{Env: n.loopEnv(), Allowed: allowed, Mailer: mailer, Keyring: n.keyring, PublicURL: n.PublicURL()})
 	n.onClose(s.Delivery.Close)
 	return nil
 }

@@ -20,6 +20,8 @@ type outcome struct {
 	reason  string
 	nextTry *time.Time
 	reached []string
+	// delay is how long a next try would wait, even if there is none.
+	delay time.Duration
 }
 
 func outcomeOf(d *Delivery, failure *refusal, now time.Time) outcome {
@@ -28,9 +30,19 @@ func outcomeOf(d *Delivery, failure *refusal, now time.Time) outcome {
 	}
 	delay := retryDelays[min(d.Attempts, len(retryDelays))-1]
 	// The jitter spreads out deliveries that failed together.
-	next := now.Add(max(delay-rand.N(delay/10), failure.retryAfter)).Truncate(time.Microsecond)
+	delay = max(delay-rand.N(delay/10), failure.retryAfter)
+	next := now.Add(delay).Truncate(time.Microsecond)
 	if failure.final || next.Sub(d.CreatedAt) > giveUpAfter {
-		return outcome{status: Failed, reason: failure.reason}
+		return outcome{status: Failed, reason: failure.reason, delay: delay}
 	}
-	return outcome{status: Pending, reason: failure.reason, nextTry: &next, reached: failure.reached}
+	return outcome{status: Pending, reason: failure.reason, nextTry: &next, reached: failure.reached, delay: delay}
+}
+
+// outcome keeps a mail pending while some of its recipients wait for their allowance, once the others are dealt with.
+func (c *claim) outcome(failure *refusal, now time.Time) outcome {
+	result := outcomeOf(&c.Delivery, failure, now)
+	if c.permit.wait == 0 || result.status == Pending {
+		return result
+	}
+	return outcome{status: Pending, reason: result.reason, nextTry: new(now.Add(c.permit.wait)), reached: c.permit.to}
 }

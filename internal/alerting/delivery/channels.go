@@ -1,20 +1,15 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/secret"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -35,6 +30,8 @@ type Channel struct {
 	Name string `json:"name" validate:"required"`
 	Type string `json:"type" validate:"required" enums:"webhook,slack,discord,dingtalk,feishu,wecom,pagerduty,email"`
 	Destination
+	// The recipients that get nothing until they confirm.
+	Pending []PendingRecipient `json:"pending,omitzero"`
 	// It is sent each statement that becomes final.
 	Statements bool      `json:"statements,omitzero"`
 	CreatedAt  time.Time `json:"created_at" validate:"required" format:"date-time"`
@@ -42,6 +39,8 @@ type Channel struct {
 	Failing string `json:"failing,omitzero"`
 	// As in the ETag header. It also changes with an address that is not shown.
 	Tag string `json:"etag" validate:"required"`
+	// What is valid but probably not what was meant.
+	Warnings []wire.Warning `json:"warnings,omitzero"`
 } // @name Channel
 
 // ETag changes with the name and the destination.
@@ -56,140 +55,112 @@ type CreatedChannel struct {
 
 type channelRow struct {
 	ID, TenantID, Name, Type, Failing string
-	Target                            target `gorm:"serializer:json"`
-	Statements                        bool
-	CreatedAt                         time.Time
+	// Stored is Target as JSON, encrypted if the database is.
+	Stored     string `gorm:"column:target"`
+	Target     target `gorm:"-"`
+	unreadable bool
+	Statements bool
+	CreatedAt  time.Time
 }
 
 func (channelRow) TableName() string { return "channels" }
 
 func (c *channelRow) tag() string { return wire.Tag(c.ID, c.Name, c.Target, c.Statements) }
 
+// lockChannel is the first row lock of every transaction about a channel or its deliveries, so that none can deadlock.
+var lockChannel = clause.Locking{Strength: "NO KEY UPDATE"}
+
 func channelsOf(tx *gorm.DB, tenantID string) *gorm.DB {
 	return database.OfTenant(tx, "channels", tenantID)
 }
 
+// findChannel leaves the target encrypted.
 func findChannel(tx *gorm.DB, tenantID, id string) (*channelRow, error) {
 	var row channelRow
 	return &row, database.Found(channelsOf(tx, tenantID).Where("id = ?", id).Take(&row), "channel", id)
 }
 
-func (s *Service) view(row *channelRow) Channel {
-	channel := Channel{ID: row.ID, Name: row.Name, Type: row.Type, CreatedAt: row.CreatedAt, Failing: row.Failing, Statements: row.Statements, Tag: row.tag()}
-	if kind, known := s.kinds[row.Type]; known {
+// loadChannel is findChannel with the target.
+func (s *Service) loadChannel(tx *gorm.DB, tenantID, id string, locks ...clause.Expression) (*channelRow, error) {
+	row, err := findChannel(tx.Clauses(locks...), tenantID, id)
+	if err != nil {
+		return nil, err
+	}
+	return row, s.decrypt(tx, row)
+}
+
+func (s *Service) view(row *channelRow, recipients *roster) Channel {
+	channel := Channel{
+		ID: row.ID, Name: row.Name, Type: row.Type, CreatedAt: row.CreatedAt, Failing: row.Failing, Statements: row.Statements, Tag: row.tag(),
+		Pending: recipients.pending(row), Warnings: warningsOf(row.Type, row.Target).Warnings,
+	}
+	if kind, known := s.kinds[row.Type]; row.unreadable {
+		channel.Failing = errUnreadable.Detail
+	} else if known {
 		channel.Destination = kind.show(row.Target)
 	}
 	return channel
 }
 
-func (s *Service) apply(row *channelRow, fields ChannelFields) (err error) {
-	if row.Name, err = wire.Label("name", fields.Name.Onto(row.Name)); err != nil {
-		return err
-	}
-	chosen := strings.ToLower(strings.TrimSpace(fields.Type.Onto(row.Type)))
-	kind, known := s.kinds[chosen]
-	switch {
-	case !known:
-		return fault.At("/type", "type must be one of %s", strings.Join(slices.Sorted(maps.Keys(s.kinds)), ", "))
-	case row.Type != "" && row.Type != chosen:
-		return fault.At("/type", "type cannot be changed; make a new channel")
-	}
-	row.Type, row.Statements = chosen, fields.Statements.Onto(row.Statements)
-	return kind.configure(&row.Target, fields)
-}
-
-// CreateChannel makes a channel. It sends nothing.
-func (s *Service) CreateChannel(ctx context.Context, tenantID string, fields ChannelFields) (CreatedChannel, error) {
-	row := &channelRow{ID: secret.NewID("chn"), TenantID: tenantID, CreatedAt: s.now()}
-	if err := s.apply(row, fields); err != nil {
-		return CreatedChannel{}, err
-	}
-	created := CreatedChannel{Channel: s.view(row)}
-	if !isFilled(fields.Secret) {
-		created.Secret = row.Target.Secret
-	}
-	return created, s.env.DB.Write(ctx, func(tx *gorm.DB) error {
-		var count int64
-		if err := channelsOf(tx, tenantID).Count(&count).Error; err != nil {
-			return err
-		}
-		if count >= maxChannels {
-			return fault.New(fault.Conflict, "a tenant can have at most %d channels", maxChannels)
-		}
-		if err := tx.Create(row).Error; err != nil {
-			return err
-		}
-		return audit.Record(tx, s.view(row))
-	})
+func (s *Service) viewOne(tx *gorm.DB, row *channelRow) (Channel, error) {
+	recipients, err := loadRoster(tx, row.TenantID, row)
+	return s.view(row, recipients), err
 }
 
 // Channels lists a tenant's channels.
 func (s *Service) Channels(ctx context.Context, tenantID string, page wire.Page) (wire.List[Channel], error) {
 	rows, err := database.ListNewest(ctx, s.env.DB, "channels", tenantID, page, func(c *channelRow) string { return c.ID })
-	return wire.MapList(rows, s.view), err
+	if err != nil {
+		return wire.List[Channel]{}, err
+	}
+	all := make([]*channelRow, len(rows.Items))
+	for i := range all {
+		all[i] = &rows.Items[i]
+	}
+	recipients, err := database.Query(ctx, s.env.DB, func(db *gorm.DB) (*roster, error) {
+		if err := s.decrypt(db, all...); err != nil {
+			return nil, err
+		}
+		return loadRoster(db, tenantID, all...)
+	})
+	if err != nil {
+		return wire.List[Channel]{}, err
+	}
+	return wire.MapList(rows, func(row *channelRow) Channel { return s.view(row, recipients) }), nil
 }
 
 // Channel reads one channel.
 func (s *Service) Channel(ctx context.Context, tenantID, id string) (Channel, error) {
-	row, err := s.readChannel(ctx, tenantID, id)
-	if err != nil {
-		return Channel{}, err
-	}
-	return s.view(row), nil
+	return database.Query(ctx, s.env.DB, func(db *gorm.DB) (Channel, error) {
+		row, err := s.loadChannel(db, tenantID, id)
+		if err != nil {
+			return Channel{}, err
+		}
+		return s.viewOne(db, row)
+	})
 }
 
+// readChannel is for callers that need the target.
 func (s *Service) readChannel(ctx context.Context, tenantID, id string) (*channelRow, error) {
-	return database.Query(ctx, s.env.DB, func(db *gorm.DB) (*channelRow, error) { return findChannel(db, tenantID, id) })
-}
-
-// UpdateChannel edits a channel. What is still in the outbox goes to the new destination.
-func (s *Service) UpdateChannel(ctx context.Context, asked wire.Edit, fields ChannelFields) (channel Channel, err error) {
-	err = s.editChannel(ctx, asked, func(tx *gorm.DB, row *channelRow) error {
-		before := wire.Tag(row.Target)
-		if err := s.apply(row, fields); err != nil {
-			return err
-		}
-		if wire.Tag(row.Target) != before {
-			row.Failing = ""
-		}
-		channel = s.view(row)
-		if err := channelsOf(tx, row.TenantID).Select("name", "target", "failing", "statements").Updates(row).Error; err != nil {
-			return err
-		}
-		return audit.Record(tx, channel)
-	})
-	return channel, err
-}
-
-// DeleteChannel removes a channel with its deliveries, sent or not.
-func (s *Service) DeleteChannel(ctx context.Context, asked wire.Edit) error {
-	return s.editChannel(ctx, asked, func(tx *gorm.DB, row *channelRow) error {
-		if err := audit.Record(tx, nil); err != nil {
-			return err
-		}
-		return channelsOf(tx, row.TenantID).Where("id = ?", row.ID).Delete(nil).Error
-	})
-}
-
-func (s *Service) editChannel(ctx context.Context, asked wire.Edit, work func(*gorm.DB, *channelRow) error) error {
-	return s.env.DB.Write(ctx, func(tx *gorm.DB) error {
-		row, err := findChannel(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), asked.TenantID, asked.ID)
-		if err = cmp.Or(err, asked.Admit("channel", row.tag())); err != nil {
-			return err
-		}
-		return work(tx, row)
-	})
+	row, err := database.Query(ctx, s.env.DB, func(db *gorm.DB) (*channelRow, error) { return s.loadChannel(db, tenantID, id) })
+	if err == nil && row.unreadable {
+		err = errUnreadable
+	}
+	return row, err
 }
 
 // markFailing takes an empty reason for a channel that works.
-func markFailing(tx *gorm.DB, channel *channelRow, reason string) error {
+func (s *Service) markFailing(tx *gorm.DB, channel *channelRow, reason string) error {
 	if channel.Failing == reason {
 		return nil
 	}
 	// A try that went to an earlier address says nothing about the present one.
 	present, err := findChannel(tx, channel.TenantID, channel.ID)
-	if fault.KindOf(err) == fault.NotFound || err == nil && wire.Tag(present.Target) != wire.Tag(channel.Target) {
+	if fault.KindOf(err) == fault.NotFound {
 		return nil
+	}
+	if present.decrypt(s.keyring); err != nil || present.unreadable || !present.Target.equal(channel.Target) {
+		return err
 	}
 	return channelsOf(tx, channel.TenantID).Where("id = ?", channel.ID).Update("failing", reason).Error
 }

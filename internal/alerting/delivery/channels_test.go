@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -76,6 +77,10 @@ func TestBadChannelsAreRefused(t *testing.T) {
 		`"type": "slack", "url": "http://[::ffff:127.0.0.1]:1/"`:                         "HEADGATE_WEBHOOK_ALLOW",
 		`"type": "email", "to": ["a@example.com"]`:                                       "HEADGATE_SMTP_URL",
 		`"type": "webhook", "url": "http://localhost/` + strings.Repeat("a", 2048) + `"`: "at most 2048 bytes",
+		`"type": "wecom", "url": "http://localhost/", "secret": "s"`:                     "takes url, not secret",
+		`"type": "feishu", "url": "http://localhost/", "secret": "a b"`:                  "has a space",
+		`"type": "dingtalk", "secret": "SECa"`:                                           "url is required",
+		`"type": "pagerduty", "url": "http://localhost/", "routing_key": "short"`:        "the 32 characters",
 	} {
 		team.Post("/v1/channels", `{"name": "c", `+fields+`}`).Fails(400, detail)
 	}
@@ -123,7 +128,7 @@ func TestSlackGetsPlainText(t *testing.T) {
 	const link = "https://headgate.example.com/alerts"
 	r.enqueue(delivery.Notice{Title: "A & B", Lines: []string{"user <!channel>\nforged"}, URL: link})
 	r.enqueue(delivery.Notice{Title: "Long", Lines: []string{strings.Repeat("é", 9000)}, URL: link})
-	r.await(1, "status=delivered")
+	r.awaitWhileTimePasses(time.Second, 1, "status=delivered")
 	r.await(1, "status=failed").Has(`{"items.0.attempts": 1, "items.0.last_error": "the receiver answered 404 Not Found: no_service"}`)
 
 	assert.JSONEq(t, `{"text": "A &amp; B\nuser &lt;!channel&gt; forged\n`+link+`", "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}`, hook.got()[0].body)
@@ -144,6 +149,7 @@ func TestMailArrives(t *testing.T) {
 		server := withMail(r)
 		channel := r.Post("/v1/channels", `{"name": "c", "type": "email", "to": [" Ops <ops@example.com> ", "OPS@example.com"]}`).
 			Is(201).Has(`{"to": ["ops@example.com"], "secret": null}`)
+		r.confirmAll(server)
 		server.Refuse("ops@example.com", 451)
 		r.enqueue(delivery.Notice{Title: "Größe\r\nBcc: x@example.com", Lines: []string{"user <b>\n42"}, URL: "https://example.com/?a=1"})
 		wait := r.awaitRetry()
@@ -152,8 +158,8 @@ func TestMailArrives(t *testing.T) {
 		r.clock.Advance(wait)
 		id := r.await(1, "status=delivered").Text("items.0.id")
 
-		require.Len(t, server.Messages(), 1)
-		got := server.Messages()[0]
+		require.Len(t, server.Messages(), 2)
+		got := server.Messages()[1]
 		assert.Equal(t, []string{"ops@example.com"}, got.To)
 		assert.Equal(t, "[Headgate] Größe Bcc: x@example.com", got.Subject)
 		assert.Equal(t, "Größe  Bcc: x@example.com\n\nuser <b> 42\n\nhttps://example.com/?a=1\n", got.Text)
@@ -173,11 +179,12 @@ func TestOneBadRecipientStopsNoOther(t *testing.T) {
 	create(strings.Repeat(`"a@example.com", `, 10)+`"b@example.com"`).Fails(400, "1 to 10 addresses")
 	create(`"a@example.com, b@example.com"`).Fails(400, "to[0] must be one e-mail address")
 	create(`"left@example.com", "ops@example.com"`).Is(201)
+	r.confirmAll(server)
 	server.Refuse("left@example.com", 550)
 	r.enqueue(delivery.Notice{Title: "Firing"})
 	assert.Contains(t, r.await(1, "status=failed").Text("items.0.last_error"), "left@example.com")
-	require.Len(t, server.Messages(), 1)
-	assert.Equal(t, []string{"ops@example.com"}, server.Messages()[0].To)
+	require.Len(t, server.Messages(), 3)
+	assert.Equal(t, []string{"ops@example.com"}, server.Messages()[2].To)
 }
 
 func TestWrongSettingsStopTheNode(t *testing.T) {

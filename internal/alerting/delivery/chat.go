@@ -4,14 +4,22 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"net/url"
 	"sort"
 	"strings"
+	"time"
 
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 // botKeyword starts each message to a bot, so that one which lets only certain keywords through can be given this.
 const botKeyword = "[Headgate] "
+
+// A service counts a message when it arrives, which can be later for one message than for the next.
+const (
+	paddedSecond = 1100 * time.Millisecond
+	paddedMinute = 65 * time.Second
+)
 
 // withoutTags defuses mentions such as <at user_id="all"> and <@id>, where a service has no escape for them.
 var withoutTags = strings.NewReplacer("<", "‹", ">", "›").Replace
@@ -72,6 +80,17 @@ func showBot(to target) Destination {
 		return Destination{Hidden: []string{urlField}}
 	}
 	return Destination{Hidden: []string{urlField, secretField}}
+}
+
+// botAllowance is the same for every channel that posts to one bot, whatever else their URLs add. The bot is named by the
+// path, and for some services by a parameter.
+func botAllowance(to target, parameter string, rates ...rate) allowance {
+	address, err := url.Parse(to.URL)
+	if err != nil {
+		address = &url.URL{} // the send will say what is wrong
+	}
+	id := allowanceID("bot", strings.ToLower(address.Host), strings.TrimRight(address.Path, "/"), address.Query().Get(parameter))
+	return allowance{id: id, rates: rates, pausable: true}
 }
 
 func hmacInBase64(key, message string) string {

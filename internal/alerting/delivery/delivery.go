@@ -8,6 +8,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/dbloop"
+	"github.com/headgate-quota/headgate/internal/encryption"
 	"github.com/headgate-quota/headgate/internal/mail"
 )
 
@@ -18,15 +19,22 @@ type Config struct {
 	Allowed []netip.Prefix
 	// Mailer is nil if the operator has set up no mail.
 	Mailer *mail.Mailer
+	// Keyring reads and writes where channels send.
+	Keyring encryption.Keyring
+	// PublicURL starts the link by which a recipient confirms.
+	PublicURL string
 }
 
 // Service keeps channels and the outbox, and does this node's share of the sending.
 type Service struct {
-	env   dbloop.Env
-	kinds map[string]kind
-	loops *dbloop.Group
-	// testers is apart from workers, so that a test does not hold up real notices.
-	workers, testers *workers
+	env       dbloop.Env
+	keyring   encryption.Keyring
+	mailer    *mail.Mailer
+	publicURL string
+	kinds     map[string]kind
+	loops     *dbloop.Group
+	// Tests, and the resolves that a deleted channel owes, have workers of their own, so they hold up no real notice.
+	workers, testers, resolvers *workers
 	// sendEnded wakes the dispatcher, since the channel's next delivery may have been waiting for this one.
 	sendEnded chan struct{}
 
@@ -36,11 +44,13 @@ type Service struct {
 // Open starts sending what is in the outbox.
 func Open(config Config) *Service {
 	s := &Service{
-		env: config.Env, kinds: newKinds(config), loops: dbloop.NewGroup(config.Env),
-		workers: newWorkers(), testers: newWorkers(), sendEnded: make(chan struct{}, 1),
+		env: config.Env, keyring: config.Keyring, mailer: config.Mailer, publicURL: config.PublicURL,
+		kinds: newKinds(config), loops: dbloop.NewGroup(config.Env),
+		workers: newWorkers(), testers: newWorkers(), resolvers: newWorkers(), sendEnded: make(chan struct{}, 1),
 	}
 	s.loops.Go(s.dispatch)
 	s.loops.Every(expiryInterval, "expiring deliveries", s.expire)
+	s.loops.Every(time.Minute, "expiring allowances", s.expireAllowances)
 	return s
 }
 

@@ -20,7 +20,7 @@ var dingTalkCodes = resultCodes{
 		400102: "the bot is switched off", 400106: "the bot is gone", 400013: "the group is gone",
 		460101: "the message is too long",
 	},
-	throttled: map[int64]time.Duration{410100: 10 * time.Minute, 130101: 10 * time.Minute},
+	throttled: []int64{410100, 130101},
 }
 
 // dingTalk posts to a group's custom robot.
@@ -31,6 +31,11 @@ func (d dingTalk) configure(to *target, fields ChannelFields) error {
 }
 
 func (dingTalk) show(to target) Destination { return showBot(to) }
+
+// A 21st message in a minute would get the bot blocked for ten.
+func (dingTalk) allowances(c *channelRow) []allowance {
+	return []allowance{botAllowance(c.Target, "access_token", rate{20, paddedMinute})}
+}
 
 func (d dingTalk) send(ctx context.Context, to target, _ string, notice *Notice) error {
 	request := call{to: to, body: dingTalkFormat.encode(notice, asTextMessage)}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"time"
 	"unicode/utf16"
 
@@ -49,14 +50,33 @@ func (d discord) configure(to *target, fields ChannelFields) error {
 
 func (discord) show(to target) Destination { return showBot(to) }
 
+// Discord names no fixed rate, so the first is our own. The others count only refusals: 10,000 of those in ten minutes
+// would get this server's address blocked, for every tenant.
+func (discord) allowances(c *channelRow) []allowance {
+	return []allowance{
+		botAllowance(c.Target, "", rate{5, 2 * paddedSecond}, rate{30, paddedMinute}),
+		{id: allowanceID("discord's refusals", c.TenantID), rates: []rate{{50, time.Minute}}, isSpared: discordAccepted},
+		{id: allowanceID("discord's refusals"), rates: []rate{{800, time.Minute}}, isSpared: discordAccepted},
+	}
+}
+
 func (d discord) send(ctx context.Context, to target, _ string, notice *Notice) error {
 	body := discordFormat.encode(notice, func(text string) any { return discordBody{Content: text, Flags: suppressEmbeds} })
 	// Without wait, Discord answers 204 even for a message that it did not save.
 	return d.web.post(ctx, call{to: to, query: url.Values{"wait": {"true"}}, body: body}, judgeDiscord)
 }
 
+func discordAccepted(failure *refusal) bool {
+	return failure == nil || !slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}, failure.status)
+}
+
 func judgeDiscord(r *reply) error {
-	if r.status == http.StatusTooManyRequests {
+	switch r.status {
+	case http.StatusNotFound:
+		failure := r.refusal(true)
+		failure.reason = gone + failure.reason
+		return failure
+	case http.StatusTooManyRequests:
 		var advice struct {
 			Seconds float64 `json:"retry_after"`
 		}

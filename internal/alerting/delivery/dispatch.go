@@ -2,14 +2,18 @@ package delivery
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/headgate-quota/headgate/internal/fault"
 )
 
-const pollInterval = 250 * time.Millisecond
+const (
+	pollInterval = 250 * time.Millisecond
+	// gone starts the reason of a failure after which a receiver must be left alone. The channel's other notices then
+	// fail unsent, until a test arrives or the URL is changed.
+	gone = "nothing more is sent until a test arrives or the URL is changed, since "
+)
 
 // dispatch gives each delivery that is due to a worker. Every node does so; claims keep them apart.
 func (s *Service) dispatch(ctx context.Context) {
@@ -38,15 +42,20 @@ func (s *Service) startDue(ctx context.Context) error {
 // work runs to its end even if the node is stopping: a send that is cut short may have arrived.
 func (s *Service) work(running context.Context, next candidate) {
 	ctx := context.WithoutCancel(running)
-	won, err := s.claim(ctx, next)
-	if err != nil || won == nil {
+	won, wait, err := s.claim(ctx, next)
+	switch {
+	case err != nil || won == nil && wait == 0:
 		s.env.Report(ctx, "claiming a delivery", err)
 		s.workers.release(next)
 		return
+	case won == nil:
+		sleep(running, s.env.Interval(wait))
+	default:
+		failure := s.try(ctx, won)
+		result := won.outcome(failure, s.now())
+		s.count(won, result)
+		s.env.Report(ctx, "recording a delivery", s.recordWithRetries(running, won, failure, result))
 	}
-	result := outcomeOf(&won.Delivery, s.try(ctx, won), s.now())
-	s.count(won, result)
-	s.env.Report(ctx, "recording a delivery", s.recordWithRetries(running, won, result))
 	s.workers.release(next)
 	select {
 	case s.sendEnded <- struct{}{}:
@@ -55,30 +64,24 @@ func (s *Service) work(running context.Context, next candidate) {
 }
 
 func (s *Service) try(ctx context.Context, c *claim) *refusal {
-	notice, err := c.notice()
-	if err != nil {
+	switch {
+	case c.content == nil:
 		return &refusal{reason: "this node cannot read the stored notice"}
+	case strings.HasPrefix(c.channel.Failing, gone):
+		return &refusal{reason: c.channel.Failing, final: true}
+	case c.Reached != "" && len(c.permit.to) == 0:
+		return nil // the others have been taken off the channel
 	}
 	ctx, cancel := context.WithDeadline(ctx, c.sendBy)
 	defer cancel()
-	channel, reached := *c.channel, strings.Split(c.Reached, "\n")
-	channel.Target.To = slices.DeleteFunc(slices.Clone(channel.Target.To), func(to string) bool { return slices.Contains(reached, to) })
-	if c.Reached != "" && len(channel.Target.To) == 0 {
-		return nil // the others have been taken off the channel
-	}
-	return s.send(ctx, &channel, c.ID, notice)
+	return s.send(ctx, c.permit.narrow(*c.channel), c.ID, c.content)
 }
 
 // recordWithRetries waits out a database outage, since a success that is not recorded is sent again.
-func (s *Service) recordWithRetries(running context.Context, c *claim, result outcome) error {
+func (s *Service) recordWithRetries(running context.Context, c *claim, failure *refusal, result outcome) error {
 	for {
-		err := s.record(context.WithoutCancel(running), c, result)
-		if fault.KindOf(err) != fault.Unavailable {
-			return err
-		}
-		select {
-		case <-time.After(pollInterval):
-		case <-running.Done():
+		err := s.record(context.WithoutCancel(running), c, failure, result)
+		if fault.KindOf(err) != fault.Unavailable || !sleep(running, pollInterval) {
 			return err
 		}
 	}

@@ -19,7 +19,10 @@ const (
 	longestSubject = 250
 )
 
-var errNoMail = fault.At("/type", "an email channel needs a mail server; the operator sets one in HEADGATE_SMTP_URL")
+var (
+	errNoMail          = fault.At("/type", "an email channel needs a mail server; the operator sets one in HEADGATE_SMTP_URL")
+	errNobodyConfirmed = errors.New("no recipient has confirmed their address yet")
+)
 
 // email sends through the operator's server, which the address rule does not bind.
 type email struct{ mailer *mail.Mailer }
@@ -56,9 +59,14 @@ func recipients(texts []string) (addresses []string, err error) {
 
 func (email) show(to target) Destination { return Destination{To: to.To} }
 
+func (email) allowances(*channelRow) []allowance { return nil }
+
 func (e email) send(ctx context.Context, to target, id string, notice *Notice) error {
 	if e.mailer == nil {
 		return errNoMail
+	}
+	if len(to.To) == 0 {
+		return errNobodyConfirmed
 	}
 	title := oneLine(notice.Title)
 	reached, err := e.mailer.Send(ctx, mail.Message{
@@ -67,7 +75,7 @@ func (e email) send(ctx context.Context, to target, id string, notice *Notice) e
 	})
 	switch {
 	case errors.Is(err, mail.ErrRefused):
-		return &refusal{reason: err.Error(), final: true}
+		return &refusal{reason: err.Error(), final: true, reached: reached}
 	case err != nil && len(reached) > 0:
 		return &refusal{reason: withoutOurNetwork(err).Error(), reached: reached}
 	}

@@ -19,7 +19,7 @@ var feishuCodes = resultCodes{
 		19022: "the bot does not allow this server's address",
 		19024: "the message lacks the bot's keyword",
 	},
-	throttled: map[int64]time.Duration{11232: 10 * time.Second},
+	throttled: []int64{11232},
 }
 
 // feishu posts to a group's custom bot in Feishu or Lark.
@@ -39,6 +39,10 @@ func (f feishu) configure(to *target, fields ChannelFields) error {
 }
 
 func (feishu) show(to target) Destination { return showBot(to) }
+
+func (feishu) allowances(c *channelRow) []allowance {
+	return []allowance{botAllowance(c.Target, "", rate{5, paddedSecond}, rate{100, paddedMinute})}
+}
 
 func (f feishu) send(ctx context.Context, to target, _ string, notice *Notice) error {
 	message := feishuBody{Type: "text"}

@@ -20,6 +20,8 @@ type kind interface {
 	configure(to *target, fields ChannelFields) error
 	// show returns what may be read back of a target.
 	show(to target) Destination
+	// allowances are the rates that a send must keep to. Mail has them for each recipient, in mailAllowances.
+	allowances(channel *channelRow) []allowance
 	// send makes one try. The id is the same on every try.
 	send(ctx context.Context, to target, id string, notice *Notice) error
 }
@@ -32,20 +34,14 @@ func newKinds(config Config) map[string]kind {
 	}
 }
 
-// target is where a channel sends, secrets included.
-type target struct {
-	URL        string   `json:"url,omitempty"`
-	Secret     string   `json:"secret,omitempty"`
-	RoutingKey string   `json:"routing_key,omitempty"`
-	To         []string `json:"to,omitempty"`
-}
-
 // refusal is a failed send, with advice on retrying. Any other error of a send is retried on the usual schedule.
 type refusal struct {
 	reason string
 	// final means that trying again is of no use.
 	final      bool
 	retryAfter time.Duration
+	// throttled means that the receiver has had too much, so other notices for it should wait too.
+	throttled bool
 	// status is the receiver's HTTP status, if it answered.
 	status int
 	// reached lists the recipients that got the notice all the same.
@@ -62,7 +58,10 @@ func (s *Service) send(ctx context.Context, channel *channelRow, id string, noti
 	if !known {
 		return &refusal{reason: "this node is too old for a channel of type " + channel.Type}
 	}
-	err := kind.send(ctx, channel.Target, id, notice)
+	return asRefusal(kind.send(ctx, channel.Target, id, notice))
+}
+
+func asRefusal(err error) *refusal {
 	if err == nil {
 		return nil
 	}

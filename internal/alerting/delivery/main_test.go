@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"path"
 	"slices"
 	"sync"
 	"testing"
@@ -71,8 +73,8 @@ func newRig(t *testing.T, options ...apitest.Option) *rig {
 
 func (r *rig) openDatabase() *database.DB {
 	open, where := database.OpenSQLite, r.API.Config.DataDir
-	if url := r.API.Config.DatabaseURL; url != "" {
-		open, where = database.OpenPostgres, url
+	if address := r.API.Config.DatabaseURL; address != "" {
+		open, where = database.OpenPostgres, address
 	}
 	db, err := open(r.T.Context(), where, quiet)
 	require.NoError(r.T, err)
@@ -95,9 +97,9 @@ func (r *rig) sql(work func(tx *gorm.DB) error) {
 	require.NoError(r.T, r.write(work))
 }
 
-func (r *rig) channel(kind, url string) *apitest.Response {
+func (r *rig) channel(kind, address string) *apitest.Response {
 	r.T.Helper()
-	return r.Post("/v1/channels", fmt.Sprintf(`{"name": "c", "type": %q, "url": %q}`, kind, url)).Is(201)
+	return r.Post("/v1/channels", fmt.Sprintf(`{"name": "c", "type": %q, "url": %q}`, kind, address)).Is(201)
 }
 
 func (r *rig) enqueue(notice delivery.Notice, channels ...string) {
@@ -116,6 +118,36 @@ func (r *rig) await(count int, query string) (log *apitest.Response) {
 	return log
 }
 
+// awaitWhileTimePasses is await on a clock that keeps moving.
+func (r *rig) awaitWhileTimePasses(step time.Duration, count int, query string) (log *apitest.Response) {
+	r.T.Helper()
+	apitest.Eventually(r.T, fmt.Sprint(count, " deliveries have ", query), func() bool {
+		r.clock.Advance(step)
+		log = r.Get("/v1/deliveries?" + query).Is(200)
+		return log.At("items.#").Int() == int64(count)
+	})
+	return log
+}
+
+// awaitPostponed waits until so many deliveries are pending, and none of them is due.
+func (r *rig) awaitPostponed(count int) {
+	r.T.Helper()
+	apitest.Eventually(r.T, fmt.Sprint(count, " deliveries are postponed"), func() bool {
+		times := r.Get("/v1/deliveries?status=pending").At("items.#.next_try_at").Array()
+		return len(times) == count && !slices.ContainsFunc(times, func(at gjson.Result) bool { return !at.Time().After(r.clock.Now()) })
+	})
+}
+
+// enqueueMany gives each notice a thread of its own.
+func (r *rig) enqueueMany(count int, noticeType, channelPath string) {
+	r.T.Helper()
+	notices := make([]delivery.Notice, count)
+	for i := range notices {
+		notices[i] = delivery.Notice{TenantID: r.tenantID, Thread: fmt.Sprint(noticeType, i), Type: noticeType, Title: fmt.Sprint(noticeType, " ", i)}
+	}
+	r.sql(func(tx *gorm.DB) error { return r.outbox.EnqueueEach(tx, path.Base(channelPath), notices) })
+}
+
 // awaitRetry returns how long the oldest delivery waits, once a try of it has failed.
 func (r *rig) awaitRetry() (wait time.Duration) {
 	r.T.Helper()
@@ -129,6 +161,7 @@ func (r *rig) awaitRetry() (wait time.Duration) {
 type request struct {
 	header http.Header
 	body   string
+	query  url.Values
 }
 
 // receiver is a loopback server that keeps what it is sent.
@@ -138,17 +171,19 @@ type receiver struct {
 	requests []request
 }
 
-// newReceiver answers its first requests with the handlers, and the rest with 200.
+// newReceiver answers its first requests with the handlers, and the rest as every service does for a success.
 func newReceiver(t *testing.T, first ...http.HandlerFunc) *receiver {
 	r := &receiver{}
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, incoming *http.Request) {
 		body, _ := io.ReadAll(incoming.Body)
 		r.mu.Lock()
 		number := len(r.requests)
-		r.requests = append(r.requests, request{incoming.Header, string(body)})
+		r.requests = append(r.requests, request{incoming.Header, string(body), incoming.URL.Query()})
 		r.mu.Unlock()
 		if number < len(first) {
 			first[number](w, incoming)
+		} else {
+			_, _ = io.WriteString(w, `{"errcode": 0, "code": 0}`)
 		}
 	}))
 	t.Cleanup(r.Close)
@@ -161,11 +196,14 @@ func (r *receiver) got() []request {
 	return slices.Clone(r.requests)
 }
 
-func (r *receiver) types() (types []string) {
+func (r *receiver) types() []string { return r.values("type") }
+
+// values has one field of each request's body.
+func (r *receiver) values(path string) (values []string) {
 	for _, request := range r.got() {
-		types = append(types, gjson.Get(request.body, "type").String())
+		values = append(values, gjson.Get(request.body, path).String())
 	}
-	return types
+	return values
 }
 
 func (r *receiver) awaitFirst(t *testing.T) {

@@ -3,7 +3,6 @@ package delivery
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -16,8 +15,6 @@ import (
 
 const (
 	deliveryPrefix = "msg"
-	// triesOfFailing is how often a notice fails before its channel is marked.
-	triesOfFailing = 3
 	// lease is how long other nodes leave a claimed delivery alone: enough to send it and record the result, in real time.
 	lease = sendTimeout + 5*time.Second
 )
@@ -113,62 +110,20 @@ func (e *entry) notice() (*Notice, error) {
 // candidate is the delivery that a channel should get next.
 type candidate struct{ ID, TenantID, ChannelID string }
 
-// candidates has one row for each channel with work, so that no backlog hides another channel's.
+// candidates has one row for each channel with work, so that no backlog hides another channel's. Alerts go before
+// statements. A node that lacks the database's key gets none, and leaves them to the others.
 func (s *Service) candidates(ctx context.Context) (found []candidate, err error) {
 	err = s.env.DB.Read(ctx, func(db *gorm.DB) error {
-		return db.Table("deliveries").Select("MIN(id) AS id, tenant_id, channel_id").
+		err := db.Table("deliveries").Select("COALESCE(MIN(CASE WHEN type <> ? THEN id END), MIN(id)) AS id, tenant_id, channel_id", statementType).
 			Where(isDue, s.now(), database.Time(time.Now())).Where(isInTurn).
 			Group("tenant_id, channel_id").Order("MIN(id)").Scan(&found).Error
-	})
-	return found, err
-}
-
-// claim is a delivery that this node may try until the lease ends.
-type claim struct {
-	entry
-	channel *channelRow
-	// sendBy leaves time to record the try before another node may repeat it.
-	sendBy time.Time
-}
-
-// claim returns nil if another node was quicker.
-func (s *Service) claim(ctx context.Context, wanted candidate) (won *claim, err error) {
-	err = s.env.DB.Write(ctx, func(tx *gorm.DB) (err error) {
-		start := time.Now()
-		result := deliveriesOf(tx, wanted.TenantID).Where("id = ?", wanted.ID).Where(isDue, s.now(), database.Time(start)).
-			Updates(map[string]any{"leased_until": database.Time(start.Add(lease)), "attempts": gorm.Expr("attempts + 1")})
-		if result.Error != nil || result.RowsAffected == 0 {
-			return result.Error
+		if err == nil && len(found) > 0 {
+			_, err = s.keyring.KeyInUse(db)
 		}
-		won = &claim{sendBy: start.Add(sendTimeout)}
-		if won.channel, err = findChannel(tx, wanted.TenantID, wanted.ChannelID); err != nil {
-			return err
-		}
-		return deliveriesOf(tx, wanted.TenantID).Where("id = ?", wanted.ID).Take(&won.entry).Error
+		return err
 	})
-	return won, err
-}
-
-// record saves the result of a try. If the count of attempts has moved on, another node has claimed the delivery
-// since, and only a success is saved.
-func (s *Service) record(ctx context.Context, c *claim, result outcome) error {
-	changes := map[string]any{"status": result.status, "next_try_at": result.nextTry, "leased_until": nil}
-	if result.status != Pending {
-		changes["payload"], changes["reached"], changes["finished_at"] = "", "", s.now()
-	} else if len(result.reached) > 0 {
-		changes["reached"] = c.Reached + strings.Join(result.reached, "\n") + "\n"
+	if err != nil {
+		return nil, err
 	}
-	return s.env.DB.Write(ctx, func(tx *gorm.DB) error {
-		// The channel comes first, as it does when it is deleted, so that the two cannot deadlock.
-		if result.status != Pending || c.Attempts >= triesOfFailing {
-			if err := markFailing(tx, c.channel, result.reason); err != nil {
-				return err
-			}
-		}
-		row := deliveriesOf(tx, c.TenantID).Where(isPending+" AND id = ?", c.ID)
-		if result.status != Delivered {
-			row, changes["last_error"] = row.Where("attempts = ?", c.Attempts), result.reason
-		}
-		return row.Updates(changes).Error
-	})
+	return found, nil
 }

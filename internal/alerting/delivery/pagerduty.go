@@ -62,6 +62,11 @@ func (pagerDuty) show(to target) Destination {
 	return Destination{Hidden: []string{urlField, routingKeyField}}
 }
 
+// PagerDuty names no fixed rate. This one is our own.
+func (pagerDuty) allowances(c *channelRow) []allowance {
+	return []allowance{{id: allowanceID("pagerduty", c.Target.RoutingKey), rates: []rate{{60, time.Minute}}, pausable: true}}
+}
+
 // send resolves at once what has no later end, such as a test. If that fails, the next try repeats the trigger, which
 // PagerDuty adds to the incident that is still open.
 func (p pagerDuty) send(ctx context.Context, to target, id string, notice *Notice) error {
@@ -74,8 +79,11 @@ func (p pagerDuty) send(ctx context.Context, to target, id string, notice *Notic
 	return p.post(ctx, to, pagerDutyEvent{Action: "resolve", DedupKey: key})
 }
 
-// dedupKey is the id of the notice's incident, or else of its delivery.
+// dedupKey is the id of the notice's incident. A statement has none, and goes by the id of its delivery.
 func dedupKey(id string, notice *Notice) string {
+	if notice.Type == testType {
+		return notice.Thread
+	}
 	about := aboutIncident{Incident: id}
 	data, _ := wire.Encode(notice.Data) // it has been through the outbox as JSON
 	wire.Skim(data, &about)

@@ -42,6 +42,8 @@ func (r *reply) isTemporary() bool {
 	return r.status == http.StatusTooManyRequests || r.status >= http.StatusInternalServerError
 }
 
+func (r *reply) isThrottled() bool { return r.status == http.StatusTooManyRequests || r.retryAfter > 0 }
+
 // refusal quotes the reply.
 func (r *reply) refusal(final bool) *refusal {
 	reason := strings.TrimSpace(fmt.Sprintf("the receiver answered %d %s", r.status, http.StatusText(r.status)))
@@ -50,7 +52,7 @@ func (r *reply) refusal(final bool) *refusal {
 	} else if text := r.quote(string(r.body())); text != "" {
 		reason += ": " + text
 	}
-	return &refusal{reason: reason, final: final, retryAfter: r.retryAfter, status: r.status}
+	return &refusal{reason: reason, final: final, retryAfter: r.retryAfter, status: r.status, throttled: r.isThrottled()}
 }
 
 func (r *reply) quote(text string) string {
@@ -71,8 +73,8 @@ type resultCodes struct {
 	service string
 	// final says what each code means that another try would only repeat.
 	final map[int64]string
-	// throttled says how long to leave the bot alone after each code for too many messages.
-	throttled map[int64]time.Duration
+	// throttled are the codes for too many messages.
+	throttled []int64
 }
 
 // judge takes the code and message that the reply's body has.
@@ -89,7 +91,10 @@ func (c *resultCodes) judge(r *reply, code *int64, message string) error {
 	}
 	meaning, final := c.final[*code]
 	parts := slices.DeleteFunc([]string{fmt.Sprintf("%s answered with code %d", c.service, *code), meaning, r.quote(message)}, func(part string) bool { return part == "" })
-	return &refusal{reason: strings.Join(parts, ": "), final: final, retryAfter: max(r.retryAfter, c.throttled[*code]), status: r.status}
+	return &refusal{
+		reason: strings.Join(parts, ": "), final: final, retryAfter: r.retryAfter, status: r.status,
+		throttled: r.isThrottled() || slices.Contains(c.throttled, *code),
+	}
 }
 
 // byErrcode judges a reply in the form that DingTalk and WeCom share.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 func TestOnlyPublicAddressesMayBeReached(t *testing.T) {
@@ -86,4 +88,32 @@ func TestOneTenantCannotTakeAllWorkers(t *testing.T) {
 	assert.False(t, w.take(other), "a channel has one send at a time")
 	w.release(other)
 	assert.True(t, w.take(other))
+}
+
+func TestSignaturesMatchKnownValues(t *testing.T) {
+	at := time.Unix(1_700_000_000, 0)
+	assert.Equal(t, "sign=uroalHrWHORz59talE1o26b8HuX2kOp8WlAN91F9Pj0%3D&timestamp=1700000000000", signForDingTalk("SECexample", at).Encode())
+	timestamp, signature := signForFeishu("example-secret", at)
+	assert.Equal(t, "1700000000 Gs3YRutIJpVN2FvEXKXHU6bEj2pVdSriQ0niig9EbUk=", timestamp+" "+signature)
+}
+
+func TestAnotherTypesURLDrawsAWarning(t *testing.T) {
+	for start, service := range serviceURLs {
+		to := target{URL: "https://" + start + "token"}
+		warnings := warningsOf("webhook", to).Warnings
+		require.Len(t, warnings, 1)
+		assert.Contains(t, warnings[0].Detail, "of type "+service)
+		assert.NotContains(t, warnings[0].Detail, "token")
+		assert.Empty(t, warningsOf(service, to).Warnings)
+		assert.Empty(t, warningsOf("webhook", target{URL: "https://example.com/" + start}).Warnings)
+	}
+}
+
+func TestPagerDutyHasADefaultURL(t *testing.T) {
+	var fields ChannelFields
+	require.NoError(t, wire.Decode([]byte(`{"routing_key": "`+strings.Repeat("r", 32)+`"}`), &fields))
+	var to target
+	require.NoError(t, pagerDuty{}.configure(&to, fields))
+	assert.Equal(t, pagerDutyURL, to.URL)
+	assert.Equal(t, []string{"routing_key"}, pagerDuty{}.show(to).Hidden)
 }

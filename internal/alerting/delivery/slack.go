@@ -35,6 +35,10 @@ func (s slack) configure(to *target, fields ChannelFields) error {
 
 func (slack) show(to target) Destination { return showBot(to) }
 
+func (slack) allowances(c *channelRow) []allowance {
+	return []allowance{botAllowance(c.Target, "", rate{1, paddedSecond})}
+}
+
 func (s slack) send(ctx context.Context, to target, _ string, notice *Notice) error {
 	body := slackFormat.encode(notice, func(text string) any { return slackBody{Text: text} })
 	return s.web.post(ctx, call{to: to, body: body}, byStatus)

@@ -53,6 +53,8 @@ func (webhook) show(to target) Destination {
 	return Destination{URL: withoutLogin(to.URL), Hidden: []string{secretField}}
 }
 
+func (webhook) allowances(*channelRow) []allowance { return nil }
+
 func (w webhook) send(ctx context.Context, to target, id string, notice *Notice) error {
 	body, err := wire.Encode(webhookBody{Type: notice.Type, Timestamp: notice.At.UTC(), Data: notice.Data})
 	if err != nil {

@@ -1,9 +1,6 @@
 package delivery
 
-import (
-	"context"
-	"time"
-)
+import "context"
 
 const longestWeComText = 2048
 
@@ -12,7 +9,7 @@ var weComFormat = chatFormat{prefix: botKeyword, escape: withoutTags, fits: func
 var weComCodes = resultCodes{
 	service:   "WeCom",
 	final:     map[int64]string{93000: "the URL is not a bot's", 40058: "the message is malformed or too long"},
-	throttled: map[int64]time.Duration{45009: time.Minute},
+	throttled: []int64{45009},
 }
 
 // weCom posts to a group's bot.
@@ -23,6 +20,10 @@ func (w weCom) configure(to *target, fields ChannelFields) error {
 }
 
 func (weCom) show(to target) Destination { return showBot(to) }
+
+func (weCom) allowances(c *channelRow) []allowance {
+	return []allowance{botAllowance(c.Target, "key", rate{20, paddedMinute})}
+}
 
 func (w weCom) send(ctx context.Context, to target, _ string, notice *Notice) error {
 	return w.web.post(ctx, call{to: to, body: weComFormat.encode(notice, asTextMessage)}, weComCodes.byErrcode)

@@ -1,0 +1,62 @@
+package delivery
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// mailRates are how many mails of one sort a mailbox gets in an hour. Each sort is counted apart, so neither tests nor
+// statements nor a stranger's requests to confirm can hold up an alert.
+type mailRates struct {
+	sort string
+	// perTeam binds every team. Anyone can make teams, and sign up with any address, so the teams that the mailbox has not
+	// confirmed are also bound by allUnconfirmed together. They cannot touch what a confirmed team may send.
+	perTeam, allUnconfirmed int
+}
+
+var (
+	alertMail        = mailRates{"alerts", 60, 120}
+	statementMail    = mailRates{"statements", 60, 120}
+	testMail         = mailRates{"tests", 10, 20}
+	confirmationMail = mailRates{"confirmations", 3, 10}
+)
+
+// confirmationsPerTeam is for an hour, and for all addresses together.
+const confirmationsPerTeam = 100
+
+func mailRatesOf(noticeType string) mailRates {
+	switch noticeType {
+	case statementType:
+		return statementMail
+	case testType:
+		return testMail
+	}
+	return alertMail
+}
+
+func mailAllowances(tenantID, address string, rates mailRates, as standing) []allowance {
+	// An outage of the mail server must not use up the hour.
+	notSent := func(failure *refusal) bool {
+		return failure != nil && !failure.final && !slices.Contains(failure.reached, address)
+	}
+	hourly := func(sends int, scope ...string) allowance {
+		return allowance{id: allowanceID(append(scope, rates.sort)...), rates: []rate{{sends, time.Hour}}, isSpared: notSent}
+	}
+	if as == confirmed {
+		return []allowance{hourly(rates.perTeam, "confirmed address", strings.ToLower(address), tenantID)}
+	}
+	mailbox := mailboxOf(address)
+	return []allowance{hourly(rates.perTeam, "mailbox", mailbox, tenantID), hourly(rates.allUnconfirmed, "mailbox", mailbox)}
+}
+
+// mailboxOf counts ann+1@ and ann+2@ as one, since both reach Ann. It counts ann@ apart from them, or whoever signed up as
+// ann+1@ could hold up her alerts.
+func mailboxOf(address string) string {
+	address = strings.ToLower(address)
+	at := strings.LastIndex(address, "@")
+	if name, _, tagged := strings.Cut(address[:at], "+"); tagged {
+		return name + "+" + address[at:]
+	}
+	return address
+}
