@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers';
 import type { Page } from '@playwright/test';
 import { button } from './controls';
 import { test as base, expect, expectAccessible } from './fixtures';
+import { type Mailbox, openMailbox } from './mailbox';
 import type { Schemas } from './team';
 
 interface Receiver {
@@ -52,6 +53,60 @@ test('a channel’s test shows the receiver’s real answer', async ({ page, tea
   await click(page, 'Send test');
   await expect(page.getByText('The test notice was delivered.')).toBeVisible();
   expect(receiver.notices.map(({ type }) => type)).toEqual(['channel.test', 'channel.test']);
+});
+
+test('a bot’s secrets are kept, changed and cleared without being shown', async ({ page, team, receiver }) => {
+  await page.goto(`${team.url}/alerts/channels`);
+  await click(page, 'Add your first channel');
+  await page.getByLabel('Name').fill('group');
+  await page.getByLabel('Type').selectOption('Feishu or Lark');
+  await page.getByLabel('Webhook URL').fill(receiver.url);
+  await page.getByLabel('Signing secret').fill('the-secret');
+  await expectAccessible(page);
+  await click(page, 'Create channel');
+  await click(page, 'Send test');
+  await expect(page.getByRole('alert')).toContainText('no result code from Feishu');
+
+  await click(page, 'Edit');
+  await expect(page.getByLabel('Webhook URL')).toHaveValue('');
+  await page.getByLabel('Stop signing').check();
+  await click(page, 'Save');
+  await expect(page.getByRole('alert')).toHaveCount(0);
+  await click(page, 'Send test');
+  await expect.poll(() => receiver.notices.map((notice) => 'sign' in notice)).toEqual([true, false]);
+});
+
+const withMail = test.extend<{ mailbox: Mailbox }>({
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+  mailbox: async ({}, use) => {
+    const mailbox = await openMailbox();
+    await use(mailbox);
+    mailbox.close();
+  },
+  settings: ({ mailbox }, use) => use({ HEADGATE_SMTP_URL: mailbox.url, HEADGATE_SMTP_FROM: 'headgate@example.com' }),
+});
+
+withMail('a recipient outside the team confirms by a button', async ({ page, team, mailbox, browser }) => {
+  await team.api('POST', '/v1/channels', { name: 'mail', type: 'email', to: [team.email, 'ops@example.com'] });
+  await page.goto('/alerts/channels');
+  const pending = page.getByText('gets nothing until they confirm');
+  await expect(pending).toContainText('ops@example.com');
+  await expectAccessible(page);
+  await click(page, 'Send again');
+  await expect(page.getByText('Link sent to ops@example.com')).toBeVisible();
+
+  const recipient = await browser.newPage();
+  await recipient.goto(team.url + /\/confirm#\S+/.exec(mailbox.mails[1]!)![0]);
+  await expect(recipient.getByText('“Acme” wants to send its alerts to ops@example.com')).toBeVisible();
+  expect(await team.api('GET', '/v1/channels')).toMatchObject({
+    items: [{ pending: [{ address: 'ops@example.com' }] }],
+  });
+  await click(recipient, 'Send me its alerts');
+  await expect(recipient.getByRole('heading', { name: 'Confirmed' })).toBeVisible();
+  await recipient.close();
+  await page.reload();
+  await expect(page.getByRole('heading', { name: 'mail' })).toBeVisible();
+  await expect(pending).toHaveCount(0);
 });
 
 test('an alert fires, and its notice links to the incident', async ({ page, team, receiver }) => {

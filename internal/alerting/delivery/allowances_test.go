@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/apitest"
 )
 
 func TestABotsRateHoldsOverChannelsNodesAndTests(t *testing.T) {
@@ -24,7 +25,7 @@ func TestABotsRateHoldsOverChannelsNodesAndTests(t *testing.T) {
 		r.enqueueMany(15, "alert.firing", second)
 		r.awaitPostponed(11)
 		assert.Len(t, hook.got(), 20)
-		r.Post(second+"/test", "").Is(200).Has(`{"delivered": false, "error": "not sent, since too much has been sent there lately; try again in 1m5s"}`)
+		r.Post(second+"/test", "").Is(200).Has(`{"delivered": false, "error": "too much has been sent there lately; try again in 1m5s"}`)
 		r.Post(r.create(`"type": "dingtalk", "url": %q`, hook.URL+"/send?access_token=two")+"/test", "").Has(`{"delivered": true}`)
 
 		r.clock.Advance(65 * time.Second)
@@ -58,7 +59,7 @@ func TestAlertsGoBeforeStatements(t *testing.T) {
 	r.await(1, "status=delivered")
 	r.enqueue(delivery.Notice{Type: "alert.firing", Title: "Firing"})
 	assert.Contains(t, r.Post(path+"/test", "").Text("error"), "try again in 2s")
-	r.awaitWhileTimePasses(time.Second, 4, "status=delivered")
+	r.awaitWhileTimePasses(4, "status=delivered")
 	assert.Equal(t, []string{"statement.final 0", "Firing", "statement.final 1", "statement.final 2"}, hook.values("text"))
 }
 
@@ -90,4 +91,14 @@ func TestABacklogEndsAfterThreeDays(t *testing.T) {
 	r.clock.Advance(73 * time.Hour)
 	assert.Contains(t, r.await(3, "status=failed").Text("items.0.last_error"), "waited three days")
 	r.await(1, "status=pending").Has(`{"items.0.type": "alert.resolved"}`)
+}
+
+func TestTheTailOfALongBacklogIsNotDue(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.enqueueMany(310, "alert.firing", r.create(`"type": "slack", "url": %q`, newReceiver(t).URL))
+		apitest.Eventually(t, "only the last eight are postponed", func() bool {
+			times := r.Get("/v1/deliveries").At("items.#.next_try_at").Array()
+			return times[7].Time().After(r.clock.Now()) && times[8].Time().Equal(r.clock.Now())
+		})
+	})
 }

@@ -67,7 +67,7 @@ func (channelRow) TableName() string { return "channels" }
 
 func (c *channelRow) tag() string { return wire.Tag(c.ID, c.Name, c.Target, c.Statements) }
 
-// lockChannel is the first row lock of every transaction about a channel or its deliveries, so that none can deadlock.
+// lockChannel is taken before any lock on the channel's deliveries, recipients or pages, so that none can deadlock.
 var lockChannel = clause.Locking{Strength: "NO KEY UPDATE"}
 
 func channelsOf(tx *gorm.DB, tenantID string) *gorm.DB {

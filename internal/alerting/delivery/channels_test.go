@@ -128,7 +128,7 @@ func TestSlackGetsPlainText(t *testing.T) {
 	const link = "https://headgate.example.com/alerts"
 	r.enqueue(delivery.Notice{Title: "A & B", Lines: []string{"user <!channel>\nforged"}, URL: link})
 	r.enqueue(delivery.Notice{Title: "Long", Lines: []string{strings.Repeat("é", 9000)}, URL: link})
-	r.awaitWhileTimePasses(time.Second, 1, "status=delivered")
+	r.awaitWhileTimePasses(1, "status=delivered")
 	r.await(1, "status=failed").Has(`{"items.0.attempts": 1, "items.0.last_error": "the receiver answered 404 Not Found: no_service"}`)
 
 	assert.JSONEq(t, `{"text": "A &amp; B\nuser &lt;!channel&gt; forged\n`+link+`", "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}`, hook.got()[0].body)

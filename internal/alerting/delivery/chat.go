@@ -17,8 +17,8 @@ const botKeyword = "[Headgate] "
 
 // A service counts a message when it arrives, which can be later for one message than for the next.
 const (
-	paddedSecond = 1100 * time.Millisecond
-	paddedMinute = 65 * time.Second
+	secondWithMargin = 1100 * time.Millisecond
+	minuteWithMargin = 65 * time.Second
 )
 
 // withoutTags defuses mentions such as <at user_id="all"> and <@id>, where a service has no escape for them.

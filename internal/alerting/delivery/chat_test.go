@@ -102,7 +102,7 @@ func TestFailureInsideA200(t *testing.T) {
 		r.channel(c.kind, newReceiver(t, answer(c.status, c.reply)).URL)
 	}
 	r.enqueue(delivery.Notice{Title: "Firing"})
-	r.awaitWhileTimePasses(time.Second, 0, "status=pending")
+	r.awaitWhileTimePasses(0, "status=pending")
 	for i, channel := range r.Get("/v1/channels").At("items|@reverse|#.id").Array() {
 		got, c := r.Get("/v1/deliveries?channel="+channel.Str).At("items.0"), cases[i]
 		assert.Equal(t, c.outcome, got.Get("status").Str, c)

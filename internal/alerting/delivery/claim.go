@@ -18,6 +18,8 @@ const (
 	// longestQueue bounds the backlog of a channel that gets more notices than its rate lets through, day after day.
 	longestQueue = 3 * 24 * time.Hour
 	queueTooLong = "it waited three days for its turn; the channel gets more notices than its receiver takes"
+	// No service with a rate takes so many notices in less than that time.
+	headOfQueue, timeForHead = 300, 3 * time.Minute
 )
 
 // claim is a delivery that this node may try until the lease ends.
@@ -98,7 +100,7 @@ func (s *Service) holdBack(tx *gorm.DB, c *claim) (time.Duration, error) {
 		overdue := s.due(tx, c.channel).Where("created_at < ? AND type = ?", cutOff, c.Type)
 		return 0, overdue.Updates(s.finishing(map[string]any{"status": Failed, "next_try_at": nil, "last_error": queueTooLong})).Error
 	case c.permit.wait <= shortWait:
-		return c.permit.wait, nil
+		return c.permit.wait, s.postponeTail(tx, c)
 	}
 	return 0, s.postpone(tx, c, c.permit.wait)
 }
@@ -106,6 +108,13 @@ func (s *Service) holdBack(tx *gorm.DB, c *claim) (time.Duration, error) {
 // postpone takes along the deliveries that would meet the same wait, so that a backlog costs one statement.
 func (s *Service) postpone(tx *gorm.DB, c *claim, wait time.Duration) error {
 	return s.due(tx, c.channel).Where("type = ? AND reached = ?", c.Type, c.Reached).Update("next_try_at", database.Time(s.now().Add(wait))).Error
+}
+
+// postponeTail keeps a long backlog out of what every node reads four times a second.
+func (s *Service) postponeTail(tx *gorm.DB, c *claim) error {
+	alike := func() *gorm.DB { return s.due(tx, c.channel).Where("type = ?", c.Type) }
+	lastOfHead := alike().Select("id").Order("id").Offset(headOfQueue).Limit(1)
+	return alike().Where("id > (?)", lastOfHead).Update("next_try_at", s.now().Add(timeForHead)).Error
 }
 
 func (s *Service) finishing(changes map[string]any) map[string]any {
@@ -116,19 +125,19 @@ func (s *Service) finishing(changes map[string]any) map[string]any {
 // record saves the result of a try.
 func (s *Service) record(ctx context.Context, c *claim, failure *refusal, result outcome) error {
 	return s.env.DB.Write(ctx, func(tx *gorm.DB) error {
-		// The channel comes first, as it does when it is deleted, so that the two cannot deadlock.
+		// The channel comes first and then its page, as when it is deleted, so that the two cannot deadlock.
 		if result.status != Pending || c.Attempts >= triesOfFailing {
 			if err := s.markFailing(tx, c.channel, result.reason); err != nil {
 				return err
 			}
 		}
-		if err := s.recordDelivery(tx, c, result); err != nil {
-			return err
-		}
 		if result.status != Pending && c.content != nil {
 			if err := forgetPage(tx, c.channel, c.ID, c.content); err != nil {
 				return err
 			}
+		}
+		if err := s.recordDelivery(tx, c, result); err != nil {
+			return err
 		}
 		return s.settle(tx, c.permit, failure, result.delay)
 	})

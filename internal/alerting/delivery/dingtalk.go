@@ -34,7 +34,7 @@ func (dingTalk) show(to target) Destination { return showBot(to) }
 
 // A 21st message in a minute would get the bot blocked for ten.
 func (dingTalk) allowances(c *channelRow) []allowance {
-	return []allowance{botAllowance(c.Target, "access_token", rate{20, paddedMinute})}
+	return []allowance{botAllowance(c.Target, "access_token", rate{20, minuteWithMargin})}
 }
 
 func (d dingTalk) send(ctx context.Context, to target, _ string, notice *Notice) error {

@@ -21,7 +21,7 @@ const (
 var (
 	// markdownSigns are those that count anywhere in a line. The slash keeps a URL from becoming a link.
 	markdownSigns = regexp.MustCompile("[\\\\*_~`|<>#@\\[\\]/]")
-	listMarker    = regexp.MustCompile(`(?m)^( *\d*)([-.])`)
+	listMarker    = regexp.MustCompile(`(?m)^( *\d*)([-.] )`)
 )
 
 var discordFormat = chatFormat{
@@ -54,7 +54,7 @@ func (discord) show(to target) Destination { return showBot(to) }
 // would get this server's address blocked, for every tenant.
 func (discord) allowances(c *channelRow) []allowance {
 	return []allowance{
-		botAllowance(c.Target, "", rate{5, 2 * paddedSecond}, rate{30, paddedMinute}),
+		botAllowance(c.Target, "", rate{5, 2 * secondWithMargin}, rate{30, minuteWithMargin}),
 		{id: allowanceID("discord's refusals", c.TenantID), rates: []rate{{50, time.Minute}}, isSpared: discordAccepted},
 		{id: allowanceID("discord's refusals"), rates: []rate{{800, time.Minute}}, isSpared: discordAccepted},
 	}

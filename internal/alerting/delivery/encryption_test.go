@@ -146,3 +146,16 @@ func TestATargetIsOfNoUseInAnotherRow(t *testing.T) {
 	assert.Len(t, hook.got(), 1)
 	r.Delete(damaged).Is(204)
 }
+
+func TestALostKeyCostsOnlyChannelsAndSignIns(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, keys(firstKey, ""))
+	channel := r.create(`"type": "slack", "url": %q`, newReceiver(t).URL)
+	r.sql(func(tx *gorm.DB) error {
+		return tx.Exec("DELETE FROM settings WHERE name = 'signing_key_encrypted'").Error
+	})
+	r.restartWith(keys(secondKey, ""))
+	r.owner.Get(channel).Fails(401)
+	assert.Contains(t, r.Get(channel).Text("failing"), "cannot be decrypted")
+	r.Delete(channel).Is(204)
+}

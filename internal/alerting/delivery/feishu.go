@@ -41,7 +41,7 @@ func (f feishu) configure(to *target, fields ChannelFields) error {
 func (feishu) show(to target) Destination { return showBot(to) }
 
 func (feishu) allowances(c *channelRow) []allowance {
-	return []allowance{botAllowance(c.Target, "", rate{5, paddedSecond}, rate{100, paddedMinute})}
+	return []allowance{botAllowance(c.Target, "", rate{5, secondWithMargin}, rate{100, minuteWithMargin})}
 }
 
 func (f feishu) send(ctx context.Context, to target, _ string, notice *Notice) error {

@@ -119,10 +119,10 @@ func (r *rig) await(count int, query string) (log *apitest.Response) {
 }
 
 // awaitWhileTimePasses is await on a clock that keeps moving.
-func (r *rig) awaitWhileTimePasses(step time.Duration, count int, query string) (log *apitest.Response) {
+func (r *rig) awaitWhileTimePasses(count int, query string) (log *apitest.Response) {
 	r.T.Helper()
 	apitest.Eventually(r.T, fmt.Sprint(count, " deliveries have ", query), func() bool {
-		r.clock.Advance(step)
+		r.clock.Advance(time.Second)
 		log = r.Get("/v1/deliveries?" + query).Is(200)
 		return log.At("items.#").Int() == int64(count)
 	})

@@ -67,10 +67,10 @@ func cancelInsurance(tx *gorm.DB, channel *channelRow) error {
 	if !channel.pages() {
 		return nil
 	}
-	if err := insurance(tx, channel).Delete(nil).Error; err != nil {
+	if err := forgetPage(tx, channel, testKey(channel), &Notice{}); err != nil {
 		return err
 	}
-	return forgetPage(tx, channel, testKey(channel), &Notice{})
+	return insurance(tx, channel).Delete(nil).Error
 }
 
 func insurance(tx *gorm.DB, channel *channelRow) *gorm.DB {

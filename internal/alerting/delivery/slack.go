@@ -36,7 +36,7 @@ func (s slack) configure(to *target, fields ChannelFields) error {
 func (slack) show(to target) Destination { return showBot(to) }
 
 func (slack) allowances(c *channelRow) []allowance {
-	return []allowance{botAllowance(c.Target, "", rate{1, paddedSecond})}
+	return []allowance{botAllowance(c.Target, "", rate{1, secondWithMargin})}
 }
 
 func (s slack) send(ctx context.Context, to target, _ string, notice *Notice) error {

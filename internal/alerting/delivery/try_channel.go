@@ -73,7 +73,7 @@ func (s *Service) sendNow(ctx context.Context, channel *channelRow, notice *Noti
 	_ = s.env.DB.Write(context.WithoutCancel(ctx), func(tx *gorm.DB) error { return s.settle(tx, p, failure, pause) })
 	if failure == nil && p.wait > 0 {
 		failure = heldBack(p.wait)
-		failure.reason = "for some recipients: " + failure.reason
+		failure.reason = "some recipients were left out: " + failure.reason
 	}
 	return failure, nil
 }
@@ -95,5 +95,5 @@ func (s *Service) awaitPermit(ctx context.Context, channel *channelRow, noticeTy
 
 func heldBack(wait time.Duration) *refusal {
 	seconds := (wait + time.Second - 1).Truncate(time.Second)
-	return &refusal{reason: fmt.Sprintf("not sent, since too much has been sent there lately; try again in %v", wire.Duration(seconds))}
+	return &refusal{reason: fmt.Sprintf("too much has been sent there lately; try again in %v", wire.Duration(seconds))}
 }

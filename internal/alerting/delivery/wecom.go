@@ -22,7 +22,7 @@ func (w weCom) configure(to *target, fields ChannelFields) error {
 func (weCom) show(to target) Destination { return showBot(to) }
 
 func (weCom) allowances(c *channelRow) []allowance {
-	return []allowance{botAllowance(c.Target, "key", rate{20, paddedMinute})}
+	return []allowance{botAllowance(c.Target, "key", rate{20, minuteWithMargin})}
 }
 
 func (w weCom) send(ctx context.Context, to target, _ string, notice *Notice) error {

@@ -1,42 +1,71 @@
 import { useState } from 'preact/hooks';
 import { api, call, current, saveChanges, type Schemas, useMutation } from '../api';
-import { Checkbox, FormDialog, reveal, Select, TextField, toast } from '../ui';
+import { Checkbox, type FieldError, FormDialog, reveal, Select, TextField, toast } from '../ui';
+import { channelTypes, type Place, type PlaceField } from './channelTypes';
 import type { Channel } from './lists';
 
-export const channelTypes = { webhook: 'Webhook', slack: 'Slack', email: 'E-mail' };
+const typeOptions = Object.entries(channelTypes).map(([value, { label }]) => ({
+  value: value as Channel['type'],
+  label,
+}));
 
-const typeOptions = (['webhook', 'slack', 'email'] as const).map((value) => ({ value, label: channelTypes[value] }));
+/** What is typed in each field. Null clears a value that is never shown, and empty text keeps it. */
+type Typed = Partial<Record<Place, string | null>>;
 
-const destinations = {
-  webhook: {
-    label: 'URL',
-    placeholder: 'https://example.com/hooks/headgate',
-    hint: 'Gets a signed POST for each notice.',
-  },
-  slack: {
-    label: 'Incoming webhook URL',
-    placeholder: 'https://hooks.slack.com/services/…',
-    hint: 'It is a secret, and is never shown again.',
-  },
-  email: { label: 'Recipients', placeholder: 'ops@example.com', hint: 'Up to 10 addresses, separated by commas.' },
-};
+const addressesIn = (text: string) =>
+  text
+    .split(/[,;]/)
+    .map((address) => address.trim())
+    .filter(Boolean);
 
-function destinationOf(type: Channel['type'], typed: string) {
-  if (type !== 'email') return { url: typed.trim() || undefined };
-  return {
-    to: typed
-      .split(/[,;]/)
-      .map((address) => address.trim())
-      .filter(Boolean),
-  };
+function destinationOf(type: Channel['type'], typed: Typed) {
+  const body: Schemas['ChannelFields'] = {};
+  for (const { name } of channelTypes[type].fields) {
+    const text = typed[name];
+    if (name === 'to') body.to = addressesIn(text ?? '');
+    else body[name] = text === null ? '' : text?.trim() || undefined;
+  }
+  return body;
 }
 
 export const addressOf = (channel: Channel) => channel.url ?? channel.to?.join(', ') ?? '';
+const typedOf = (channel?: Channel): Typed => ({ url: channel?.url, to: channel?.to?.join(', ') });
 const bodyOf = (channel: Channel): Schemas['ChannelFields'] => ({
   name: channel.name,
   statements: channel.statements ?? false,
-  ...destinationOf(channel.type, addressOf(channel)),
+  ...destinationOf(channel.type, typedOf(channel)),
 });
+
+interface PlaceInputProps {
+  field: PlaceField;
+  /** It has a value that is never shown. */
+  hidden: boolean;
+  value?: string | null;
+  error?: FieldError;
+  onChange: (value: string | null) => void;
+}
+
+function PlaceInput({ field, hidden, value, error, onChange }: PlaceInputProps) {
+  return (
+    <>
+      <TextField
+        label={field.label}
+        placeholder={hidden ? undefined : field.placeholder}
+        hint={hidden ? 'Leave it empty to keep the present one.' : field.hint}
+        required={!hidden && !field.clear}
+        disabled={value === null}
+        spellcheck={false}
+        autocapitalize="off"
+        value={value ?? ''}
+        onChange={onChange}
+        error={error}
+      />
+      {hidden && field.clear && (
+        <Checkbox label={field.clear} checked={value === null} onChange={(cleared) => onChange(cleared ? null : '')} />
+      )}
+    </>
+  );
+}
 
 async function saveChannel(opened: Channel, edited: Schemas['ChannelFields']) {
   const path = { id: opened.id };
@@ -69,22 +98,27 @@ export function ChannelDialog({
 }) {
   const [name, setName] = useState(channel?.name ?? '');
   const [type, setType] = useState(channel?.type ?? 'webhook');
-  const [destination, setDestination] = useState(channel ? addressOf(channel) : '');
+  const [typed, setTyped] = useState(typedOf(channel));
   const [statements, setStatements] = useState(channel?.statements ?? false);
   const save = useMutation(async () => {
-    const body = { name, statements, ...destinationOf(type, destination) };
+    const body = { name, statements, ...destinationOf(type, typed) };
     await (channel ? saveChannel(channel, body) : createChannel({ ...body, type }));
     onChange();
     onClose();
   });
 
-  const keepsUrl = channel?.type === 'slack';
+  // A URL that was typed for a chat service must not become where PagerDuty's key is sent.
+  const chooseType = (chosen: Channel['type']) => {
+    if (chosen === 'pagerduty') setTyped({});
+    setType(chosen);
+  };
+  const { fields } = channelTypes[type];
   return (
     <FormDialog
       title={channel ? 'Edit channel' : 'New channel'}
       submit={channel ? 'Save' : 'Create channel'}
       mutation={save}
-      fields={['/name', '/url', '/to']}
+      fields={['/name', ...fields.map((field) => `/${field.name}`)]}
       onClose={onClose}
     >
       <TextField
@@ -95,15 +129,17 @@ export function ChannelDialog({
         onChange={setName}
         error={save.errorAt('/name')}
       />
-      {!channel && <Select label="Type" options={typeOptions} value={type} onChange={setType} />}
-      <TextField
-        {...destinations[type]}
-        {...(keepsUrl && { hint: 'Leave it empty to keep the present one.' })}
-        required={!keepsUrl}
-        value={destination}
-        onChange={setDestination}
-        error={save.errorAt('/url') ?? save.errorAt('/to')}
-      />
+      {!channel && <Select label="Type" options={typeOptions} value={type} onChange={chooseType} />}
+      {fields.map((field) => (
+        <PlaceInput
+          key={field.name}
+          field={field}
+          hidden={channel?.hidden?.some((name) => name === field.name) ?? false}
+          value={typed[field.name]}
+          onChange={(value) => setTyped({ ...typed, [field.name]: value })}
+          error={save.errorAt(`/${field.name}`)}
+        />
+      ))}
       <Checkbox
         label="Send final statements"
         hint="One notice for each, about an hour after its cycle ends."

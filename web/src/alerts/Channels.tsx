@@ -1,16 +1,26 @@
 import { useState } from 'preact/hooks';
 import { api, ApiError, call, useMutation, useQuery } from '../api';
+import { asSentence } from '../lib/format';
 import { useSession } from '../lib/session';
 import { NewButton } from '../shared/NewButton';
 import { Badge, Button, Card, Confirm, Empty, Loaded, Notice, toast } from '../ui';
-import { addressOf, ChannelDialog, channelTypes } from './ChannelDialog';
+import { addressOf, ChannelDialog } from './ChannelDialog';
+import { channelTypes } from './channelTypes';
 import { Header } from './Header';
 import { type Alert, allAlerts, allChannels, type Channel, channelsOf } from './lists';
+import { PendingRecipients } from './PendingRecipients';
 import { Unheard } from './Unheard';
 
 type Action = 'edit' | 'delete';
 
-function ChannelItem({ channel, alerts, open }: { channel: Channel; alerts: Alert[]; open: (action: Action) => void }) {
+interface ItemProps {
+  channel: Channel;
+  alerts: Alert[];
+  open: (action: Action) => void;
+  onChange: () => void;
+}
+
+function ChannelItem({ channel, alerts, open, onChange }: ItemProps) {
   const { canEdit } = useSession();
   const [delivered, setDelivered] = useState(false);
   const test = useMutation(async () => {
@@ -25,7 +35,7 @@ function ChannelItem({ channel, alerts, open }: { channel: Channel; alerts: Aler
       <div class="grow">
         <div class="row">
           <h2>{channel.name}</h2>
-          <Badge>{channelTypes[channel.type]}</Badge>
+          <Badge>{channelTypes[channel.type].label}</Badge>
           {channel.statements && <Badge tone="accent">Statements</Badge>}
           {users.length === 0 && !channel.statements && <Badge tone="warning">Unused</Badge>}
           {channel.failing && <Badge tone="danger">Failing</Badge>}
@@ -52,6 +62,12 @@ function ChannelItem({ channel, alerts, open }: { channel: Channel; alerts: Aler
           <Button small variant="ghost" icon="trash" aria-label="Delete" onClick={() => open('delete')} />
         </div>
       )}
+      {channel.warnings?.map(({ detail }) => (
+        <Notice key={detail} tone="warning">
+          {asSentence(detail)}.
+        </Notice>
+      ))}
+      <PendingRecipients channel={channel} onChange={onChange} />
       {channel.failing && !delivered && !test.error && (
         <Notice tone="danger">
           <strong>Notices do not arrive.</strong> {channel.failing}
@@ -77,6 +93,7 @@ function DeleteDialog({ channel, onChange, onClose }: { channel: Channel; onChan
     <Confirm title="Delete channel" confirm="Delete channel" action={remove} onClose={onClose}>
       <p>
         <strong>{channel.name}</strong> gets no more notices. Its deliveries are deleted, pending ones too.
+        {channel.type === 'pagerduty' && ' The incidents that it has open in PagerDuty are resolved.'}
       </p>
     </Confirm>
   );
@@ -108,6 +125,7 @@ export function Channels() {
                     channel={channel}
                     alerts={alerts}
                     open={(action) => setOpen({ action, channel })}
+                    onChange={query.refresh}
                   />
                 ))}
               </ul>
@@ -117,7 +135,7 @@ export function Channels() {
                 title="No channels yet"
                 action={canEdit && <Button onClick={create}>Add your first channel</Button>}
               >
-                Alerts tell nobody until they have a webhook, Slack or e-mail to send to.
+                Alerts tell nobody until they have a webhook, a chat, PagerDuty or e-mail to send to.
               </Empty>
             )
           }
