@@ -7,7 +7,6 @@ package encryption
 import (
 	"crypto/aes"
 	"crypto/cipher"
-	"crypto/pbkdf2"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
@@ -15,12 +14,14 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/crypto/argon2"
 )
 
 const (
 	shortestKey = 32
-	// The text may be a phrase that a person chose, so guesses are made slow.
-	stretchRounds = 600_000
+	// The text may be a phrase that a person chose, so guesses are made costly. Other figures would give another key.
+	stretchPasses, stretchMemoryKiB = 2, 19 << 10
 	// marker starts every encrypted value. It is not JSON, so an earlier release cannot take one for an empty channel.
 	marker = "hge1:"
 )
@@ -46,10 +47,7 @@ func NewKey(text string) (Key, error) {
 	if length := utf8.RuneCountInString(text); length < shortestKey {
 		return Key{}, fmt.Errorf("must have at least %d characters, and has %d; `openssl rand -base64 32` makes one", shortestKey, length)
 	}
-	derived, err := pbkdf2.Key(sha256.New, text, []byte("headgate secret key"), stretchRounds, sha256.Size)
-	if err != nil {
-		return Key{}, err
-	}
+	derived := argon2.IDKey([]byte(text), []byte("headgate secret key"), stretchPasses, stretchMemoryKiB, 1, sha256.Size)
 	block, err := aes.NewCipher(derived)
 	if err != nil {
 		return Key{}, err
