@@ -90,7 +90,7 @@ func TestEachCredentialHasItsPlace(t *testing.T) {
 	}
 }
 
-var onlyReads = regexp.MustCompile(`/(simulate|preview|inspect|find)$`)
+var onlyReads = regexp.MustCompile(`/(simulate|preview|inspect|find|compare)$`)
 
 func TestReadOnlyTokenChangesNothing(t *testing.T) {
 	t.Parallel()

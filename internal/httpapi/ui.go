@@ -17,7 +17,7 @@ import (
 // uiSections start the paths that the UI's router knows. Any other path stays a 404, so that a
 // mistyped health check does not pass.
 var uiSections = []string{
-	"", "login", "signup", "forgot", "reset", "join", "start", "plans", "keys", "owners", "decisions", "bans", "billing", "alerts", "settings",
+	"", "login", "signup", "forgot", "reset", "join", "confirm", "start", "plans", "keys", "owners", "decisions", "bans", "billing", "alerts", "settings",
 }
 
 var uiHeaders = map[string]string{

@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/encryption"
 	"github.com/headgate-quota/headgate/internal/httpapi"
 	"github.com/headgate-quota/headgate/internal/kafka"
 	"github.com/headgate-quota/headgate/internal/limiter/local"
@@ -44,10 +45,12 @@ type Node struct {
 	grpcAddress    string
 	failed         chan error
 	// Earlier steps of Start fill these in for later ones.
-	listeners []quota.Listener
-	onSignUp  func(tx *gorm.DB, tenantID string) error
-	stream    *kafka.Stream
-	courier   quota.Courier
+	keyring    encryption.Keyring
+	signingKey string
+	listeners  []quota.Listener
+	onSignUp   func(tx *gorm.DB, tenantID string) error
+	stream     *kafka.Stream
+	courier    quota.Courier
 	// Either memory is set, or redis and fallback.
 	memory   *memstore.Store
 	redis    *redisstore.Store
@@ -66,7 +69,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{
-		n.lockDataDir, n.openDatabase, n.openCounters, n.openCeilings, n.openCatalog,
+		n.lockDataDir, n.openDatabase, n.openSecrets, n.openCounters, n.openCeilings, n.openCatalog,
 		n.openUsage, n.openDecisionLog, n.openBans, n.openPreview, n.openDelivery, n.openBilling, n.openCheckpoints, n.openAlerting, n.openKafka, n.serveMetrics,
 		n.openQuota, n.openTenants, n.serveAPI, n.publishURL, n.serveEnvoy,
 	} {

@@ -23,6 +23,7 @@ type Settings struct {
 	DecisionLogSettings
 	AlertingSettings
 	DeliverySettings
+	SecretSettings
 	KafkaSettings
 	CeilingSettings
 }

@@ -13,7 +13,7 @@ func (n *Node) openTenants(ctx context.Context) error {
 	}
 	s := &n.services
 	s.Tenants, err = tenant.NewService(ctx, tenant.Config{
-		DB: s.DB, Counters: s.Counters, Mailer: mailer, PublicURL: n.PublicURL(), ClosedSignUp: n.config.Signup == "closed",
+		DB: s.DB, SigningKey: n.signingKey, Counters: s.Counters, Mailer: mailer, PublicURL: n.PublicURL(), ClosedSignUp: n.config.Signup == "closed",
 		OnSignUp: n.onSignUp, OnDelete: s.Catalog.Forget, Logger: s.Logger, Now: s.Now, HashMemoryKiB: n.config.HashMemoryKiB,
 		Audit: s.Audit,
 	})

@@ -19,6 +19,7 @@ const (
 	ManagementToken Kind = "hgm_"
 	Invitation      Kind = "hgi_"
 	PasswordReset   Kind = "hgr_"
+	Confirmation    Kind = "hgc_"
 )
 
 const randomBytes = 24

@@ -3,7 +3,6 @@ package tenant
 
 import (
 	"context"
-	"crypto/rand"
 	"log/slog"
 	"sync"
 	"time"
@@ -20,6 +19,8 @@ import (
 type Config struct {
 	DB    *database.DB
 	Audit *audit.Log
+	// SigningKey signs JWTs. It is empty for `headgate reset-password`, which signs nobody in.
+	SigningKey string
 	// Counters throttles sign-ups and logins.
 	Counters limiter.Store
 	// ClosedSignUp admits only the first tenant.
@@ -53,10 +54,9 @@ type Tenant struct {
 	CreatedAt time.Time `json:"created_at" validate:"required" format:"date-time"`
 } // @name Tenant
 
-// NewService loads the key that signs JWTs, which the first node to start makes.
-func NewService(ctx context.Context, config Config) (*Service, error) {
-	key, err := config.DB.Remember(ctx, "signing_key", rand.Text()+rand.Text())
-	return &Service{Config: config, signingKey: []byte(key), hasher: newHasher(config.HashMemoryKiB)}, err
+// NewService returns a Service that is ready for use.
+func NewService(_ context.Context, config Config) (*Service, error) {
+	return &Service{Config: config, signingKey: []byte(config.SigningKey), hasher: newHasher(config.HashMemoryKiB)}, nil
 }
 
 // Close waits for mail that is on its way.

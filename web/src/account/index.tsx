@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import { useLocation } from 'preact-iso';
+import { ConfirmRecipient } from '../alerts/ConfirmRecipient';
 import { api, call, useQuery } from '../api';
 import { Brand } from '../shell/Brand';
 import { Loaded } from '../ui';
@@ -10,7 +11,14 @@ import { LogIn } from './LogIn';
 import { linkSecret } from './parts';
 import { SignUp } from './SignUp';
 
-const screens = { '/login': LogIn, '/signup': SignUp, '/forgot': Forgot, '/reset': Reset, '/join': Join };
+const screens = {
+  '/login': LogIn,
+  '/signup': SignUp,
+  '/forgot': Forgot,
+  '/reset': Reset,
+  '/join': Join,
+  '/confirm': ConfirmRecipient,
+};
 
 /** A second link in the same tab changes only the fragment, which loads no page. */
 function useLinkSecret() {

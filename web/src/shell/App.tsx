@@ -4,7 +4,7 @@ import { section } from './section';
 import { SignedIn } from './SignedIn';
 
 const Account = section(() => import('../account'));
-const accountPaths = ['/login', '/signup', '/forgot', '/reset', '/join'];
+const accountPaths = ['/login', '/signup', '/forgot', '/reset', '/join', '/confirm'];
 
 // Links to the API, its reference and plain files are left to the browser.
 const uiPaths = /^\/(?!v1\/|docs|licenses\.txt)/;
