@@ -24,6 +24,7 @@ type Settings struct {
 	DecisionLogSettings
 	AlertingSettings
 	DeliverySettings
+	SecretSettings
 	KafkaSettings
 	CeilingSettings
 	OperatorSettings

@@ -3,7 +3,6 @@ package tenant
 
 import (
 	"context"
-	"crypto/rand"
 	"log/slog"
 	"sync"
 	"time"
@@ -21,6 +20,8 @@ import (
 type Config struct {
 	DB    *database.DB
 	Audit *audit.Log
+	// SigningKey signs JWTs. It is empty for `headgate reset-password`, which signs nobody in.
+	SigningKey string
 	// Counters throttles sign-ups and logins.
 	Counters limiter.Store
 	// ClosedSignUp admits only the first tenant.
@@ -63,10 +64,9 @@ type Tenant struct {
 	SuspensionReason string `json:"suspension_reason,omitzero"`
 } // @name Tenant
 
-// NewService loads the key that signs JWTs, which the first node to start makes.
-func NewService(ctx context.Context, config Config) (*Service, error) {
-	key, err := config.DB.Remember(ctx, "signing_key", rand.Text()+rand.Text())
-	return &Service{Config: config, signingKey: []byte(key), hasher: newHasher(config.HashMemoryKiB)}, err
+// NewService returns a Service that is ready for use.
+func NewService(_ context.Context, config Config) (*Service, error) {
+	return &Service{Config: config, signingKey: []byte(config.SigningKey), hasher: newHasher(config.HashMemoryKiB)}, nil
 }
 
 // Close waits for mail that is on its way.

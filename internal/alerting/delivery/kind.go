@@ -20,20 +20,18 @@ type kind interface {
 	configure(to *target, fields ChannelFields) error
 	// show returns what may be read back of a target.
 	show(to target) Destination
+	// allowances are the rates that a send must keep to. Mail has them for each recipient, in mailAllowances.
+	allowances(channel *channelRow) []allowance
 	// send makes one try. The id is the same on every try.
 	send(ctx context.Context, to target, id string, notice *Notice) error
 }
 
 func newKinds(config Config) map[string]kind {
 	web := newPoster(config.Allowed)
-	return map[string]kind{"webhook": webhook{web}, "slack": slack{web}, "email": email{config.Mailer}}
-}
-
-// target is where a channel sends, secrets included.
-type target struct {
-	URL    string   `json:"url,omitempty"`
-	Secret string   `json:"secret,omitempty"`
-	To     []string `json:"to,omitempty"`
+	return map[string]kind{
+		"webhook": webhook{web}, "email": email{config.Mailer}, "pagerduty": pagerDuty{web},
+		"slack": slack{web}, "discord": discord{web}, "dingtalk": dingTalk{web}, "feishu": feishu{web}, "wecom": weCom{web},
+	}
 }
 
 // refusal is a failed send, with advice on retrying. Any other error of a send is retried on the usual schedule.
@@ -42,6 +40,10 @@ type refusal struct {
 	// final means that trying again is of no use.
 	final      bool
 	retryAfter time.Duration
+	// throttled means that the receiver has had too much, so other notices for it should wait too.
+	throttled bool
+	// status is the receiver's HTTP status, if it answered.
+	status int
 	// reached lists the recipients that got the notice all the same.
 	reached []string
 }
@@ -56,7 +58,10 @@ func (s *Service) send(ctx context.Context, channel *channelRow, id string, noti
 	if !known {
 		return &refusal{reason: "this node is too old for a channel of type " + channel.Type}
 	}
-	err := kind.send(ctx, channel.Target, id, notice)
+	return asRefusal(kind.send(ctx, channel.Target, id, notice))
+}
+
+func asRefusal(err error) *refusal {
 	if err == nil {
 		return nil
 	}

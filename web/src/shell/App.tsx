@@ -5,7 +5,7 @@ import { SignedIn } from './SignedIn';
 
 const Account = section(() => import('../account'));
 const Operator = section(() => import('../operator'));
-const accountPaths = ['/login', '/signup', '/forgot', '/reset', '/join'];
+const accountPaths = ['/login', '/signup', '/forgot', '/reset', '/join', '/confirm'];
 
 // Links to the API, its reference and plain files are left to the browser.
 const uiPaths = /^\/(?!v1\/|docs|licenses\.txt)/;
