@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,16 +15,19 @@ import (
 // healthCommand is for a container image, which has no curl.
 type healthCommand struct {
 	Listen string `default:"127.0.0.1:8080" help:"The address that the server listens on."`
+	node.TLSSettings
 }
 
 func (h *healthCommand) Run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, node.LocalURL(h.Listen)+"/readyz", http.NoBody)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, h.URLOf(h.Listen)+"/readyz", http.NoBody)
 	if err != nil {
 		return err
 	}
-	response, err := http.DefaultClient.Do(request)
+	// The certificate is for the server's public name, not for this address, and the request holds no secret.
+	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}

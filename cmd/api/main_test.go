@@ -61,7 +61,7 @@ func serve(t *testing.T, settings ...string) *process {
 	})
 	greeting, err := bufio.NewReader(output).ReadString('\n')
 	require.NoError(t, err, "%s", log)
-	return &process{API: &apitest.API{URL: regexp.MustCompile(`http://\S+`).FindString(greeting), Log: log}, Cmd: cmd}
+	return &process{API: &apitest.API{URL: regexp.MustCompile(`https?://\S+`).FindString(greeting), Log: log}, Cmd: cmd}
 }
 
 // patient keeps a busy machine from being taken for an outage.

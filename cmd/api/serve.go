@@ -30,7 +30,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.greet(node.LocalURL(running.Address()), running.GRPCAddress())
+	s.greet(s.URLOf(running.Address()), running.GRPCAddress())
 	select {
 	case err = <-running.Failed():
 	case <-ctx.Done():
@@ -50,6 +50,9 @@ func (s *serveCommand) greet(url, grpcAddress string) {
 	envoy := ""
 	if grpcAddress != "" {
 		envoy = "\n  Envoy:     gRPC on " + grpcAddress
+		if s.TLSCertFile != "" {
+			envoy += ", over TLS"
+		}
 	}
 	fmt.Printf(`Headgate is listening on %[1]s
   Database:  %[2]s

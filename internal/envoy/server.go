@@ -3,12 +3,15 @@ package envoy
 
 import (
 	"context"
+	"crypto/tls"
 	"log/slog"
 	"net"
 	"time"
 
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
@@ -34,6 +37,8 @@ type Services struct {
 	Quota  *quota.Service
 	Logger *slog.Logger
 	Now    func() time.Time
+	// TLS is nil for plain gRPC.
+	TLS *tls.Config
 }
 
 // Server is the gRPC server.
@@ -47,7 +52,12 @@ type Server struct {
 func NewServer(services Services) *Server {
 	running, endStreams := context.WithCancel(context.Background())
 	s := &Server{health: health.NewServer(), endStreams: endStreams}
+	transport := insecure.NewCredentials()
+	if services.TLS != nil {
+		transport = credentials.NewTLS(services.TLS)
+	}
 	s.grpc = grpc.NewServer(
+		grpc.Creds(transport),
 		grpc.MaxRecvMsgSize(maxMessageSize), grpc.MaxHeaderListSize(maxMetadataSize), grpc.MaxConcurrentStreams(maxStreams),
 		grpc.ConnectionTimeout(handshakeTimeout), grpc.WaitForHandlers(true), grpc.StreamInterceptor(endingWith(running)),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: shortestPing, PermitWithoutStream: true}),

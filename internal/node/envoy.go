@@ -16,7 +16,7 @@ func (n *Node) serveEnvoy(ctx context.Context) error {
 		return wrong("GRPC_LISTEN", err)
 	}
 	s := &n.services
-	server := envoy.NewServer(envoy.Services{Keys: s.Keys, Quota: s.Quota, Logger: s.Logger, Now: s.Now})
+	server := envoy.NewServer(envoy.Services{Keys: s.Keys, Quota: s.Quota, Logger: s.Logger, Now: s.Now, TLS: n.tls})
 	go func() {
 		if err := server.Serve(listener); err != nil {
 			n.fail(wrong("GRPC_LISTEN", err))

@@ -2,8 +2,8 @@ package node
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
-	"log/slog"
 	"net"
 	"net/http"
 	"time"
@@ -31,18 +31,27 @@ func (n *Node) serveAPI(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	n.address, err = n.serve(ctx, "LISTEN", n.config.Listen, handler)
+	n.address, err = n.serveWith(ctx, "LISTEN", n.config.Listen, handler, n.tls)
 	return err
 }
 
-// serve returns the address that it listens on.
+// serve serves plain HTTP, and returns the address that it listens on.
 func (n *Node) serve(ctx context.Context, setting, address string, handler http.Handler) (string, error) {
+	return n.serveWith(ctx, setting, address, handler, nil)
+}
+
+// serveWith serves over TLS unless secure is nil. It does not offer HTTP/2: management calls wait their turn with
+// their bodies unread, which would use up the window of a shared connection and stall the checks on it.
+func (n *Node) serveWith(ctx context.Context, setting, address string, handler http.Handler, secure *tls.Config) (string, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return "", wrong(setting, err)
 	}
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
 	server := &http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(n.config.Logger.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
+		Handler: handler, ErrorLog: newServerLog(n.config.Logger), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: idleTimeout,
 	}
 	go func() {
@@ -69,13 +78,15 @@ func (n *Node) drain(ctx context.Context, server *http.Server) error {
 	return errors.Join(err, server.Close())
 }
 
-// LocalURL is how this host reaches a listen address.
-func LocalURL(address string) string {
+// LocalURL is how this host reaches a listen address that has no TLS.
+func LocalURL(address string) string { return "http://" + localAddress(address) }
+
+func localAddress(address string) string {
 	host, port, _ := net.SplitHostPort(address) // a bad address fails where it is listened on or dialled
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return "http://" + net.JoinHostPort(host, port)
+	return net.JoinHostPort(host, port)
 }
 
 func (n *Node) fail(err error) {

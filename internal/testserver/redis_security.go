@@ -1,17 +1,9 @@
 package testserver
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
-	"net"
 	"net/url"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -32,28 +24,10 @@ type Security struct {
 // Secured is TLS with a new certificate for the loopback address, and passwords that a URL must escape.
 func Secured(t testing.TB) Security {
 	t.Helper()
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	require.NoError(t, err)
-	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "Test Redis"}, IPAddresses: []net.IP{net.ParseIP(loopback)},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
-		IsCA: true, BasicConstraintsValid: true,
+	c := NewCertificate(t, "Test Redis", time.Now().Add(24*time.Hour))
+	return Security{
+		Password: "data/p@ss&word", SentinelPassword: "sentinel/p@ss&word", Authorities: c.Authorities, CAFile: c.CertFile, keyFile: c.KeyFile,
 	}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	require.NoError(t, err)
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	require.NoError(t, err)
-
-	dir := t.TempDir()
-	s := Security{
-		Password: "data/p@ss&word", SentinelPassword: "sentinel/p@ss&word", Authorities: x509.NewCertPool(),
-		CAFile: filepath.Join(dir, "ca.pem"), keyFile: filepath.Join(dir, "key.pem"),
-	}
-	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
-	s.Authorities.AppendCertsFromPEM(text)
-	require.NoError(t, os.WriteFile(s.CAFile, text, 0o600))
-	require.NoError(t, os.WriteFile(s.keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
-	return s
 }
 
 // URL returns the URL of a server that was started with s.
