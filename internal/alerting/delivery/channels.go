@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -19,32 +20,20 @@ import (
 
 const maxChannels = 100
 
-// ChannelFields make or edit a channel.
-type ChannelFields struct {
-	// Required for a new channel.
-	Name wire.Change[string] `json:"name" swaggertype:"string" example:"on-call"`
-	// Required for a new channel, and fixed from then on.
-	Type wire.Change[string] `json:"type" swaggertype:"string" enums:"webhook,slack,email"`
-	// Where a webhook or Slack channel posts.
-	URL wire.Change[string] `json:"url" swaggertype:"string" example:"https://example.com/hooks/headgate"`
-	// The recipients of an email channel, at most 10.
-	To wire.Change[[]string] `json:"to" swaggertype:"array,string"`
-	// Also send it each statement that becomes final.
-	Statements wire.Change[bool] `json:"statements" swaggertype:"boolean"`
-} // @name ChannelFields
-
 // Destination is what may be shown of where a channel sends.
 type Destination struct {
-	// A webhook's URL, with any login masked. A Slack URL is never shown.
+	// A webhook's URL, with any login masked. No other type shows its URL.
 	URL string   `json:"url,omitzero"`
 	To  []string `json:"to,omitzero"`
+	// The fields that have a value which is never shown.
+	Hidden []string `json:"hidden,omitzero" enums:"url,secret,routing_key"`
 } // @name ChannelDestination
 
 // Channel is a way to reach a tenant.
 type Channel struct {
 	ID   string `json:"id" validate:"required"`
 	Name string `json:"name" validate:"required"`
-	Type string `json:"type" validate:"required" enums:"webhook,slack,email"`
+	Type string `json:"type" validate:"required" enums:"webhook,slack,discord,dingtalk,feishu,wecom,pagerduty,email"`
 	Destination
 	// It is sent each statement that becomes final.
 	Statements bool      `json:"statements,omitzero"`
@@ -61,7 +50,7 @@ func (c Channel) ETag() string { return c.Tag }
 // CreatedChannel is a channel with its secret, which is shown this once.
 type CreatedChannel struct {
 	Channel
-	// What a webhook's receiver verifies signatures with.
+	// What a webhook's receiver verifies signatures with. Left out if the request gave one.
 	Secret string `json:"secret,omitzero"`
 } // @name CreatedChannel
 
@@ -115,7 +104,11 @@ func (s *Service) CreateChannel(ctx context.Context, tenantID string, fields Cha
 	if err := s.apply(row, fields); err != nil {
 		return CreatedChannel{}, err
 	}
-	return CreatedChannel{Channel: s.view(row), Secret: row.Target.Secret}, s.env.DB.Write(ctx, func(tx *gorm.DB) error {
+	created := CreatedChannel{Channel: s.view(row)}
+	if !isFilled(fields.Secret) {
+		created.Secret = row.Target.Secret
+	}
+	return created, s.env.DB.Write(ctx, func(tx *gorm.DB) error {
 		var count int64
 		if err := channelsOf(tx, tenantID).Count(&count).Error; err != nil {
 			return err
@@ -123,7 +116,10 @@ func (s *Service) CreateChannel(ctx context.Context, tenantID string, fields Cha
 		if count >= maxChannels {
 			return fault.New(fault.Conflict, "a tenant can have at most %d channels", maxChannels)
 		}
-		return tx.Create(row).Error
+		if err := tx.Create(row).Error; err != nil {
+			return err
+		}
+		return audit.Record(tx, s.view(row))
 	})
 }
 
@@ -157,7 +153,10 @@ func (s *Service) UpdateChannel(ctx context.Context, asked wire.Edit, fields Cha
 			row.Failing = ""
 		}
 		channel = s.view(row)
-		return channelsOf(tx, row.TenantID).Select("name", "target", "failing", "statements").Updates(row).Error
+		if err := channelsOf(tx, row.TenantID).Select("name", "target", "failing", "statements").Updates(row).Error; err != nil {
+			return err
+		}
+		return audit.Record(tx, channel)
 	})
 	return channel, err
 }
@@ -165,6 +164,9 @@ func (s *Service) UpdateChannel(ctx context.Context, asked wire.Edit, fields Cha
 // DeleteChannel removes a channel with its deliveries, sent or not.
 func (s *Service) DeleteChannel(ctx context.Context, asked wire.Edit) error {
 	return s.editChannel(ctx, asked, func(tx *gorm.DB, row *channelRow) error {
+		if err := audit.Record(tx, nil); err != nil {
+			return err
+		}
 		return channelsOf(tx, row.TenantID).Where("id = ?", row.ID).Delete(nil).Error
 	})
 }
