@@ -17,6 +17,8 @@ var version string
 
 type commandLine struct {
 	Serve         serveCommand         `cmd:"" default:"withargs" help:"Migrate, then serve. This is the default."`
+	Export        exportCommand        `cmd:"" help:"Write a server's plans, owners, channels and alerts to a folder."`
+	Apply         applyCommand         `cmd:"" help:"Make a server's plans, owners, channels and alerts as files say."`
 	Plan          planCommand          `cmd:"" help:"Keep plans in files."`
 	ResetPassword resetPasswordCommand `cmd:"" help:"Print a link that lets a member choose a new password."`
 	Demo          demoCommand          `cmd:"" help:"Start a throwaway instance with sample plans and generated traffic."`

@@ -10,23 +10,22 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// parseJSON returns each top-level value. The YAML parser will not do for this: it refuses the
+// parseJSON visits each top-level value. The YAML parser will not do for this: it refuses the
 // surrogate pairs that many JSON encoders write.
-func parseJSON(text []byte) ([]*yaml.Node, error) {
+func parseJSON(text []byte, visit func(*yaml.Node)) error {
 	p := jsonParser{decoder: jsontext.NewDecoder(bytes.NewReader(text)), text: text, line: 1}
-	var roots []*yaml.Node
 	for {
 		root, err := p.value()
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			return nil, fmt.Errorf("not valid JSON: line %d: %w", p.lineAt(syntax.ByteOffset), syntax.Err)
+			return fmt.Errorf("not valid JSON: line %d: %w", p.lineAt(syntax.ByteOffset), syntax.Err)
 		}
 		if errors.Is(err, io.EOF) {
-			return roots, nil
+			return nil
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		roots = append(roots, root)
+		visit(root)
 	}
 }
 

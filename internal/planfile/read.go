@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,37 +14,129 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/headgate-quota/headgate/internal/fault"
-	"github.com/headgate-quota/headgate/internal/quota/plan"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-// readOnlyFields come with a plan from the API. They are ignored, so that its answer is a valid file.
-var readOnlyFields = []string{"version", "updated_at", "author"}
+// Files is all that some files say.
+type Files struct {
+	Plans    []*Document
+	Owners   []Sourced[Owner]
+	Channels []Sourced[Channel]
+	Alerts   []Sourced[Alert]
+	// Export is what the export that they came from had. It is empty for files that were written by hand.
+	Export Export
+	// places has where each object is defined.
+	places map[Kind]map[string]Source
+}
+
+// Has reports whether the files define an object.
+func (f *Files) Has(kind Kind, name string) bool {
+	_, found := f.places[kind][name]
+	return found
+}
+
+// Count is how many objects of a kind the files define.
+func (f *Files) Count(kind Kind) int { return len(f.places[kind]) }
+
+// reader goes on after a problem, so that one run reports them all.
+type reader struct {
+	Files
+	problems []error
+	// plansOnly refuses the other kinds.
+	plansOnly bool
+	// records has the folders whose record has been read, with its kinds.
+	records map[string][]Kind
+}
+
+func newReader() *reader {
+	r := &reader{Files: Files{places: map[Kind]map[string]Source{}}, records: map[string][]Kind{}}
+	for _, kind := range Kinds {
+		r.places[kind] = map[string]Source{}
+	}
+	return r
+}
 
 // Read returns the plans in the files, in order. A file is JSON if its name ends in .json, and
 // else YAML. The error has a line for each file or plan that is wrong.
 func Read(paths ...string) ([]*Document, error) {
-	var documents []*Document
-	var problems []error
-	for _, path := range paths {
-		roots, err := parseFile(path)
-		problems = append(problems, err)
-		for _, root := range roots {
-			document := &Document{path: path, root: root}
-			if err := document.decode(); err != nil {
-				problems = append(problems, document.Locate(err))
-				continue
-			}
-			documents = append(documents, document)
-		}
-	}
-	if err := errors.Join(append(problems, repeatedNames(documents)...)...); err != nil {
+	files, err := ReadPlans(paths...)
+	if err != nil {
 		return nil, err
 	}
-	return documents, nil
+	return files.Plans, nil
 }
 
-func parseFile(path string) ([]*yaml.Node, error) {
+// ReadPlans is Read with the record of the export, if one lies beside the files.
+func ReadPlans(paths ...string) (*Files, error) {
+	r := newReader()
+	r.plansOnly = true
+	return r.read(paths)
+}
+
+// ReadAll reads objects of every kind, from files and from all the YAML and JSON files under folders.
+func ReadAll(paths ...string) (*Files, error) { return newReader().read(paths) }
+
+func (r *reader) read(paths []string) (*Files, error) {
+	for _, path := range paths {
+		r.note(r.readPath(path))
+	}
+	if err := Join(r.problems); err != nil {
+		return nil, err
+	}
+	if len(r.Plans)+len(r.Owners)+len(r.Channels)+len(r.Alerts) == 0 {
+		return nil, errors.New("the files have nothing to apply")
+	}
+	return &r.Files, nil
+}
+
+func (r *reader) note(err error) {
+	if err != nil {
+		r.problems = append(r.problems, err)
+	}
+}
+
+// Join is errors.Join for what may be one problem for each of very many owners.
+func Join(problems []error) error {
+	const mostShown = 50
+	if hidden := len(problems) - mostShown; hidden > 0 {
+		problems = append(slices.Clone(problems[:mostShown]), fmt.Errorf("and %d more", hidden))
+	}
+	return errors.Join(problems...)
+}
+
+// readFile returns how many objects, valid or not, the file has.
+func (r *reader) readFile(path string) (count int, err error) {
+	text, err := readText(path)
+	if err != nil {
+		return 0, err
+	}
+	parse := parseYAML
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		parse = parseJSON
+	}
+	err = parse(text, func(root *yaml.Node) {
+		objects := []*yaml.Node{root}
+		if root.Kind == yaml.SequenceNode {
+			objects = root.Content
+		}
+		for _, object := range objects {
+			if err := r.readObject(Source{path, object}); err != nil {
+				r.note(Source{path, object}.Locate(err))
+			}
+		}
+		count += len(objects)
+	})
+	switch {
+	case err != nil:
+		return count, fmt.Errorf("%s: %w", path, err)
+	case strings.TrimSpace(string(text)) == "":
+		// A failed redirection leaves such a file, and --prune would take it at its word.
+		return 0, fmt.Errorf("%s: the file is empty; delete it, or write [] in it", path)
+	}
+	return count, nil
+}
+
+func readText(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -53,86 +145,60 @@ func parseFile(path string) ([]*yaml.Node, error) {
 	if err != nil || !utf8.Valid(text) {
 		return nil, fmt.Errorf("%s: the file is not UTF-8 text; save it as UTF-8", path)
 	}
-	parse := parseYAML
-	if strings.EqualFold(filepath.Ext(path), ".json") {
-		parse = parseJSON
-	}
-	roots, err := parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if roots = flatten(roots); len(roots) == 0 {
-		return nil, fmt.Errorf("%s: the file holds no plan", path)
-	}
-	return roots, nil
+	return text, nil
 }
 
-// flatten opens lists of plans, which is how one JSON document holds several.
-func flatten(roots []*yaml.Node) (plans []*yaml.Node) {
-	for _, root := range roots {
-		if root.Kind == yaml.SequenceNode {
-			plans = append(plans, root.Content...)
-		} else {
-			plans = append(plans, root)
-		}
-	}
-	return plans
-}
-
-func (d *Document) decode() error {
-	body, err := d.body()
+func (r *reader) readObject(source Source) error {
+	kind, err := source.kind()
 	if err != nil {
 		return err
 	}
-	if err := plan.Decode(body, &d.Plan); err != nil {
-		return err
+	if r.plansOnly && kind != KindPlan {
+		return fault.At("/kind", "this command takes only plans; headgate apply takes every kind")
 	}
-	if d.Name == "" {
-		return fault.At("/name", "name is required: write the plan's name beside its rules")
+	var name string
+	switch kind {
+	case KindPlan:
+		document := &Document{Source: source}
+		err = document.decode()
+		name, r.Plans = document.Name, append(r.Plans, document)
+	case KindOwner:
+		var owner Owner
+		err = owner.decode(source)
+		// Only the line is kept. The trees of a large tenant's owners would take gigabytes.
+		source.root = &yaml.Node{Line: source.root.Line}
+		name, r.Owners = owner.Name, append(r.Owners, Sourced[Owner]{owner, source})
+	case KindChannel:
+		var channel Channel
+		err = channel.decode(source)
+		name, r.Channels = channel.Name, append(r.Channels, Sourced[Channel]{channel, source})
+	case KindAlert:
+		var alert Alert
+		err = alert.decode(source)
+		name, r.Alerts = alert.Name, append(r.Alerts, Sourced[Alert]{alert, source})
 	}
-	if err := ValidateName(d.Name); err != nil {
-		return err
-	}
-	_, err = plan.CompileNew(d.Spec)
-	return err
-}
-
-// body is the plan as the API's JSON.
-func (d *Document) body() ([]byte, error) {
-	root := resolve(d.root)
-	if root.Kind != yaml.MappingNode {
-		return nil, errors.New("a plan must be an object with a name and rules")
-	}
-	fields, err := new(translator).object(root, reflect.TypeFor[Plan](), "")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, name := range readOnlyFields {
-		delete(fields, name)
+	if first, repeated := r.places[kind][name]; repeated {
+		return fault.At("/name", "%s %q is also defined at %s", kind, name, first.place("/name"))
 	}
-	body, err := wire.Encode(fields)
-	if len(body) > maxPlanSize {
-		return nil, errTooLarge
-	}
-	return body, err
-}
-
-// ValidateName says why name cannot be a plan's. A valid one is safe in a URL and as a file's name.
-func ValidateName(name string) error {
-	if !plan.ValidName(name) {
-		return fault.At("/name", "name must be 1 to 64 lower-case letters, digits, - or _, not %q", wire.Excerpt(name))
-	}
+	r.places[kind][name] = source
 	return nil
 }
 
-func repeatedNames(documents []*Document) (problems []error) {
-	firsts := map[string]*Document{}
-	for _, d := range documents {
-		if first, repeated := firsts[d.Name]; repeated {
-			problems = append(problems, d.Locate(fault.At("/name", "plan %q is also defined at %s", d.Name, first.place("/name"))))
-			continue
-		}
-		firsts[d.Name] = d
+func (s Source) kind() (Kind, error) {
+	root := resolve(s.root)
+	if root.Kind != yaml.MappingNode {
+		return "", errors.New("a plan must be an object with a name and rules")
 	}
-	return problems
+	field, given := child(root, "kind")
+	if !given {
+		return KindPlan, nil
+	}
+	named := resolve(field.value).Value
+	if kind := Kind(strings.ToLower(strings.TrimSpace(named))); slices.Contains(Kinds, kind) {
+		return kind, nil
+	}
+	return "", fault.At("/kind", "kind must be plan, owner, channel or alert, not %q", wire.Excerpt(named))
 }

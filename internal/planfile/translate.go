@@ -17,7 +17,14 @@ import (
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-const maxPlanSize = 4 << 20
+const (
+	maxPlanSize = 4 << 20
+	// maxDepth is as deep as 4 KiB of meta can go.
+	maxDepth = 2100
+)
+
+// anyJSON is the type of meta and of all that is in it.
+var anyJSON = reflect.TypeFor[wire.Raw]()
 
 var errTooLarge = errors.New("the plan is larger than 4 MiB as JSON")
 
@@ -30,6 +37,8 @@ var groupedOrDecimal = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 type translator struct {
 	// size is a low estimate of the JSON so far. It stops aliases from multiplying without end.
 	size int
+	// depth stops an alias that is inside its own anchor.
+	depth int
 }
 
 func (t *translator) value(node *yaml.Node, want reflect.Type, at jsontext.Pointer) (any, error) {
@@ -40,6 +49,10 @@ func (t *translator) value(node *yaml.Node, want reflect.Type, at jsontext.Point
 	if want.Kind() == reflect.Pointer {
 		want = want.Elem()
 	}
+	if t.depth++; t.depth > maxDepth {
+		return nil, fault.At(string(at), "values may be nested at most %d deep", maxDepth)
+	}
+	defer func() { t.depth-- }()
 	switch {
 	case node.Kind == yaml.MappingNode:
 		return t.object(node, want, at)
@@ -50,6 +63,8 @@ func (t *translator) value(node *yaml.Node, want reflect.Type, at jsontext.Point
 	case want == reflect.TypeFor[wire.Count]() && groupedOrDecimal.MatchString(node.Value):
 		return nil, fault.At(string(at), "%s could have a decimal point or mean %s; write a whole number without the dot",
 			node.Value, strings.ReplaceAll(node.Value, ".", ""))
+	case want == anyJSON:
+		return untypedScalar(node), nil
 	}
 	return scalar(node, want), nil
 }
@@ -58,9 +73,12 @@ func (t *translator) list(node *yaml.Node, want reflect.Type, at jsontext.Pointe
 	if want.Kind() != reflect.Slice {
 		return nil, nil
 	}
+	if want != anyJSON {
+		want = want.Elem()
+	}
 	items = make([]any, len(node.Content))
 	for i, item := range node.Content {
-		if items[i], err = t.value(item, want.Elem(), at.AppendToken(strconv.Itoa(i))); err != nil {
+		if items[i], err = t.value(item, want, at.AppendToken(strconv.Itoa(i))); err != nil {
 			return nil, err
 		}
 	}
@@ -92,6 +110,9 @@ func (t *translator) object(node *yaml.Node, want reflect.Type, at jsontext.Poin
 
 // memberType is nil if parent has no such member.
 func memberType(parent reflect.Type, name string) reflect.Type {
+	if parent == anyJSON {
+		return anyJSON
+	}
 	switch parent.Kind() {
 	case reflect.Map:
 		return parent.Elem()
@@ -104,6 +125,21 @@ func memberType(parent reflect.Type, name string) reflect.Type {
 	}
 	return nil
 }
+
+// untypedScalar takes what JSON would as a number, a boolean or null, digit for digit, and all else as text.
+func untypedScalar(node *yaml.Node) any {
+	switch tag := node.ShortTag(); {
+	case tag == nullTag:
+		return nil
+	case tag == "!!bool":
+		return strings.EqualFold(node.Value, "true")
+	case node.Style == 0 && isJSONNumber(node.Value):
+		return wire.Raw(node.Value)
+	}
+	return node.Value
+}
+
+func isJSONNumber(text string) bool { return wire.Raw(text).Kind() == '0' && wire.Raw(text).IsValid() }
 
 func scalar(node *yaml.Node, want reflect.Type) any {
 	var moment time.Time

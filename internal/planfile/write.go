@@ -27,7 +27,7 @@ func (f Format) Encode(p Plan) ([]byte, error) {
 	if f == JSON {
 		return encodeJSON(p)
 	}
-	return encodeYAML(p)
+	return EncodeYAML(p)
 }
 
 // EncodeAll writes any number of plans: as YAML documents, or as a JSON list.
@@ -38,7 +38,7 @@ func (f Format) EncodeAll(plans []Plan) ([]byte, error) {
 	documents := make([][]byte, len(plans))
 	for i, p := range plans {
 		var err error
-		if documents[i], err = encodeYAML(p); err != nil {
+		if documents[i], err = EncodeYAML(p); err != nil {
 			return nil, err
 		}
 	}
@@ -50,21 +50,22 @@ func encodeJSON(value any) ([]byte, error) {
 	return append(text, '\n'), err
 }
 
-// encodeYAML goes by way of JSON, so that fields have the API's names, order and spelling.
-func encodeYAML(p Plan) ([]byte, error) {
-	body, err := wire.Encode(p)
+// EncodeYAML writes an object, a part of one or a list. It goes by way of JSON, so that fields have the API's names,
+// order and spelling.
+func EncodeYAML(value any) ([]byte, error) {
+	body, err := wire.Encode(value)
 	if err != nil {
 		return nil, err
 	}
-	roots, err := parseJSON(body)
-	if err != nil {
+	var root *yaml.Node
+	if err := parseJSON(body, func(parsed *yaml.Node) { root = parsed }); err != nil {
 		return nil, err
 	}
-	restyle(roots[0])
+	restyle(root)
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(roots[0]); err != nil {
+	if err := encoder.Encode(root); err != nil {
 		return nil, err
 	}
 	err = encoder.Close()
@@ -87,6 +88,9 @@ func restyle(node *yaml.Node) {
 
 // needsNoQuotes asks the library, which also quotes words such as no that older parsers misread.
 func needsNoQuotes(value string) bool {
+	if isJSONNumber(value) {
+		return false // the library takes one that is too large, such as 1e400, for text
+	}
 	text, err := yaml.Marshal(value)
 	return err == nil && string(text) == value+"\n" && value != "<<"
 }

@@ -16,18 +16,17 @@ const (
 	mergeTag  = "!!merge"
 )
 
-// parseYAML returns the root of each document that is not empty.
-func parseYAML(text []byte) ([]*yaml.Node, error) {
-	var roots []*yaml.Node
+// parseYAML visits the root of each document that is not empty.
+func parseYAML(text []byte, visit func(*yaml.Node)) error {
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return roots, nil
+			return nil
 		case err != nil:
-			return nil, fmt.Errorf("not valid YAML: %s", yamlProblem(err))
+			return fmt.Errorf("not valid YAML: %s", yamlProblem(err))
 		case document.Content[0].ShortTag() != nullTag:
-			roots = append(roots, document.Content[0])
+			visit(document.Content[0])
 		}
 	}
 }

@@ -1,8 +1,9 @@
-// Package plansync carries plans between files and a Headgate server, through its REST API.
+// Package plansync carries plans, owners, channels and alerts between files and a Headgate server, through its REST API.
 package plansync
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +17,14 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/headgate-quota/headgate/internal/fault"
+	"github.com/headgate-quota/headgate/internal/wire"
 )
 
 const (
 	callTimeout = 30 * time.Second
-	// maxAnswerSize is well above the largest plan.
-	maxAnswerSize = 16 << 20
+	pageSize    = "1000"
+	// maxAnswerSize is above a page of the largest owners.
+	maxAnswerSize = 128 << 20
 )
 
 // Client calls one server for one tenant.
@@ -48,30 +51,108 @@ func NewClient(address, token string) (*Client, error) {
 	}}, nil
 }
 
+// request is one call of the API.
+type request struct {
+	method, collection string
+	// name is the object's name or id, if the call is about one. action follows it in the path.
+	name, action string
+	query        url.Values
+	header       http.Header
+	body         any
+}
+
+// nameEscaper also escapes what a path may have but a server or a proxy would change: Gin takes + for a space, and
+// an owner named .. would leave its collection.
+var nameEscaper = strings.NewReplacer("+", "%20", ".", "%2E")
+
+func (c *Client) addressOf(r *request) *url.URL {
+	segments := []string{"v1", r.collection, nameEscaper.Replace(url.QueryEscape(r.name)), r.action}
+	address := c.base.JoinPath(segments...)
+	address.RawQuery = r.query.Encode()
+	return address
+}
+
 // call sends one request, and hands the body of a successful answer to decode. The server's own refusals are faults.
-func (c *Client) call(ctx context.Context, method string, address *url.URL, header http.Header, body []byte, decode func([]byte) error) error {
-	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
+func (c *Client) call(ctx context.Context, r request, decode func([]byte) error) (http.Header, error) {
+	response, err := c.send(ctx, &r)
 	if err != nil {
-		return err
-	}
-	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {"application/json"}, "Accept": {"application/json"}}
-	maps.Copy(request.Header, header)
-	response, err := c.http.Do(request)
-	if err != nil {
-		return fmt.Errorf("no answer from Headgate: %w", err)
+		return nil, err
 	}
 	defer response.Body.Close()
+	address := response.Request.URL.Redacted()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerSize))
 	switch {
 	case err != nil:
-		return fmt.Errorf("reading the answer of %s: %w", address.Redacted(), err)
-	case response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated:
-		return refusal(response, answer)
+		return nil, fmt.Errorf("reading the answer of %s: %w", address, err)
+	case response.StatusCode == http.StatusNoContent && decode == nil:
+		return response.Header, nil
+	case decode == nil || response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated:
+		return nil, refusal(response, answer)
 	}
 	if err := decode(answer); err != nil {
-		return fmt.Errorf("cannot read the answer of %s (check --url, and that the server is no newer than this program): %w", address.Redacted(), err)
+		return nil, fmt.Errorf("cannot read the answer of %s (check --url, and that the server is no newer than this program): %w", address, err)
 	}
-	return nil
+	return response.Header, nil
+}
+
+func (c *Client) send(ctx context.Context, r *request) (_ *http.Response, err error) {
+	var body []byte
+	if r.body != nil {
+		if body, err = wire.Encode(r.body); err != nil {
+			return nil, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(r.method, http.MethodGet), c.addressOf(r).String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {"application/json"}, "Accept": {"application/json"}}
+	maps.Copy(request.Header, r.header)
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("no answer from Headgate: %w", err)
+	}
+	return response, nil
+}
+
+// save makes a write whose answer matters only for its warnings.
+func (c *Client) save(ctx context.Context, write request) ([]wire.Warning, error) {
+	var saved wire.Warned
+	_, err := c.call(ctx, write, part(&saved))
+	return saved.Warnings, err
+}
+
+// whole refuses fields that it does not know. It is for plans and owners, which a save replaces: an export that
+// lacked a field would erase it.
+func whole(into any) func([]byte) error {
+	return func(answer []byte) error { return wire.Decode(answer, into) }
+}
+
+// part passes over fields that it does not know.
+func part(into any) func([]byte) error {
+	return func(answer []byte) error { return json.Unmarshal(answer, into) }
+}
+
+// list reads every page of a collection.
+func list[T any](ctx context.Context, c *Client, collection string, filter url.Values, decoder func(any) func([]byte) error) (items []T, err error) {
+	for cursor := new(""); cursor != nil; {
+		var page wire.List[T]
+		query := url.Values{"cursor": {*cursor}, "limit": {pageSize}}
+		maps.Copy(query, filter)
+		if _, err := c.call(ctx, request{collection: collection, query: query}, decoder(&page)); err != nil {
+			return nil, fmt.Errorf("listing %s: %w", collection, err)
+		}
+		items, cursor = append(items, page.Items...), page.NextCursor
+	}
+	return items, nil
+}
+
+// ifTagged makes a write conditional on an ETag, or on there being no such object if that is empty.
+func ifTagged(tag string) http.Header {
+	if tag == "" {
+		return http.Header{"If-None-Match": {"*"}}
+	}
+	return http.Header{"If-Match": {`"` + tag + `"`}}
 }
 
 var kindOfStatus = map[int]fault.Kind{
@@ -82,6 +163,9 @@ var kindOfStatus = map[int]fault.Kind{
 func refusal(response *http.Response, body []byte) error {
 	if target, err := response.Location(); err == nil {
 		return fmt.Errorf("the server redirects to %s; set --url to the address that it wants", target.Redacted())
+	}
+	if bytes.Contains(body, []byte("HTTP request to an HTTPS server")) {
+		return errors.New("the server uses TLS; start --url (HEADGATE_URL) with https://")
 	}
 	var problem struct {
 		Detail  string `json:"detail"`

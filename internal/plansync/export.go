@@ -2,18 +2,16 @@ package plansync
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/headgate-quota/headgate/internal/planfile"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
 )
 
 // Export prints the named plans, or all if none is named.
 func (c *Client) Export(ctx context.Context, names []string, format planfile.Format, out io.Writer) error {
-	plans, err := c.fetch(ctx, names)
+	plans, err := c.fetchPlans(ctx, names, &planfile.Export{})
 	if err != nil {
 		return err
 	}
@@ -31,45 +29,45 @@ func (c *Client) Export(ctx context.Context, names []string, format planfile.For
 	return err
 }
 
-// ExportFiles is Export with a file in dir for each plan. It prints their paths.
+// ExportFiles is Export with a file in dir for each plan. It prints their paths, and removes nothing.
 func (c *Client) ExportFiles(ctx context.Context, names []string, format planfile.Format, dir string, out io.Writer) error {
-	plans, err := c.fetch(ctx, names)
+	record, err := planfile.ReadExport(dir)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	plans, err := c.fetchPlans(ctx, names, &record)
+	if err != nil {
 		return err
 	}
-	for _, p := range plans {
-		text, err := format.Encode(p)
-		if err != nil {
+	files := make([]file, len(plans))
+	for i, p := range plans {
+		files[i].path = p.Name + "." + string(format)
+		if files[i].text, err = format.Encode(p); err != nil {
 			return err
 		}
-		path := filepath.Join(dir, p.Name+"."+string(format))
-		if err := os.WriteFile(path, text, 0o666); err != nil {
-			return err
-		}
-		fmt.Fprintln(out, path)
 	}
-	return nil
+	return writeFolder(dir, files, &record, out)
 }
 
-// fetch gives plans in order of name, each once, so that exports can be compared and applied.
-func (c *Client) fetch(ctx context.Context, names []string) (plans []planfile.Plan, err error) {
+// fetchPlans gives plans in order of name, each once, so that exports can be compared and applied. It adds them to the record.
+func (c *Client) fetchPlans(ctx context.Context, names []string, record *planfile.Export) (plans []planfile.Plan, err error) {
 	if len(names) == 0 {
-		if names, err = c.names(ctx); err != nil {
+		listed, err := list[catalog.PlanSummary](ctx, c, "plans", nil, part)
+		if err != nil {
 			return nil, err
 		}
+		names = (&inventory{plans: listed}).names(planfile.KindPlan)
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if err := planfile.ValidateName(name); err != nil {
 			return nil, err
 		}
-		p, err := c.get(ctx, name)
+		stored, err := c.readPlan(ctx, name)
 		if err != nil {
-			return nil, fmt.Errorf("reading plan %q: %w", name, err)
+			return nil, err
 		}
-		plans = append(plans, planfile.Plan{Name: name, Spec: p.Spec})
+		plans = append(plans, fileFormOf(&stored))
+		record.Set(planfile.KindPlan, name, planfile.Exported{UpdatedAt: stored.UpdatedAt, Had: digestsOf(marksOfPlan(&stored.Spec)).String()})
 	}
 	return plans, nil
 }

@@ -4,69 +4,68 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
+	"slices"
 
-	"github.com/go-json-experiment/json"
-
+	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/planfile"
+	"github.com/headgate-quota/headgate/internal/quota/catalog"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
-const plansPath = "/v1/plans"
-
-// stored is a plan as the server has it.
-type stored struct {
-	planfile.Plan
-	Version   int64    `json:"version"`
-	UpdatedAt wire.Raw `json:"updated_at"`
-	Author    wire.Raw `json:"author"`
-	wire.Warned
-}
-
-func (c *Client) get(ctx context.Context, name string) (*stored, error) {
-	return c.callPlan(ctx, http.MethodGet, name, nil, nil)
-}
-
-// put saves a plan if the server still has the version before it, which is nil for a new plan.
-func (c *Client) put(ctx context.Context, p planfile.Plan, before *stored) (*stored, error) {
-	body, err := wire.Encode(p.Spec)
-	if err != nil {
-		return nil, err
+func (c *Client) readPlan(ctx context.Context, name string) (stored catalog.Plan, err error) {
+	if _, err := c.call(ctx, request{collection: "plans", name: name}, whole(&stored)); err != nil {
+		return stored, fmt.Errorf("reading plan %q: %w", name, err)
 	}
-	condition := http.Header{"If-None-Match": {"*"}}
-	if before != nil {
+	return stored, nil
+}
+
+func fileFormOf(stored *catalog.Plan) planfile.Plan {
+	return planfile.Plan{Name: string(stored.Name), Spec: stored.Spec}
+}
+
+func (r *run) comparePlans(ctx context.Context) error {
+	for _, document := range r.files.Plans {
+		stored, err := r.readPlan(ctx, document.Name)
+		if err != nil && fault.KindOf(err) != fault.NotFound {
+			return err
+		}
+		c := &change{kind: planfile.KindPlan, name: document.Name, source: &document.Source, after: document.Plan, version: stored.Version}
+		if err == nil {
+			c.before, c.lossesAllowed = fileFormOf(&stored), r.followsFirstRelease(&stored)
+		}
 		// Not the ETag as it arrived, which a compressing proxy may have made weak.
-		condition = http.Header{"If-Match": {fmt.Sprintf(`"%d"`, before.Version)}}
-	}
-	return c.callPlan(ctx, http.MethodPut, p.Name, condition, body)
-}
-
-// callPlan refuses an answer with fields that it does not know, since an export without them would change the plan.
-func (c *Client) callPlan(ctx context.Context, method, name string, header http.Header, body []byte) (p *stored, err error) {
-	err = c.call(ctx, method, c.base.JoinPath(plansPath, name), header, body, func(answer []byte) error {
-		p = new(stored)
-		return wire.Decode(answer, p)
-	})
-	return p, err
-}
-
-type summary struct {
-	Name string `json:"name"`
-}
-
-func (c *Client) names(ctx context.Context) ([]string, error) {
-	var names []string
-	for cursor := new(""); cursor != nil; {
-		var page wire.List[summary]
-		address := c.base.JoinPath(plansPath)
-		address.RawQuery = url.Values{"cursor": {*cursor}}.Encode()
-		if err := c.call(ctx, http.MethodGet, address, nil, nil, func(answer []byte) error { return json.Unmarshal(answer, &page) }); err != nil {
-			return nil, err
+		put := request{method: http.MethodPut, collection: "plans", name: c.name, header: ifTagged(stored.ETag()), body: document.Spec}
+		c.make = func(ctx context.Context) ([]wire.Warning, error) {
+			var saved catalog.Plan
+			_, err := r.call(ctx, put, whole(&saved))
+			c.version = saved.Version
+			return saved.Warnings, err
 		}
-		for _, item := range page.Items {
-			names = append(names, item.Name)
-		}
-		cursor = page.NextCursor
+		r.guard(c, stored.UpdatedAt, marksOfPlan(&stored.Spec), marksOfPlan(&document.Spec))
+		r.add(c)
 	}
-	return names, nil
+	return nil
+}
+
+// followsFirstRelease reports whether `headgate plan apply` has no record to go by. The first release left none, and
+// its pipelines must go on removing their own blocks.
+func (r *run) followsFirstRelease(stored *catalog.Plan) bool {
+	name := string(stored.Name)
+	_, exported := r.files.Export.Objects[planfile.KindPlan][name]
+	return r.plansOnly && !exported && r.server.notes[planfile.KindPlan][name] == nil
+}
+
+// requirePlan is a fault unless the plan will be there after the run.
+func (r *run) requirePlan(name string) error {
+	switch {
+	case name == "" || r.files.Has(planfile.KindPlan, name):
+		return nil
+	case !r.server.hasPlan(name):
+		return fault.At("/plan", "there is no plan %q in the files or on the server", wire.Excerpt(name))
+	}
+	return r.refuseIfPruned(planfile.KindPlan, name, "/plan")
+}
+
+func (v *inventory) hasPlan(name string) bool {
+	return slices.ContainsFunc(v.plans, func(p catalog.PlanSummary) bool { return p.Name == name })
 }

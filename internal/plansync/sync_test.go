@@ -56,6 +56,13 @@ func apply(t *testing.T, client *plansync.Client, documents []*planfile.Document
 	return out.String()
 }
 
+func dryRun(t *testing.T, client *plansync.Client, documents []*planfile.Document) string {
+	t.Helper()
+	var out strings.Builder
+	require.NoError(t, client.ApplyPlans(t.Context(), &planfile.Files{Plans: documents}, plansync.Options{Check: true}, &out))
+	return out.String()
+}
+
 func export(t *testing.T, client *plansync.Client, format planfile.Format, names ...string) string {
 	t.Helper()
 	var out strings.Builder
@@ -83,9 +90,7 @@ func TestDryRunPrintsTheDifferenceAndSavesNothing(t *testing.T) {
 	team := signUp(t)
 	apply(t, clientWith(t, team, "write"), read(t, "p.yaml", free+"---\n{name: same, rules: []}"))
 
-	var out strings.Builder
 	edited := strings.Replace(free, "limit: 10", "limit: 20", 1) + "---\n{name: same, rules: []}\n---\n{name: new, rules: []}"
-	require.NoError(t, clientWith(t, team, "read").DryRun(t.Context(), read(t, "p.yaml", edited), &out))
 	assert.Equal(t, `free: would be updated
 --- free (version 1)
 +++ free (file)
@@ -103,7 +108,7 @@ new: would be created
 @@ -0,0 +1,2 @@
 +name: new
 +rules: []
-`, out.String())
+`, dryRun(t, clientWith(t, team, "read"), read(t, "p.yaml", edited)))
 	team.Get("/v1/plans").Has(`{"items.#.version": [1, 1]}`)
 }
 
@@ -136,10 +141,9 @@ func TestPricesCreditsAndOverageSurviveExportDiffAndApply(t *testing.T) {
 	}
 
 	edited := strings.NewReplacer("output: 15", "output: 12", "credits: true", "credits: false", "overage: 0", "overage: 500").Replace(priced)
-	var diff strings.Builder
-	require.NoError(t, client.DryRun(t.Context(), read(t, "p.yaml", edited), &diff))
-	assert.Contains(t, diff.String(), "-          output: 15\n+          output: 12\n")
-	assert.Contains(t, diff.String(), "-    credits: true\n-    overage: 0\n+    credits: false\n+    overage: 500\n")
+	diff := dryRun(t, client, read(t, "p.yaml", edited))
+	assert.Contains(t, diff, "-          output: 15\n+          output: 12\n")
+	assert.Contains(t, diff, "-    credits: true\n-    overage: 0\n+    credits: false\n+    overage: 500\n")
 	assert.Equal(t, "priced: updated (version 2)\n", apply(t, client, read(t, "p.yaml", edited)))
 	assert.Equal(t, edited, export(t, client, planfile.YAML))
 }
