@@ -33,9 +33,10 @@ GO_TEST := go test -vet=off -parallel 4
 # Their callers, SQLite's driver included, are still watched.
 RACE := -race -gcflags=modernc.org/...=-race=false -gcflags=golang.org/x/crypto/argon2=-race=false
 
+GENERATE_SCHEMA := go run ./openapi/fileschema
 GENERATE_API = scripts/generate-api.sh $(SWAG) $(SWAGGER_UI_MODULE)
 
-.PHONY: help build build-e2e dist test test-quick test-go test-ui test-clients lint lint-clients lint-go lint-ui lint-lua format generate generate-api generate-ui check-generated bench prerequisites tools
+.PHONY: help build build-e2e dist test test-quick test-go test-ui test-clients lint lint-clients lint-go lint-ui lint-lua format generate generate-schema generate-api generate-ui check-generated bench prerequisites tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -89,7 +90,10 @@ format: $(GOLANGCI_LINT) $(NODE_MODULES) ## Format all code
 	$(NPM) format
 	@scripts/each-module.sh '$(MODULES)' '$(CURDIR)/$(GOLANGCI_LINT)' fmt ./...
 
-generate: generate-ui ## Rewrite all generated files
+generate: generate-schema generate-ui ## Rewrite all generated files
+
+generate-schema: ## Write openapi/schema.json, for the files of `headgate apply`, from their Go types
+	$(GENERATE_SCHEMA) openapi
 
 generate-ui: generate-api $(NODE_MODULES) ## Write the UI's API types, and its build in web/dist
 	$(NPM) types
@@ -100,6 +104,7 @@ generate-api: $(SWAG) ## Write openapi/openapi.json from the handlers' annotatio
 
 check-generated: $(SWAG) $(NODE_MODULES) ## Fail if `make generate` would change anything
 	@scripts/check-generated.sh openapi $(GENERATE_API)
+	@scripts/check-generated.sh openapi $(GENERATE_SCHEMA)
 	@scripts/check-generated.sh web/src/api $(NPM) types --
 	@scripts/check-generated.sh web/dist $(NPM) build -- --logLevel warn --emptyOutDir --outDir
 
