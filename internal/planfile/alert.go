@@ -82,6 +82,9 @@ func (a *Alert) decode(source Source) error {
 	if err := source.decode(a, wire.Decode); err != nil {
 		return err
 	}
+	for i := 0; a.Channels != nil && i < len(*a.Channels); i++ {
+		(*a.Channels)[i] = strings.TrimSpace((*a.Channels)[i]) // as a channel's own name is
+	}
 	var fields alerting.Fields
 	if err := recode(a.Body(), &fields); err != nil {
 		return err

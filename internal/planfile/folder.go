@@ -50,6 +50,19 @@ func (r *reader) readNamedFile(path string) error {
 
 // readFolder follows links, and passes over hidden names such as .git.
 func (r *reader) readFolder(folder string) (count int, err error) {
+	target, err := filepath.EvalSymlinks(folder)
+	if err != nil {
+		return 0, err
+	}
+	if slices.Contains(r.inside, target) {
+		return 0, fmt.Errorf("%s: the link leads back to a folder that it is in", folder)
+	}
+	r.inside = append(r.inside, target)
+	defer func() { r.inside = r.inside[:len(r.inside)-1] }()
+	return r.readEntries(folder)
+}
+
+func (r *reader) readEntries(folder string) (count int, err error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return 0, err

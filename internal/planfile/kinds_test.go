@@ -44,4 +44,8 @@ func TestAFolderIsReadThroughLinksButNotItsHiddenFiles(t *testing.T) {
 	files, err := planfile.ReadAll(dir)
 	require.NoError(t, err)
 	assert.Equal(t, 2, files.Count(planfile.KindPlan))
+
+	require.NoError(t, os.Symlink(".", filepath.Join(dir, "loop")))
+	_, err = planfile.ReadAll(dir)
+	assert.ErrorContains(t, err, "loop: the link leads back")
 }

@@ -1,6 +1,8 @@
 package planfile
 
 import (
+	"strings"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
@@ -32,7 +34,7 @@ func (o *Owner) decode(source Source) (err error) {
 	if err := source.decode(o, plan.DecodeTerms); err != nil {
 		return err
 	}
-	o.Kind = KindOwner
+	o.Kind, o.Plan = KindOwner, strings.TrimSpace(o.Plan)
 	if o.Name, err = wire.Label("name", o.Name); err != nil {
 		return err
 	}

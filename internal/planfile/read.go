@@ -46,6 +46,8 @@ type reader struct {
 	plansOnly bool
 	// records has the folders whose record has been read, with its kinds.
 	records map[string][]Kind
+	// inside has the real paths of the folders that are being read, the outermost first.
+	inside []string
 }
 
 func newReader() *reader {

@@ -87,7 +87,7 @@ func (r *run) makeChanges(ctx context.Context) error {
 			if warnings, err = c.make(ctx); err != nil {
 				// What has been done must be noted even after an interrupt.
 				r.saveNotes(context.WithoutCancel(ctx), r.changes[:i])
-				r.printHalfway(i)
+				r.printHalfway(i, err)
 				return r.explain(c, err)
 			}
 		}

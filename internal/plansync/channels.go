@@ -101,15 +101,14 @@ func masked(channel planfile.Channel, differs []string) planfile.Channel {
 
 // createChannel adds the channel to the inventory, where alerts find its id.
 func (r *run) createChannel(ctx context.Context, wanted *planfile.Channel) ([]wire.Warning, error) {
-	var made struct {
-		delivery.Channel
-		wire.Warned
-	}
+	var made delivery.Channel
 	if _, err := r.call(ctx, request{method: http.MethodPost, collection: "channels", body: wanted.Body()}, part(&made)); err != nil {
 		return nil, err
 	}
-	if r.server.channels = append(r.server.channels, made.Channel); wanted.KeepsSecret() {
-		made.Warn("", "the server made a signing secret, which is not printed; to verify signatures, give one as secret: ${NAME}")
+	r.server.channels = append(r.server.channels, made)
+	if wanted.KeepsSecret() {
+		const advice = "the server made a signing secret, which is not printed; to verify signatures, give one as secret: ${NAME}"
+		made.Warnings = append(made.Warnings, wire.Warning{Detail: advice})
 	}
 	return made.Warnings, nil
 }

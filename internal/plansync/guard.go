@@ -15,11 +15,11 @@ import (
 	"github.com/headgate-quota/headgate/internal/planfile"
 )
 
-// An apply may erase only the marks that its files once had. Two records say which those are: that of the export,
-// which lies beside the files, and the note that the last apply left on the server.
-
 // guard fills in a change's losses and its note. held are the marks on the server, as of updatedAt, and wanted those
 // in the files.
+//
+// An apply may erase only the marks that its files once had. Two records say which those are: that of the export,
+// which lies beside the files, and the note that the last apply left on the server.
 func (r *run) guard(c *change, updatedAt time.Time, held, wanted []mark) {
 	exported, note := r.files.Export.Objects[c.kind][c.name], r.server.notes[c.kind][c.name]
 	if c.action == deleted && note == nil && !exported.UpdatedAt.Equal(updatedAt) {

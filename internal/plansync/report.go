@@ -1,6 +1,7 @@
 package plansync
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,9 +62,13 @@ func (r *run) printDeletions() {
 	}
 }
 
-// printHalfway follows the lines of what was done with those of what was not. The error is about the change that failed.
-func (r *run) printHalfway(failed int) {
-	r.printLine(r.changes[failed], "failed", false)
+// printHalfway follows the lines of what was done with those of what was not.
+func (r *run) printHalfway(failed int, cause error) {
+	outcome := "failed"
+	if _, refused := errors.AsType[*fault.Error](cause); !refused {
+		outcome = "may or may not have been " + string(r.changes[failed].action)
+	}
+	r.printLine(r.changes[failed], outcome, false)
 	for _, c := range r.changes[failed+1:] {
 		if c.action != unchanged {
 			r.printLine(c, "not "+string(c.action), false)
