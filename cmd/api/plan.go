@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"time"
 
 	"github.com/headgate-quota/headgate/internal/planfile"
 	"github.com/headgate-quota/headgate/internal/plansync"
@@ -22,11 +23,12 @@ type remoteFlags struct {
 type planApplyCommand struct {
 	Remote remoteFlags `embed:""`
 	DryRun bool        `env:"-" help:"Print the difference and change nothing."`
+	Force  bool        `env:"-" help:"Also erase blocks and overrides that were added on the server."`
 	Files  []string    `arg:"" name:"file" help:"Plan files: JSON if the name ends in .json, else YAML."`
 }
 
 func (c *planApplyCommand) Run(ctx context.Context) error {
-	documents, err := planfile.Read(c.Files...)
+	files, err := planfile.ReadPlans(c.Files...)
 	if err != nil {
 		return err
 	}
@@ -34,10 +36,7 @@ func (c *planApplyCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.DryRun {
-		return client.DryRun(ctx, documents, os.Stdout)
-	}
-	return client.Apply(ctx, documents, os.Stdout)
+	return client.ApplyPlans(ctx, files, plansync.Options{Check: c.DryRun, Force: c.Force, Now: time.Now()}, os.Stdout)
 }
 
 type planExportCommand struct {

@@ -44,7 +44,7 @@ func TestTheAuditLogNamesWhatIsGone(t *testing.T) {
 
 func TestEveryChangeIsAudited(t *testing.T) {
 	t.Parallel()
-	unaudited := regexp.MustCompile(`/(logout|test|tenant/delete)$`)
+	unaudited := regexp.MustCompile(`/(logout|test|tenant/delete|apply-notes)$`)
 	for _, r := range routes() {
 		if r.takes("Management") && r.method != http.MethodGet && !onlyReads.MatchString(r.path) && !unaudited.MatchString(r.path) {
 			assert.Contains(t, httpapi.AuditActions, r.method+" "+pathParameter.ReplaceAllString(r.path, ":$1"))

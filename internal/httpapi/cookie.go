@@ -76,7 +76,7 @@ func (a *api) signedOut(c *gin.Context, err error) error {
 func (a *api) setCookie(c *gin.Context, value string, maxAge int) {
 	http.SetCookie(c.Writer, &http.Cookie{
 		Name: cookieName, Value: value, Path: "/v1", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode,
-		// TLS ends at a proxy, but the browser or the proxy says how it came.
-		Secure: strings.HasPrefix(c.GetHeader("Origin"), "https:") || c.GetHeader("X-Forwarded-Proto") == "https",
+		// If TLS ends at a proxy, the browser or the proxy says how it came.
+		Secure: c.Request.TLS != nil || strings.HasPrefix(c.GetHeader("Origin"), "https:") || c.GetHeader("X-Forwarded-Proto") == "https",
 	})
 }

@@ -87,7 +87,7 @@ func New(services Services) (*gin.Engine, error) {
 	a.routeGateways(router)
 	for _, route := range []func(gin.IRoutes){
 		a.routeChecks, a.routeAccounts, a.routeTeam, a.routeCatalog, a.routeUsage, a.routeDecisions, a.routeChannels, a.routeAlerts,
-		a.routeBilling, a.routeBans,
+		a.routeBilling, a.routeBans, a.routeApplyNotes,
 	} {
 		route(router.Group("/v1"))
 	}

@@ -48,5 +48,5 @@ func (n *Node) PublicURL() string {
 	if chosen := strings.TrimSpace(n.config.PublicURL); chosen != "" {
 		return strings.TrimRight(chosen, "/")
 	}
-	return LocalURL(n.config.Listen)
+	return n.config.URLOf(n.config.Listen)
 }

@@ -3,6 +3,7 @@ package node
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"slices"
@@ -48,6 +49,7 @@ type Node struct {
 	onSignUp  func(tx *gorm.DB, tenantID string) error
 	stream    *kafka.Stream
 	courier   quota.Courier
+	tls       *tls.Config
 	// Either memory is set, or redis and fallback.
 	memory   *memstore.Store
 	redis    *redisstore.Store
@@ -66,7 +68,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{
-		n.lockDataDir, n.openDatabase, n.openCounters, n.openCeilings, n.openCatalog,
+		n.openCertificate, n.lockDataDir, n.openDatabase, n.openCounters, n.openCeilings, n.openCatalog,
 		n.openUsage, n.openDecisionLog, n.openBans, n.openPreview, n.openDelivery, n.openBilling, n.openCheckpoints, n.openAlerting, n.openKafka, n.serveMetrics,
 		n.openQuota, n.openTenants, n.serveAPI, n.publishURL, n.serveEnvoy,
 	} {

@@ -19,7 +19,7 @@ const lastURL = "last_url"
 func (n *Node) publishURL(ctx context.Context) error {
 	url := n.PublicURL()
 	if strings.TrimSpace(n.config.PublicURL) == "" {
-		url = LocalURL(n.address)
+		url = n.config.URLOf(n.address)
 	}
 	if err := n.services.DB.Set(ctx, database.Setting{Name: lastURL, Value: url}); err != nil {
 		n.config.Logger.Warn("reset-password may print links to an earlier address", "error", err)

@@ -13,12 +13,13 @@ type Settings struct {
 	Listen      string `default:"127.0.0.1:8080" help:"Address of the API and the UI."`
 	DataDir     string `default:"./data" help:"Folder of the embedded database and the saved counters."`
 	DatabaseURL string `placeholder:"postgres://…" help:"Keep tenants, plans and keys in PostgreSQL. Default: SQLite in the data folder."`
+	TLSSettings
 	RedisSettings
 	MemorySettings
 	Signup         string   `default:"open" help:"open, or closed to admit only the first tenant. Invitations still work when it is closed."`
 	TrustedProxies []string `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed when throttling logins."`
 	MetricsListen  string   `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics on this address. Default: off."`
-	GRPCListen     string   `placeholder:"HOST:PORT" help:"Serve Envoy's rate-limit service, in plain gRPC, on this address. Default: off."`
+	GRPCListen     string   `placeholder:"HOST:PORT" help:"Serve Envoy's rate-limit service, in gRPC, on this address. Default: off."`
 	GatewayWaiters uint     `default:"10000" help:"Most forward-auth requests that sit out a wait at once, on each node. One tenant can take half."`
 	DecisionLogSettings
 	AlertingSettings
