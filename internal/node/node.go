@@ -3,6 +3,7 @@ package node
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"slices"
@@ -47,6 +48,7 @@ type Node struct {
 	failed         chan error
 	progress       dbloop.Progress
 	// Earlier steps of Start fill these in for later ones.
+	tls        *tls.Config
 	keyring    encryption.Keyring
 	signingKey string
 	listeners  []quota.Listener
@@ -71,7 +73,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{
-		n.lockDataDir, n.openDatabase, n.openSecrets, n.openCounters, n.openCeilings, n.openCatalog,
+		n.openCertificate, n.lockDataDir, n.openDatabase, n.openSecrets, n.openCounters, n.openCeilings, n.openCatalog,
 		n.openUsage, n.openDecisionLog, n.openBans, n.openPreview, n.openDelivery, n.openBilling, n.openCheckpoints, n.openAlerting, n.openKafka, n.serveMetrics,
 		n.openQuota, n.openTenants, n.openOperator, n.serveAPI, n.publishURL, n.serveEnvoy,
 	} {

@@ -44,7 +44,7 @@ func recipientsOf(tx *gorm.DB, tenantID string) *gorm.DB {
 }
 
 func memberAddresses(tx *gorm.DB, tenantID string) (addresses []string, err error) {
-	err = database.OfTenant(tx, "members", tenantID).Pluck("email", &addresses).Error
+	err = database.OfTenant(tx, "memberships", tenantID).Pluck("email", &addresses).Error
 	return lowerCased(addresses), err
 }
 
