@@ -30,7 +30,7 @@ services:
       HEADGATE_PUBLIC_URL: ${HEADGATE_PUBLIC_URL:-http://127.0.0.1:${HEADGATE_PORT:-8080}}
       HEADGATE_SIGNUP: ${HEADGATE_SIGNUP:-open}
     ports:
-      # Loopback only: sign-up is open by default, and there is no TLS.
+      # Loopback only: sign-up is open by default, and TLS is off.
       - 127.0.0.1:${HEADGATE_PORT:-8080}:8080
     volumes:
       - headgate:/data

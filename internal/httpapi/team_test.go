@@ -79,6 +79,16 @@ func TestRoles(t *testing.T) {
 	})
 }
 
+func TestResetsToOneMailboxShareAThrottle(t *testing.T) {
+	t.Parallel()
+	inbox := mailtest.Start(t)
+	anyone := apitest.Start(t, apitest.Setting(func(s *node.Settings) { s.SMTPURL, s.SMTPFrom = inbox.URL, "headgate@example.com" })).As(t, "")
+	for i, status := range []int{204, 204, 204, 429} {
+		anyone.Post("/v1/password/forgot", fmt.Sprintf(`{"email": "ann+%d@example.com"}`, i)).Is(status)
+	}
+	anyone.Post("/v1/password/forgot", `{"email": "ann@example.com"}`).Is(204)
+}
+
 func TestPasswordChangeAndReset(t *testing.T) {
 	apitest.OnBothWithClock(t, func(t *testing.T, api *apitest.API, clock *apitest.Clock) {
 		team, anyone := api.SignUp(t), api.As(t, "")

@@ -68,7 +68,7 @@ func (s *Service) MailResetLink(ctx context.Context, request Forgotten, from net
 	if s.Mailer == nil {
 		return fault.New(fault.Conflict, "this server sends no mail (HEADGATE_SMTP_URL); ask its operator to run `headgate reset-password`")
 	}
-	if _, err := s.attempt(ctx, resetsByAddress.of(network(from)), resetsByAccount.of(email)); err != nil {
+	if _, err := s.attempt(ctx, resetsByAddress.of(network(from)), resetsByAccount.of(mail.MailboxOf(email))); err != nil {
 		return err
 	}
 	s.mailing.Go(func() {

@@ -4,7 +4,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
-	"net/url"
 	"sort"
 	"strings"
 	"time"
@@ -85,13 +84,12 @@ func showBot(to target) Destination {
 // botAllowance is the same for every channel that posts to one bot, whatever else their URLs add. The bot is named by the
 // path, and for some services by a parameter.
 func botAllowance(to target, parameter string, rates ...rate) allowance {
-	address, err := url.Parse(to.URL)
-	if err != nil {
-		address = &url.URL{} // the send will say what is wrong
-	}
-	id := allowanceID("bot", strings.ToLower(address.Host), strings.TrimRight(address.Path, "/"), address.Query().Get(parameter))
+	address := to.address()
+	id := allowanceID("bot", hostOf(to), strings.TrimRight(address.Path, "/"), address.Query().Get(parameter))
 	return allowance{id: id, rates: rates, pausable: true}
 }
+
+func hostOf(to target) string { return strings.ToLower(to.address().Host) }
 
 func hmacInBase64(key, message string) string {
 	mac := hmac.New(sha256.New, []byte(key))

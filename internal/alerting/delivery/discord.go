@@ -51,12 +51,13 @@ func (d discord) configure(to *target, fields ChannelFields) error {
 func (discord) show(to target) Destination { return showBot(to) }
 
 // Discord names no fixed rate, so the first is our own. The others count only refusals: 10,000 of those in ten minutes
-// would get this server's address blocked, for every tenant.
+// would get this server's address blocked, for every tenant. The shared one is by host, or a tenant could use it up with a
+// server of their own.
 func (discord) allowances(c *channelRow) []allowance {
 	return []allowance{
 		botAllowance(c.Target, "", rate{5, 2 * secondWithMargin}, rate{30, minuteWithMargin}),
 		{id: allowanceID("discord's refusals", c.TenantID), rates: []rate{{50, time.Minute}}, isSpared: discordAccepted},
-		{id: allowanceID("discord's refusals"), rates: []rate{{800, time.Minute}}, isSpared: discordAccepted},
+		{id: allowanceID("discord's refusals from", hostOf(c.Target)), rates: []rate{{800, time.Minute}}, isSpared: discordAccepted},
 	}
 }
 

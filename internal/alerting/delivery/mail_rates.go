@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/headgate-quota/headgate/internal/mail"
 )
 
 // mailRates are how many mails of one sort a mailbox gets in an hour. Each sort is counted apart, so neither tests nor
@@ -46,17 +48,6 @@ func mailAllowances(tenantID, address string, rates mailRates, as standing) []al
 	if as == confirmed {
 		return []allowance{hourly(rates.perTeam, "confirmed address", strings.ToLower(address), tenantID)}
 	}
-	mailbox := mailboxOf(address)
+	mailbox := mail.MailboxOf(address)
 	return []allowance{hourly(rates.perTeam, "mailbox", mailbox, tenantID), hourly(rates.allUnconfirmed, "mailbox", mailbox)}
-}
-
-// mailboxOf counts ann+1@ and ann+2@ as one, since both reach Ann. It counts ann@ apart from them, or whoever signed up as
-// ann+1@ could hold up her alerts.
-func mailboxOf(address string) string {
-	address = strings.ToLower(address)
-	at := strings.LastIndex(address, "@")
-	if name, _, tagged := strings.Cut(address[:at], "+"); tagged {
-		return name + "+" + address[at:]
-	}
-	return address
 }

@@ -67,12 +67,12 @@ func (pagerDuty) allowances(c *channelRow) []allowance {
 	return []allowance{{id: allowanceID("pagerduty", c.Target.RoutingKey), rates: []rate{{60, time.Minute}}, pausable: true}}
 }
 
-// send resolves at once what has no later end, such as a test. If that fails, the next try repeats the trigger, which
-// PagerDuty adds to the incident that is still open.
+// send resolves at once what is meant to wake nobody: a test or a statement. If that fails, the next try repeats the trigger,
+// which PagerDuty adds to the incident that is still open. A reached quota has no end of its own, and is left to whoever it pages.
 func (p pagerDuty) send(ctx context.Context, to target, id string, notice *Notice) error {
 	key := dedupKey(id, notice)
 	if notice.Type != resolvedType {
-		if err := p.post(ctx, to, triggerOf(key, notice)); err != nil || notice.Type == firingType {
+		if err := p.post(ctx, to, triggerOf(key, notice)); err != nil || notice.Type == firingType || notice.Type == quotaType {
 			return err
 		}
 	}

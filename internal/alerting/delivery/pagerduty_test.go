@@ -33,7 +33,7 @@ func TestAResolveNeverOvertakesItsTrigger(t *testing.T) {
 	})
 }
 
-func TestWhatHasNoEndIsResolvedAtOnce(t *testing.T) {
+func TestAStatementIsResolvedAtOnceButAReachedQuotaPages(t *testing.T) {
 	t.Parallel()
 	r, hook := newRig(t), newReceiver(t, answer(202, ""), answer(503, ""))
 	r.pager(hook)
@@ -41,8 +41,8 @@ func TestWhatHasNoEndIsResolvedAtOnce(t *testing.T) {
 	id := r.awaitWhileTimePasses(1, "status=delivered").Text("items.0.id")
 	r.enqueue(aboutIncident("quota.reached", "inc_2"))
 	r.await(2, "status=delivered")
-	assert.Equal(t, []string{"trigger", "resolve", "trigger", "resolve", "trigger", "resolve"}, hook.values("event_action"))
-	assert.Equal(t, []string{id, id, id, id, "inc_2", "inc_2"}, hook.values("dedup_key"))
+	assert.Equal(t, []string{"trigger", "resolve", "trigger", "resolve", "trigger"}, hook.values("event_action"))
+	assert.Equal(t, []string{id, id, id, id, "inc_2"}, hook.values("dedup_key"))
 }
 
 func TestATestLeavesNoIncidentOpen(t *testing.T) {

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -26,6 +27,12 @@ type target struct {
 }
 
 func (t target) equal(other target) bool { return wire.Tag(t) == wire.Tag(other) }
+
+// address is empty for a URL that cannot be parsed, whose send says what is wrong.
+func (t target) address() *url.URL {
+	address, _ := url.Parse(t.URL)
+	return cmp.Or(address, &url.URL{})
+}
 
 // place is what an encrypted target is bound to, so that it is of no use in another row.
 func (c *channelRow) place() string { return "channels/" + c.TenantID + "/" + c.ID + "/" + c.Type }
@@ -95,11 +102,7 @@ func moveTarget(tx *gorm.DB, keys encryption.Keyring, tenantID, id string) error
 
 // maskStoredErrors is for those of earlier releases, which could quote a URL's host or a token from its query.
 func maskStoredErrors(tx *gorm.DB, row *channelRow) error {
-	address, err := url.Parse(row.Target.URL)
-	if err != nil {
-		address = &url.URL{}
-	}
-	hidden := secretsOf(row.Target, address)
+	hidden := secretsOf(row.Target, row.Target.address())
 	row.Failing = hidden.mask(row.Failing)
 	log := func() *gorm.DB { return deliveriesOf(tx, row.TenantID).Where("channel_id = ?", row.ID) }
 	var reasons []string

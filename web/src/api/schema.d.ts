@@ -84,6 +84,30 @@ export interface paths {
         patch: operations["updateAlert"];
         trace?: never;
     };
+    "/v1/apply-notes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the notes of headgate apply
+         * @description By them it tells the blocks and overrides that came from files from those that someone added since.
+         */
+        get: operations["listApplyNotes"];
+        put?: never;
+        /**
+         * Save notes of headgate apply
+         * @description A note is passed over if its plan or owner does not exist, or if its digests are more than twice as long as that object's JSON.
+         */
+        post: operations["saveApplyNotes"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/audit": {
         parameters: {
             query?: never;
@@ -198,6 +222,46 @@ export interface paths {
         patch: operations["updateChannel"];
         trace?: never;
     };
+    "/v1/channels/{id}/compare": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Find what an edit would change
+         * @description Changes nothing. It also compares the values that are never shown.
+         */
+        post: operations["compareChannel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/channels/{id}/confirmations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Mail pending recipients a new link
+         * @description Waits up to 15 s. If a link could not be mailed, its entry in pending says why.
+         */
+        post: operations["askRecipientsAgain"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/channels/{id}/test": {
         parameters: {
             query?: never;
@@ -252,6 +316,40 @@ export interface paths {
          * @description The checks are independent, and are decided in order.
          */
         post: operations["checkBatch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/confirm": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Agree to get a team's notices by mail */
+        post: operations["confirmRecipient"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/confirm/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Read what a recipient is asked to confirm */
+        post: operations["previewConfirmation"];
         delete?: never;
         options?: never;
         head?: never;
@@ -440,7 +538,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Accept an invitation */
+        /**
+         * Accept an invitation
+         * @description If the address has an account, the password must be that account's.
+         */
         post: operations["join"];
         delete?: never;
         options?: never;
@@ -662,7 +763,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** End this sign-in */
+        /**
+         * End this sign-in
+         * @description Also in the other tenants that it was switched to.
+         */
         post: operations["logOut"];
         delete?: never;
         options?: never;
@@ -681,6 +785,127 @@ export interface paths {
         get: operations["getMe"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/account": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say how you can sign in */
+        get: operations["getAccount"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/join": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Accept an invitation with your account, and switch to its tenant
+         * @description The answer is a cookie if this request came with one.
+         */
+        post: operations["acceptInvitation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start to link your account to the provider
+         * @description For browsers. Sets a cookie, and gives the page to go to.
+         */
+        post: operations["linkProvider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/switch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Switch to another of your tenants
+         * @description The new token ends when this one does. This also works once you have been removed from this token's tenant. The answer is a cookie if this request came with one.
+         */
+        post: operations["switchTenant"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/tenants": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List your tenants
+         * @description All on one page. A login lands in the first.
+         */
+        get: operations["listMyTenants"];
+        put?: never;
+        /**
+         * Start another tenant, and switch to it
+         * @description Fails with 403 while sign-up is closed. The answer is a cookie if this request came with one.
+         */
+        post: operations["startTenant"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/unlink": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Unlink your account from the provider
+         * @description Ends all your sign-ins and starts a new one. The answer is a cookie if this request came with one.
+         */
+        post: operations["unlinkProvider"];
         delete?: never;
         options?: never;
         head?: never;
@@ -726,6 +951,46 @@ export interface paths {
          * @description For owners. Fails with 409 for the last owner.
          */
         patch: operations["setRole"];
+        trace?: never;
+    };
+    "/v1/oidc/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Finish a sign-in through the provider
+         * @description Register this as the redirect URI. It sets the sign-in cookie and leads to the UI, which also shows a failure.
+         */
+        get: operations["returnFromProvider"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/oidc/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start a sign-in through the provider
+         * @description For browsers. Sets a cookie, and gives the page to go to. Fails with 404 if the server has no provider.
+         */
+        post: operations["startAtProvider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/v1/operator/status": {
@@ -929,7 +1194,7 @@ export interface paths {
         put?: never;
         /**
          * Set a password by a reset link
-         * @description Ends all the member's sign-ins and starts a new one.
+         * @description Ends all the person's sign-ins and their link to the provider, and starts a new sign-in.
          */
         post: operations["resetPassword"];
         delete?: never;
@@ -1409,6 +1674,13 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Account: {
+            has_password: boolean;
+            /** @description Whether an identity at this server's provider opens the account. */
+            linked: boolean;
+            /** @description The address that the provider last gave for that identity. */
+            provider_email?: string;
+        };
         Adaptive: {
             /** @description A share from 0 to 1. */
             max_cpu?: number;
@@ -1562,6 +1834,22 @@ export interface components {
              */
             overage?: number;
         };
+        ApplyNote: {
+            /** @description Digests, with spaces between them, of the blocks and overrides that an apply put there. */
+            added?: string;
+            /**
+             * Format: date-time
+             * @description The object's updated_at in the newest export that has been applied.
+             */
+            exported?: string;
+            /** @description The same for those that someone else put there, and that the files had too. */
+            kept?: string;
+            name: string;
+        };
+        ApplyNotes: {
+            /** @description At most 100. */
+            notes: components["schemas"]["ApplyNote"][];
+        };
         AuditEntry: {
             /** @example key.rotated */
             action: string;
@@ -1701,15 +1989,25 @@ export interface components {
             etag: string;
             /** @description Why its notices do not arrive. Left out once one does, or the address is changed. */
             failing?: string;
+            /** @description The fields that have a value which is never shown. */
+            hidden?: ("url" | "secret" | "routing_key")[];
             id: string;
             name: string;
+            /** @description The recipients that get nothing until they confirm. */
+            pending?: components["schemas"]["PendingRecipient"][];
             /** @description It is sent each statement that becomes final. */
             statements?: boolean;
             to?: string[];
             /** @enum {string} */
-            type: "webhook" | "slack" | "email";
-            /** @description A webhook's URL, with any login masked. A Slack URL is never shown. */
+            type: "webhook" | "slack" | "discord" | "dingtalk" | "feishu" | "wecom" | "pagerduty" | "email";
+            /** @description A webhook's URL, with any login masked. No other type shows its URL. */
             url?: string;
+            /** @description What is valid but probably not what was meant. */
+            warnings?: components["schemas"]["Warning"][];
+        };
+        ChannelComparison: {
+            /** @description The fields whose value would change, in alphabetical order. */
+            differs: ("name" | "routing_key" | "secret" | "statements" | "to" | "url")[];
         };
         ChannelFields: {
             /**
@@ -1717,6 +2015,17 @@ export interface components {
              * @example on-call
              */
             name?: string;
+            /**
+             * Format: password
+             * @description The integration key of a pagerduty channel.
+             */
+            routing_key?: string;
+            /**
+             * Format: password
+             * @description What messages are signed with. For dingtalk and feishu it is the bot's secret, if it has one. For a webhook it is
+             *     whsec_ and 24 to 64 bytes in base64, and by default a new one is made.
+             */
+            secret?: string;
             /** @description Also send it each statement that becomes final. */
             statements?: boolean;
             /** @description The recipients of an email channel, at most 10. */
@@ -1725,9 +2034,9 @@ export interface components {
              * @description Required for a new channel, and fixed from then on.
              * @enum {string}
              */
-            type?: "webhook" | "slack" | "email";
+            type?: "webhook" | "slack" | "discord" | "dingtalk" | "feishu" | "wecom" | "pagerduty" | "email";
             /**
-             * @description Where a webhook or Slack channel posts.
+             * @description Where the channel posts. An email channel has none, and for pagerduty the default is PagerDuty's own.
              * @example https://example.com/hooks/headgate
              */
             url?: string;
@@ -1777,6 +2086,20 @@ export interface components {
              */
             user?: string;
         };
+        Confirmation: {
+            address: string;
+            confirmed: boolean;
+            /** @description The name of the team that asks. */
+            tenant: string;
+        };
+        ConfirmationLink: {
+            /** @description The part of the link after the #. */
+            secret: string;
+        };
+        ConfirmationRequest: {
+            /** @description One of the channel's recipients. Default: all that are pending. */
+            address?: string;
+        };
         Counter: {
             /** @description What the rule counts by. */
             by?: string[];
@@ -1805,26 +2128,23 @@ export interface components {
             etag: string;
             /** @description Why its notices do not arrive. Left out once one does, or the address is changed. */
             failing?: string;
+            /** @description The fields that have a value which is never shown. */
+            hidden?: ("url" | "secret" | "routing_key")[];
             id: string;
             name: string;
-            /** @description What a webhook's receiver verifies signatures with. */
+            /** @description The recipients that get nothing until they confirm. */
+            pending?: components["schemas"]["PendingRecipient"][];
+            /** @description What a webhook's receiver verifies signatures with. Left out if the request gave one. */
             secret?: string;
             /** @description It is sent each statement that becomes final. */
             statements?: boolean;
             to?: string[];
             /** @enum {string} */
-            type: "webhook" | "slack" | "email";
-            /** @description A webhook's URL, with any login masked. A Slack URL is never shown. */
+            type: "webhook" | "slack" | "discord" | "dingtalk" | "feishu" | "wecom" | "pagerduty" | "email";
+            /** @description A webhook's URL, with any login masked. No other type shows its URL. */
             url?: string;
-        };
-        Credentials: {
-            /**
-             * @description Case and stray spaces are ignored.
-             * @example you@example.com
-             */
-            email: string;
-            /** Format: password */
-            password: string;
+            /** @description What is valid but probably not what was meant. */
+            warnings?: components["schemas"]["Warning"][];
         };
         Decision: {
             allowed: boolean;
@@ -1948,11 +2268,13 @@ export interface components {
             doing: string;
         };
         Deletion: {
+            /** @description The tenant's. Required in place of the password otherwise. */
+            name?: string;
             /**
              * Format: password
-             * @description The caller's own.
+             * @description The caller's own. Required if they have one, unless passwords are turned off.
              */
-            password: string;
+            password?: string;
         };
         Delivery: {
             attempts: number;
@@ -2170,10 +2492,15 @@ export interface components {
             /** Format: date-time */
             created_at: string;
             created_by: string;
+            /** Format: date-time */
+            expires_at?: string;
             /** @description The start of the secret. */
             hint: string;
             id: string;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description To within a minute.
+             */
             last_used_at?: string;
             /** @example ci */
             name: string;
@@ -2182,7 +2509,10 @@ export interface components {
         JoinRequest: {
             /** @description Required unless the invitation is for one address. */
             email?: string;
-            /** Format: password */
+            /**
+             * Format: password
+             * @description A new one or, if the address has an account, that account's.
+             */
             password: string;
             secret: string;
         };
@@ -2306,6 +2636,11 @@ export interface components {
             /** @description Send it as cursor to get the next page. Null on the last page. */
             next_cursor: string | null;
         };
+        "List-ApplyNote": {
+            items: components["schemas"]["ApplyNote"][];
+            /** @description Send it as cursor to get the next page. Null on the last page. */
+            next_cursor: string | null;
+        };
         "List-AuditEntry": {
             items: components["schemas"]["AuditEntry"][];
             /** @description Send it as cursor to get the next page. Null on the last page. */
@@ -2353,6 +2688,11 @@ export interface components {
         };
         "List-Member": {
             items: components["schemas"]["Member"][];
+            /** @description Send it as cursor to get the next page. Null on the last page. */
+            next_cursor: string | null;
+        };
+        "List-Membership": {
+            items: components["schemas"]["Membership"][];
             /** @description Send it as cursor to get the next page. Null on the last page. */
             next_cursor: string | null;
         };
@@ -2445,6 +2785,17 @@ export interface components {
             /** Format: int64 */
             wait_ms?: number;
         };
+        LoginRequest: {
+            /**
+             * @description Case and stray spaces are ignored.
+             * @example you@example.com
+             */
+            email: string;
+            /** Format: password */
+            password: string;
+            /** @description Default: the tenant that you have been a member of longest. */
+            tenant_id?: string;
+        };
         Match: {
             /** @description What the check must lack. */
             absent?: string[];
@@ -2475,6 +2826,13 @@ export interface components {
             id: string;
             role: components["schemas"]["Role"];
         };
+        Membership: {
+            /** @description The tenant's. */
+            id: string;
+            name: string;
+            /** @description Yours, in that tenant. */
+            role: components["schemas"]["Role"];
+        };
         NewGrant: {
             /** Format: int64 */
             amount: number;
@@ -2493,13 +2851,6 @@ export interface components {
             rule: string;
         };
         NewTenant: {
-            /**
-             * @description Its first owner. If given, only this address can use the invitation.
-             * @example lead@example.com
-             */
-            email?: string;
-            /** @description How long the invitation is good for, up to 30d. Default 7d. */
-            expires_in?: string;
             /** @example Acme */
             name: string;
         };
@@ -2630,6 +2981,16 @@ export interface components {
             /** Format: password */
             password: string;
             secret: string;
+        };
+        PendingRecipient: {
+            address: string;
+            /**
+             * Format: date-time
+             * @description When it was last mailed a link, which works for 7 days. Left out if it never was.
+             */
+            asked_at?: string;
+            /** @description Why the latest link was not mailed. */
+            error?: string;
         };
         Plan: {
             /** @description Checks that fit any of these pass uncharged. */
@@ -2852,6 +3213,26 @@ export interface components {
             title: string;
             /** @example urn:headgate:problem:invalid */
             type: string;
+        };
+        Proof: {
+            /** Format: password */
+            password: string;
+        };
+        ProviderPage: {
+            url: string;
+        };
+        ProviderRequest: {
+            /**
+             * @description The page of the UI to end on. Default: /.
+             * @example /plans
+             */
+            next?: string;
+            /** @description That of an invitation to accept. */
+            secret?: string;
+            /** @description The name of a team to start. */
+            tenant?: string;
+            /** @description Default: the tenant that you have been a member of longest. */
+            tenant_id?: string;
         };
         QuotaUse: {
             /** Format: int64 */
@@ -3218,6 +3599,10 @@ export interface components {
         Server: {
             /** @description Whether the server sends mail: password resets and e-mail channels need it. */
             mail: boolean;
+            /** @description Whether people can sign in through an OpenID Connect provider. */
+            oidc: boolean;
+            /** @description Whether they can with a password. */
+            passwords: boolean;
             /** @description Whether anyone may start a tenant. */
             signup_open: boolean;
             version: string;
@@ -3387,6 +3772,21 @@ export interface components {
             /** @description What the members of a suspended tenant are told, in up to 200 characters. */
             suspension_reason?: string | null;
         };
+        TenantChoice: {
+            /** @description Default: the tenant that you have been a member of longest. */
+            tenant_id?: string;
+        };
+        TenantToFound: {
+            /**
+             * @description Its first owner. If given, only this address can use the invitation.
+             * @example lead@example.com
+             */
+            email?: string;
+            /** @description How long the invitation is good for, up to 30d. Default 7d. */
+            expires_in?: string;
+            /** @example Acme */
+            name: string;
+        };
         TimedCheck: {
             /** @description The caller left before the call had ended. Unless it had failed or was slow by then, a breaker does not count it. */
             abandoned?: boolean;
@@ -3450,10 +3850,15 @@ export interface components {
             /** Format: date-time */
             created_at: string;
             created_by: string;
+            /** Format: date-time */
+            expires_at?: string;
             /** @description The start of the secret. */
             hint: string;
             id: string;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description To within a minute.
+             */
             last_used_at?: string;
             /** @example ci */
             name: string;
@@ -3461,6 +3866,11 @@ export interface components {
         TokenRequest: {
             /** @enum {string} */
             access: "read" | "write";
+            /**
+             * Format: date-time
+             * @description In the future. Default: never.
+             */
+            expires_at?: string | null;
             /** @example ci */
             name: string;
         };
@@ -3849,6 +4259,77 @@ export interface operations {
             };
         };
     };
+    listApplyNotes: {
+        parameters: {
+            query?: {
+                /** @description Default plan */
+                kind?: "plan" | "owner";
+                /** @description The next_cursor of the page before */
+                cursor?: string;
+                /** @description Up to 1,000; default 100 */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List-ApplyNote"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    saveApplyNotes: {
+        parameters: {
+            query?: {
+                /** @description Default plan */
+                kind?: "plan" | "owner";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The notes */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ApplyNotes"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listAudit: {
         parameters: {
             query?: {
@@ -4157,6 +4638,80 @@ export interface operations {
             };
         };
     };
+    compareChannel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The channel's id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        /** @description The body of a PATCH */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChannelFields"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelComparison"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    askRecipientsAgain: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The channel's id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        /** @description Whom to ask */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConfirmationRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Channel"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     testChannel: {
         parameters: {
             query?: never;
@@ -4315,6 +4870,74 @@ export interface operations {
             };
         };
     };
+    confirmRecipient: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The part of the link after the # */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConfirmationLink"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Confirmation"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    previewConfirmation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The part of the link after the # */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConfirmationLink"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Confirmation"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listDecisions: {
         parameters: {
             query?: {
@@ -4325,7 +4948,7 @@ export interface operations {
                 /** @description Only this result */
                 result?: "allowed" | "rejected" | "would_be_rejected";
                 /** @description Only rejections for this reason */
-                reason?: "rate_limited" | "cost_exceeds_limit" | "denied" | "store_unavailable" | "disabled";
+                reason?: "rate_limited" | "cost_exceeds_limit" | "denied" | "store_unavailable" | "disabled" | "banned" | "circuit_open" | "queued" | "queue_full" | "handoff_failed";
                 /** @description Only this key, by id */
                 key?: string;
                 /** @description Only this owner */
@@ -5401,10 +6024,10 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description A member's address and password */
+        /** @description Your address and password, and optionally the tenant */
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Credentials"];
+                "application/json": components["schemas"]["LoginRequest"];
             };
         };
         responses: {
@@ -5471,6 +6094,234 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Identity"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getAccount: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Account"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    acceptInvitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The part of the link after the # */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Link"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignIn"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    linkProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Your password */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Proof"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderPage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    switchTenant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The tenant */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TenantChoice"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignIn"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listMyTenants: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["List-Membership"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    startTenant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Its name */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTenant"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignIn"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    unlinkProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Your password */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Proof"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignIn"];
                 };
             };
             /** @description A problem */
@@ -5597,6 +6448,74 @@ export interface operations {
             };
         };
     };
+    returnFromProvider: {
+        parameters: {
+            query?: {
+                /** @description From the provider */
+                state?: string;
+                /** @description From the provider */
+                code?: string;
+                /** @description From the provider */
+                error?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description See Other */
+            303: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    startAtProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description What to do afterwards */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderPage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getStatus: {
         parameters: {
             query?: never;
@@ -5674,7 +6593,7 @@ export interface operations {
         /** @description The team */
         requestBody: {
             content: {
-                "application/json": components["schemas"]["NewTenant"];
+                "application/json": components["schemas"]["TenantToFound"];
             };
         };
         responses: {
@@ -7001,7 +7920,7 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description The caller's password */
+        /** @description The caller's password or, without one, the tenant's name */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["Deletion"];

@@ -1,4 +1,4 @@
-import{Ct as e,O as t,f as i,jt as a}from"./index-DjXu9rC6.js";import{n,r}from"./curl-R6VwvyGd.js";var{user:o,ip:s}=r,c={curl:{write:function({secret:e=`$HEADGATE_KEY`,tenant:t}){let i=n(e);return t?i.replace(`  -d `,`  -H "X-Headgate-Tenant: ${t}" \\
+import{E as e,H as t,It as i,Wt as a}from"./index-CfVlUPur.js";import{n,r}from"./curl-R6VwvyGd.js";var{user:o,ip:s}=r,c={curl:{write:function({secret:e=`$HEADGATE_KEY`,tenant:t}){let i=n(e);return t?i.replace(`  -d `,`  -H "X-Headgate-Tenant: ${t}" \\
   -d `):i},folder:``},Go:{write:function({secret:e,tenant:t}){let i=e?`"${e}"`:`os.Getenv("HEADGATE_KEY")`,a=t?`, client.WithTenant("${t}")`:``;return`import "github.com/headgate-quota/headgate/client"
 
 headgate, err := client.New("${location.origin}", ${i}${a})
@@ -19,4 +19,4 @@ print(decision.allowed)`},folder:`sdk/python`},Java:{write:function({secret:e,te
 
 Headgate headgate = Headgate.${t?`builder().url("${location.origin}").key(${i}).tenant("${t}").build()`:`create("${location.origin}", ${i})`};
 Decision decision = headgate.check(Check.create().user("${o}").ip("${s}"));
-System.out.println(decision.allowed());`},folder:`sdk/java`}},l=Object.keys(c).map(e=>({value:e,label:e}));function u(n){let[r,o]=a(`curl`),{write:s,folder:u}=c[r];return e(`div`,{class:`stack tight`,children:[e(i,{label:`Language`,value:r,options:l,onChange:o}),e(t,{label:u?`A check in ${r}`:`Command`,text:s(n)}),u&&e(`p`,{class:`muted small`,children:[`The client and its middleware are in `,e(`code`,{children:u}),` of Headgate’s repository.`]})]})}export{u as t};
+System.out.println(decision.allowed());`},folder:`sdk/java`}},l=Object.keys(c).map(e=>({value:e,label:e}));function u(n){let[r,o]=a(`curl`),{write:s,folder:u}=c[r];return i(`div`,{class:`stack tight`,children:[i(e,{label:`Language`,value:r,options:l,onChange:o}),i(t,{label:u?`A check in ${r}`:`Command`,text:s(n)}),u&&i(`p`,{class:`muted small`,children:[`The client and its middleware are in `,i(`code`,{children:u}),` of Headgate’s repository.`]})]})}export{u as t};

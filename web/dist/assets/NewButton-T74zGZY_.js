@@ -1,1 +1,0 @@
-import{Ct as e,bt as t,o as n}from"./index-DjXu9rC6.js";function r({noun:r,onClick:i}){return n().canEdit?e(t,{variant:`primary`,icon:`plus`,onClick:i,children:[`New `,r]}):null}export{r as t};

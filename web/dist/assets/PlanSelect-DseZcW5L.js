@@ -1,1 +1,0 @@
-import{$ as e,Ct as t,q as n,w as r}from"./index-DjXu9rC6.js";function i({none:i,error:a,...o}){let s=n(e,[]),c=new Set([...(s.data??[]).map(e=>e.name),o.value].filter(Boolean)),l=[{value:``,label:i},...c];return t(r,{label:`Plan`,options:l,error:a??s.error?.message,...o})}export{i as t};
