@@ -12,6 +12,7 @@ import (
 type planCommand struct {
 	Apply  planApplyCommand  `cmd:"" help:"Save the plans in YAML or JSON files to a server."`
 	Export planExportCommand `cmd:"" help:"Write a server's plans as YAML or JSON."`
+	Import planImportCommand `cmd:"" help:"Print a plan made from another limiter's settings. It needs no server."`
 }
 
 type remoteFlags struct {

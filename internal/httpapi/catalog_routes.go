@@ -12,6 +12,7 @@ func (a *api) routeCatalog(v1 gin.IRoutes) {
 	v1.POST("/plans/:name/rollback", a.editor(inTurn(a.planSaves.tenants, a.rollBack)))
 	v1.POST("/plans/:name/preview", a.viewer(a.asSimulation(a.previewPlan)))
 	v1.GET("/starter-plans", a.viewer(a.listStarterPlans))
+	v1.POST("/import/preview", a.viewer(a.asSimulation(a.previewImport)))
 	v1.POST("/simulate", a.viewer(a.asSimulation(a.simulate)))
 
 	v1.GET("/keys", a.viewer(a.listKeys))
