@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
+	"github.com/headgate-quota/headgate/internal/audit"
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -73,8 +74,8 @@ func (s *Service) Create(ctx context.Context, tenantID string, fields Fields) (A
 		if err := database.OfTenant(tx, "alerts", tenantID).Count(&count).Error; err != nil {
 			return nil, err
 		}
-		if count >= int64(s.config.MaxAlerts) {
-			return nil, ceiling.Reached("TENANT_ALERTS", s.config.MaxAlerts, "alerts")
+		if ceilings := s.config.Ceilings.Tenant(tenantID); count >= int64(ceilings.Most(ceiling.Alerts)) {
+			return nil, ceilings.Reached(ceiling.Alerts, "alerts")
 		}
 		return s.insert(tx, tenantID, settings)
 	})
@@ -148,7 +149,10 @@ func (s *Service) edit(ctx context.Context, tenantID string, fields *Fields, wor
 		if err != nil {
 			return err
 		}
-		if shown, err = s.show(tx, a); err != nil || a.Settings.V.Type == RejectRate {
+		if shown, err = s.show(tx, a); err != nil {
+			return err
+		}
+		if err := audit.Record(tx, shown); err != nil || a.Settings.V.Type == RejectRate {
 			return err
 		}
 		return quotaEdits.raise(tx)
