@@ -101,6 +101,9 @@ func (d *draft) exceptions(list []choice) (except []region, rest []choice) {
 
 // narrow leaves alone whatever the filter does, and keeps the list's outcome for the rest.
 func (d *draft) narrow(list, filter []choice) []choice {
+	if !d.spend(len(list) + len(filter)) {
+		return nil
+	}
 	ownExceptions, list := d.exceptions(list)
 	otherExceptions, filter := d.exceptions(filter)
 	narrowed := choose(leftAlone, slices.Concat(ownExceptions, otherExceptions)...)

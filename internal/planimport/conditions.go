@@ -11,7 +11,7 @@ import (
 
 // equal is the checks whose field has one of the values. It reports false if a plan cannot say that.
 func (d *draft) equal(at place, field string, values ...string) (region, bool) {
-	if len(values) == 0 || slices.Contains(values, "") {
+	if len(values) == 0 || slices.Contains(values, "") || !d.spend(stepsToScan*len(strings.Join(values, " "))) {
 		return region{}, false
 	}
 	switch values = slices.Clone(values); field {
@@ -75,7 +75,7 @@ func (d *draft) flag(at place, kind string, words ...string) region {
 		}
 		d.flags[identity] = name
 	}
-	d.spend(stepsToKeep * 10)
+	d.spend(stepsToWrite + len(text))
 	return where(d.attr(name, "any value, but only if the request fits %s", what), isPresent).
 		with(at.note("a plan cannot test %s. Only a check that sends the attr %s is taken to fit it", what, name))
 }

@@ -1,6 +1,7 @@
 package planimport
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -15,7 +16,7 @@ type bounds struct{ bytes, steps int }
 
 var (
 	tenantBounds  = bounds{bytes: 1 << 20, steps: 10_000_000}
-	commandBounds = bounds{bytes: 16 << 20, steps: 500_000_000}
+	commandBounds = bounds{bytes: 16 << 20, steps: 160_000_000}
 )
 
 const (
@@ -23,6 +24,8 @@ const (
 	// Whatever is kept in memory costs more steps than a comparison, so that steps bound memory too.
 	stepsToKeep  = 20
 	stepsToWrite = 400
+	// stepsToScan is for each byte that goes through a parser or a regular expression.
+	stepsToScan = 2
 )
 
 // draft is one import under way. After its first error every method does nothing much, so readers need not pass errors up.
@@ -57,6 +60,10 @@ type place struct {
 }
 
 func (p place) String() string { return p.file + ":" + strconv.Itoa(p.line) }
+
+func (p place) compare(other place) int {
+	return cmp.Or(cmp.Compare(p.file, other.file), cmp.Compare(p.line, other.line))
+}
 
 func (p place) note(format string, args ...any) Note {
 	return Note{p.file, p.line, printable(fmt.Sprintf(format, args...))}
@@ -95,6 +102,7 @@ func (d *draft) keep(notes ...Note) {
 // attr returns the field for an attr, and records what a check should send in it.
 func (d *draft) attr(name, meaning string, args ...any) string {
 	field := attrPrefix + name
+	d.spend(len(name))
 	if d.meanings[field] == "" {
 		d.meanings[field] = printable(fmt.Sprintf(meaning, args...))
 	}

@@ -26,7 +26,9 @@ type finishing struct {
 
 func (d *draft) finish(name, advice string, start place) (*Result, error) {
 	f := finishing{draft: d, spec: plan.Spec{Rules: []plan.RuleSpec{}}, fields: map[string]bool{}}
-	d.mergeAlike()
+	if d.mergeAlike(); d.err != nil {
+		return nil, d.err
+	}
 	for i, ruleName := range namesOf(d.rules) {
 		f.take(&d.rules[i], ruleName)
 	}
@@ -40,7 +42,7 @@ func (d *draft) finish(name, advice string, start place) (*Result, error) {
 	if err := cmp.Or(d.err, validate(f.spec)); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(d.notes, func(a, b Note) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	slices.SortStableFunc(d.notes, func(a, b Note) int { return place{a.File, a.Line}.compare(place{b.File, b.Line}) })
 	result := &Result{Name: name, Plan: f.spec, Notes: d.notes, Needs: f.needs(), Advice: advice}
 	return result, result.write(f.origins)
 }

@@ -2,6 +2,7 @@ package planimport
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -24,6 +25,8 @@ func (s kongScope) rank() (rank int) {
 type kongPlugin struct {
 	kongScope
 	node, config *node
+	// callers is the checks of its consumer or group.
+	callers region
 }
 
 type kongReader struct {
@@ -36,6 +39,8 @@ type kongReader struct {
 	members map[string][]string
 	// disabled are the services that take no requests.
 	disabled map[string]bool
+	// madeUp counts the uses of each name that was made up.
+	madeUp map[string]int
 	// shared is decK's _plugin_configs.
 	shared *node
 }
@@ -43,7 +48,7 @@ type kongReader struct {
 func readKong(d *draft, files []source) {
 	r := kongReader{
 		draft: d, plugins: map[string][]*kongPlugin{}, names: map[[2]string]string{}, members: map[string][]string{},
-		disabled: map[string]bool{}, shared: &node{},
+		disabled: map[string]bool{}, madeUp: map[string]int{}, shared: &node{},
 	}
 	roots := d.documents(files...)
 	for _, root := range roots {
@@ -81,13 +86,23 @@ func nameOfEntity(n *node) string {
 }
 
 func (r *kongReader) nameOf(kind string, n *node) string {
+	const longest = 1024
 	name := nameOfEntity(n)
-	return cmp.Or(r.names[[2]string{kind, name}], name)
+	if name = cmp.Or(r.names[[2]string{kind, name}], name); len(name) > longest {
+		r.fail(n.at, "the name of a %s may have at most 1,024 bytes", kind)
+		return short(name)
+	}
+	return name
 }
 
 // ownName makes one up for an entity that has none, so that what is nested in it is not taken for global.
 func (r *kongReader) ownName(kind string, entity *node) string {
-	return cmp.Or(r.nameOf(kind, entity), strings.Join(append(entity.get("paths").texts(), kind, digest(entity.at.String()+entity.get("url").String())), " "))
+	if name := r.nameOf(kind, entity); name != "" {
+		return name
+	}
+	stem := strings.TrimSpace(kind + " " + short(entity.get("paths").texts()...))
+	r.madeUp[stem]++
+	return fmt.Sprintf("%s (%d)", stem, r.madeUp[stem])
 }
 
 // collect walks what is nested in a file or an entity. A plugin is attached to the nearest entity around it, and to those that it names.
@@ -137,48 +152,50 @@ func (r *kongReader) collectPlugin(n *node, around kongScope) {
 	}
 	config := &node{at: n.at}
 	for _, layer := range []*node{r.shared.get(n.get("_config").String()), n.get("config")} {
-		for _, key := range layer.names() {
-			config.set(key, layer.get(key))
+		for i := 0; i < len(layer.names()) && r.spend(stepsToKeep+len(layer.keys[i])); i++ {
+			config.set(layer.keys[i], layer.get(layer.keys[i]))
 		}
-		r.spend(len(layer.names()) * stepsToKeep)
 	}
-	r.plugins[kind] = append(r.plugins[kind], &kongPlugin{kongScope{
+	r.plugins[kind] = append(r.plugins[kind], &kongPlugin{node: n, config: config, kongScope: kongScope{
 		consumer: cmp.Or(r.nameOf("consumer", n.get("consumer")), around.consumer),
 		group:    cmp.Or(r.nameOf("consumer_group", n.get("consumer_group")), around.group),
 		route:    cmp.Or(r.nameOf("route", n.get("route")), around.route),
 		service:  cmp.Or(r.nameOf("service", n.get("service")), around.service),
-	}, n, config})
+	}})
 }
 
 // addPlugins takes the plugins of one kind, of which only the most specific applies to a request.
 func (r *kongReader) addPlugins(plugins []*kongPlugin, routing []choice) {
 	slices.SortStableFunc(plugins, func(a, b *kongPlugin) int { return cmp.Compare(a.rank(), b.rank()) })
 	routing, reaches := r.routingFor(plugins, routing)
-	callers := make([]region, len(plugins))
-	for i, p := range plugins {
-		callers[i] = r.callersOf(p)
+	for _, p := range plugins {
+		p.callers = r.callersOf(p)
 	}
-	for i, p := range plugins {
-		var list []choice
-		for _, route := range routing {
-			if !r.spend(1) || !reaches(p, route.outcome) {
-				list = append(list, choice{route.region, leftAlone})
-				continue
-			}
-			for j := 0; j <= i && r.spend(1); j++ {
-				if reaches(plugins[j], route.outcome) && r.overlap(callers[j], callers[i]) {
-					both, _ := r.intersect(route.region, callers[j])
-					list = append(list, choice{both, oneIf(j == i)})
-				}
-			}
-			list = append(list, choice{route.region, leftAlone})
-		}
-		if list = r.simplify(list); len(list) == 0 {
+	for i := 0; i < len(plugins) && r.spend(len(routing)); i++ {
+		p, list := plugins[i], r.checksOfLast(plugins[:i+1], routing, reaches)
+		if len(list) == 0 {
 			r.leaveOut(p.node.at, "this plugin limits nothing: more specific plugins or routes take all its requests, or its service is disabled")
 		}
 		r.addPlugin(p, list)
 	}
 	r.noteSharedNamespaces(plugins)
+}
+
+// checksOfLast is the checks that the last plugin is attached to, and none of the more specific ones before it.
+func (r *kongReader) checksOfLast(plugins []*kongPlugin, routing []choice, reaches func(*kongPlugin, int) bool) (list []choice) {
+	last := plugins[len(plugins)-1]
+	for _, route := range routing {
+		if reaches(last, route.outcome) && r.spend(len(plugins)) {
+			for _, p := range plugins {
+				if reaches(p, route.outcome) && r.overlap(p.callers, last.callers) {
+					both, _ := r.intersect(route.region, p.callers)
+					list = append(list, choice{both, oneIf(p == last)})
+				}
+			}
+		}
+		list = append(list, choice{route.region, leftAlone})
+	}
+	return r.simplify(list)
 }
 
 func (r *kongReader) callersOf(p *kongPlugin) region {
@@ -204,7 +221,7 @@ func (r *kongReader) group() string {
 func (r *kongReader) noteSharedNamespaces(plugins []*kongPlugin) {
 	seen := map[string]bool{}
 	for _, p := range plugins {
-		if namespace := p.config.get("namespace"); namespace != nil {
+		if namespace := p.config.get("namespace"); namespace != nil && r.spend(len(namespace.text)) {
 			if seen[namespace.text] {
 				r.note(namespace.at, "plugins with the namespace %s share their counters in Kong. In the plan, each has its own", short(namespace.text))
 			}

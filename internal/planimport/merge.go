@@ -60,7 +60,7 @@ func (d *draft) shapeApartFrom(r rule, field string) (shape, value string, ok bo
 	}
 	r.match, r.spec.Limit, r.spec.Burst = r.match.without(func(c condition) bool { return c.field == field }), nil, nil
 	text, err := wire.Encode(r.written(""))
-	return string(text), value, err == nil
+	return string(text), value, d.spend(stepsToKeep+len(text)) && err == nil
 }
 
 func merged(group []rule, field string) rule {

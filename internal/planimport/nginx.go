@@ -1,6 +1,7 @@
 package planimport
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -27,10 +28,12 @@ type nginxReader struct {
 	variables map[string]*directive
 	// scopes[n] holds for the choices whose outcome is n. The first has no limits.
 	scopes []scope
+	// outcomes finds a scope by its description.
+	outcomes map[string]int
 }
 
 func readNginx(d *draft, files []source) {
-	r := nginxReader{draft: d, zones: map[string]*directive{}, variables: map[string]*directive{}, scopes: []scope{{}}}
+	r := nginxReader{draft: d, zones: map[string]*directive{}, variables: map[string]*directive{}, scopes: []scope{{}}, outcomes: map[string]int{}}
 	all := d.directivesOf(files)
 	// A site's file or a snippet is a part of the http block, without the block around it.
 	http := slices.Clone(all)
@@ -69,6 +72,9 @@ func zoneOf(v *directive) string {
 
 // scopeOf inherits each kind of limit only if the block has none of that kind.
 func (r *nginxReader) scopeOf(block []*directive, outer scope) scope {
+	if !r.spend(stepsToKeep + 4*(len(block)+len(outer.limits))) {
+		return scope{}
+	}
 	s := scope{dryRun: map[string]bool{}, server: outer.server}
 	for _, kind := range []string{limitReq, limitConn} {
 		own := named(block, kind)
@@ -86,24 +92,22 @@ func (r *nginxReader) scopeOf(block []*directive, outer scope) scope {
 			}
 		}
 	}
-	r.spend(stepsToKeep + len(block) + len(s.limits)*stepsToKeep)
 	return s
 }
 
 // outcomeOf gives blocks that have the same limits the same outcome, so that choices between them can be dropped.
 func (r *nginxReader) outcomeOf(s scope) int {
-	if len(s.limits) == 0 || !r.spend(len(r.scopes)*len(s.limits)) {
+	if len(s.limits) == 0 || r.err != nil {
 		return leftAlone
 	}
-	sameLimit := func(a, b *directive) bool { return a.name == b.name && slices.Equal(a.args, b.args) }
-	outcome := slices.IndexFunc(r.scopes, func(other scope) bool {
-		return s.server == other.server && slices.EqualFunc(s.limits, other.limits, sameLimit) &&
-			s.dryRun[limitReq] == other.dryRun[limitReq] && s.dryRun[limitConn] == other.dryRun[limitConn]
-	})
-	if outcome < 0 {
-		outcome, r.scopes = len(r.scopes), append(r.scopes, s)
+	description := fmt.Appendf(nil, "%q %v", s.server, s.dryRun)
+	for _, v := range s.limits {
+		description = fmt.Appendf(description, " %s %q", v.name, v.args)
 	}
-	return outcome
+	if r.spend(stepsToScan*len(description)) && r.outcomes[string(description)] == leftAlone {
+		r.outcomes[string(description)], r.scopes = len(r.scopes), append(r.scopes, s)
+	}
+	return r.outcomes[string(description)]
 }
 
 // noteTheRest names whatever limits and has not been dealt with.

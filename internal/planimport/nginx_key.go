@@ -37,11 +37,16 @@ type keyReader struct {
 }
 
 func (k *keyReader) casesOf(expression string) []keyCase {
+	if !k.spend(stepsToKeep + 2*stepsToScan*len(expression)) {
+		return nil
+	}
 	cases := []keyCase{{text: variable.ReplaceAllString(expression, "")}}
-	k.spend(len(expression))
 	for _, name := range variable.FindAllString(expression, -1) {
 		var longer []keyCase
 		for _, next := range k.casesOfVariable(variableName(name)) {
+			if !k.spend(len(cases)) {
+				return nil
+			}
 			for _, c := range cases {
 				if both, ok := k.intersect(c.region, next.region); ok && k.spend(len(c.text)+len(next.text)+len(c.fields)*stepsToKeep) {
 					longer = append(longer, keyCase{both, c.text + next.text, distinct(slices.Concat(c.fields, next.fields))})
@@ -91,8 +96,11 @@ type branch struct {
 }
 
 func (k *keyReader) casesOfBlock(block *directive) (cases []keyCase, ok bool) {
-	entries, fallback := entriesOf(block)
 	input := block.arg(0)
+	if !k.spend(len(block.block) + stepsToScan*len(input)) {
+		return nil, false
+	}
+	entries, fallback := entriesOf(block)
 	if block.name == "geo" && len(block.args) == 1 {
 		input = "$remote_addr"
 	}
@@ -162,7 +170,7 @@ func (k *keyReader) mapBranches(entries []*directive, field string) (branches []
 	var results []string
 	inputs := map[string][]string{}
 	for _, v := range entries {
-		if !isRegexEntry(v) && v.name != "" {
+		if k.spend(len(v.name)+len(v.arg(0))) && !isRegexEntry(v) && v.name != "" {
 			results, inputs[v.arg(0)] = append(results, v.arg(0)), append(inputs[v.arg(0)], v.name)
 		}
 	}

@@ -3,6 +3,7 @@ package planimport
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ import (
 // zoneUse is the locations that count in one zone. They share its counters, whatever burst each of them allows.
 type zoneUse struct {
 	zoneKey
+	// number orders the uses that begin on one line.
+	number int
 	// limits has the directive for each outcome that uses the zone, and first is the earliest of them.
 	limits map[int]*directive
 	first  *directive
@@ -31,31 +34,46 @@ type zoneKey struct {
 type room struct{ all, waiting int64 }
 
 func (r *nginxReader) addLimits(list []choice) {
-	var uses []*zoneUse
-	byKey := map[zoneKey]*zoneUse{}
-	for outcome, s := range r.scopes {
-		for _, v := range s.limits {
-			key := zoneKey{kind: v.name, zone: zoneOf(v), shadow: s.dryRun[v.name]}
-			if reader, _ := r.keyOf(key, v); reader.usesServer {
-				key.server = s.server
-			}
-			if byKey[key] == nil {
-				byKey[key] = &zoneUse{key, map[int]*directive{}, v}
-				uses = append(uses, byKey[key])
-			}
-			if earlier := byKey[key].limits[outcome]; earlier != nil {
-				r.note(earlier.at, "this block uses the zone %s again, and only its last use is taken", short(key.zone))
-			}
-			byKey[key].limits[outcome] = v
-		}
+	uses := r.zoneUses()
+	inOrder := func(a, b *zoneUse) int {
+		return cmp.Or(a.first.at.compare(b.first.at), cmp.Compare(a.number, b.number))
 	}
-	for _, use := range uses {
+	for _, use := range slices.SortedFunc(maps.Values(uses), inOrder) {
 		enforced := use.zoneKey
-		if enforced.shadow = false; use.shadow && byKey[enforced] != nil {
+		if enforced.shadow = false; use.shadow && uses[enforced] != nil {
 			r.note(use.first.at, "the zone %s is a dry run here and enforced elsewhere. nginx counts both together, and the plan apart", short(use.zone))
 		}
-		r.addZone(use, list)
+		if r.spend(len(r.scopes)) {
+			r.addZone(use, list)
+		}
 	}
+}
+
+func (r *nginxReader) zoneUses() map[zoneKey]*zoneUse {
+	uses, perServer := map[zoneKey]*zoneUse{}, map[string]bool{}
+	for outcome, s := range r.scopes {
+		for i := 0; i < len(s.limits) && r.spend(2*stepsToKeep); i++ {
+			v := s.limits[i]
+			key := zoneKey{kind: v.name, zone: zoneOf(v), shadow: s.dryRun[v.name]}
+			if _, known := perServer[key.zone]; !known {
+				reader, _ := r.keyOf(key, v)
+				perServer[key.zone] = reader.usesServer
+			}
+			if perServer[key.zone] {
+				key.server = s.server
+			}
+			if uses[key] == nil {
+				uses[key] = &zoneUse{key, len(uses), map[int]*directive{}, v}
+			}
+			if earlier := uses[key].limits[outcome]; earlier != nil {
+				r.note(earlier.at, "this block uses the zone %s again, and only its last use is taken", short(key.zone))
+			}
+			if uses[key].limits[outcome] = v; v.at.compare(uses[key].first.at) < 0 {
+				uses[key].first = v
+			}
+		}
+	}
+	return uses
 }
 
 // keyOf takes a zone that it does not know to be by address, as nearly all are.
@@ -63,13 +81,14 @@ func (r *nginxReader) keyOf(key zoneKey, v *directive) (*keyReader, []keyCase) {
 	reader, expression := &keyReader{nginxReader: r, at: v.at, server: key.server}, "$binary_remote_addr"
 	if zone := r.zones[key.zone]; zone != nil {
 		zone.taken, reader.at = true, zone.at
+		r.spend(len(zone.args))
 		// Tengine takes several words as one key.
 		isOption := func(arg string) bool {
 			return strings.HasPrefix(arg, "zone=") || strings.HasPrefix(arg, "rate=") || arg == "sync"
 		}
 		expression = strings.Join(slices.DeleteFunc(slices.Clone(zone.args), isOption), "")
 	}
-	if placeholder.MatchString(variable.ReplaceAllString(expression, "")) {
+	if r.spend(stepsToScan*len(expression)) && placeholder.MatchString(variable.ReplaceAllString(expression, "")) {
 		r.note(reader.at, "the key %s is a placeholder, and is taken to be the client's address", short(expression))
 		expression = "$binary_remote_addr"
 	}
@@ -90,6 +109,9 @@ func (r *nginxReader) addZone(use *zoneUse, list []choice) {
 	_, cases := r.keyOf(use.zoneKey, use.first)
 	keys, keyChoices := keysOf(cases)
 	for i, key := range keys {
+		if r.err != nil {
+			return
+		}
 		title := strings.TrimSpace(use.zone + " " + use.server)
 		if len(keys) > 1 {
 			title += " by " + strings.ReplaceAll(strings.Join(append(slices.Clip(key.fields), key.text), " "), attrPrefix, "")
@@ -206,8 +228,12 @@ func timeFor(requests, rate int64, period time.Duration) *wire.Duration {
 }
 
 func (r *nginxReader) rateOf(zone *directive) (rate int64, period time.Duration, ok bool) {
+	words := strings.Join(zone.args, " ")
+	if !r.spend(stepsToScan * len(words)) {
+		return 0, 0, false
+	}
 	text, given := zone.option("rate")
-	if !given && placeholder.MatchString(strings.Join(zone.args[min(1, len(zone.args)):], " ")) {
+	if !given && placeholder.MatchString(words) {
 		r.leaveOut(zone.at, "the rate of the zone %s is a placeholder. Put it in, and import again", short(zoneOf(zone)))
 		return 0, 0, false
 	}

@@ -17,7 +17,7 @@ type location struct {
 // with what is nested in it; then regular expressions, from the innermost block outwards; and last the block itself.
 // outerRegexes are those of the blocks around it. A prefix with ^~ keeps out only those of its own block.
 func (r *nginxReader) chooseLocation(block []*directive, s scope, inside region, outerRegexes []*location) (list []choice) {
-	if !r.spend(stepsToKeep + len(outerRegexes)) {
+	if !r.spend(stepsToKeep + len(block) + len(outerRegexes)) {
 		return nil
 	}
 	enter := func(l *location, regexes []*location) {

@@ -59,7 +59,7 @@ type nginxFile struct {
 }
 
 func (in *includer) parse(file source, depth int) []*directive {
-	if !in.spend(stepsToWrite + len(file.text)) {
+	if !in.spend(stepsToWrite + stepsToScan*len(file.text)) {
 		return nil
 	}
 	file.text = in.withoutLua(file)

@@ -2,6 +2,7 @@ package planimport
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -17,35 +18,34 @@ type site struct {
 // chooseServer lists the locations of all servers. Hosts matter only where limits differ between them.
 func (r *nginxReader) chooseServer(http []*directive, outer scope) []choice {
 	servers := named(http, "server")
-	if len(servers) == 0 || len(named(http, "location")) > 0 {
-		servers = append(servers, &directive{block: http})
+	if len(servers) == 0 && len(http) > 0 || len(named(http, "location")) > 0 {
+		servers = append(servers, &directive{at: http[0].at, block: http})
 	}
 	sites := r.sitesOf(servers, outer)
 	fallback := fallbackOf(sites)
-	var list []choice
-	claimed := map[string]bool{}
+	// A name is its first server's. One without limits does not take it from one that has them, which is on another port.
+	owners := map[string]*site{}
 	for _, s := range sites {
-		names := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return claimed[name] })
-		if s == fallback || len(s.choices) == 0 && fallback != nil {
-			// A server without limits does not take a name from one that has them: it is on another port.
-			names = slices.DeleteFunc(names, func(name string) bool { return s == fallback || hasLimits(sites, name) })
+		for _, name := range s.names {
+			if owner := owners[name]; owner == nil || len(owner.choices) == 0 && len(s.choices) > 0 {
+				owners[name] = s
+			}
 		}
-		for _, host := range r.hostsOf(s.at, "server_name", names) {
+	}
+	var list []choice
+	for _, s := range sites {
+		own := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return owners[name] != s || s == fallback })
+		if len(own) == 0 && s != fallback && len(s.choices) > 0 {
+			list = append(list, r.within(r.flag(s.at, "the server on line", strconv.Itoa(s.at.line)), s.choices)...)
+		}
+		for _, host := range r.hostsOf(s.at, "server_name", own) {
 			list = append(list, r.within(host, s.choices)...)
 		}
-		for _, name := range s.names {
-			claimed[name] = claimed[name] || len(s.choices) > 0
-		}
-		r.spend(len(sites) * len(s.names) * stepsToKeep)
 	}
 	if fallback != nil {
 		list = append(list, fallback.choices...)
 	}
 	return list
-}
-
-func hasLimits(sites []*site, name string) bool {
-	return slices.ContainsFunc(sites, func(s *site) bool { return len(s.choices) > 0 && slices.Contains(s.names, name) })
 }
 
 // within confines a list to a region, whose other checks it leaves alone.

@@ -75,6 +75,9 @@ func defaultsIn(text string) string {
 
 // filled is defaultsIn, with a note.
 func (d *draft) filled(at place, name, text string) string {
+	if !d.spend(stepsToScan * len(text)) {
+		return ""
+	}
 	value := defaultsIn(text)
 	if value != text {
 		d.note(at, "%s is %s, and is taken at its default, %s", name, short(text), short(value))

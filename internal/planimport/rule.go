@@ -32,7 +32,9 @@ type override struct {
 
 // add makes a rule for the checks that the list does not leave alone. If the limit varies, outcome n has allowances[n-1].
 func (d *draft) add(r rule, list []choice, allowances ...plan.Allowance) {
-	d.sawLimit = true
+	if d.sawLimit = true; !d.spend(stepsToKeep + len(list) + len(r.title)) {
+		return
+	}
 	// A rule skips a check that lacks a field of its `by`, and needs no exception for it.
 	list = slices.DeleteFunc(slices.Clone(list), func(c choice) bool { return r.countsBy(c.region, isAbsent) })
 	if list = d.simplify(list); len(list) == 0 || !d.spend(stepsToWrite) {
@@ -42,7 +44,7 @@ func (d *draft) add(r rule, list []choice, allowances ...plan.Allowance) {
 		d.setAllowances(&r, list, allowances)
 		list = d.selecting(list, func(outcome int) int { return min(outcome, limited) })
 	}
-	if r.except, list = d.exceptions(list); len(list) == 0 {
+	if r.except, list = d.exceptions(list); d.err != nil {
 		return
 	}
 	r.match, r.prices = d.matchFor(list)

@@ -7,7 +7,7 @@ import (
 )
 
 // jsonComment also fits strings, so that it skips the slashes in them.
-var jsonComment = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*(?:"|$)|//[^\n]*|/\*.*?(?:\*/|$)`)
+var jsonComment = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"?|//[^\n]*|/\*.*?(?:\*/|$)`)
 
 type sentinelReader struct {
 	*draft

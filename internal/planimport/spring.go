@@ -124,8 +124,11 @@ func (r *springReader) readRoutes() {
 	}
 	var earlier []choice
 	for _, route := range routes {
+		if r.err != nil {
+			return
+		}
 		fitting := r.regionsOf(route)
-		if filter, ok := r.limiterOf(route, defaults); ok && r.spend(len(earlier)) {
+		if filter, ok := r.limiterOf(route, defaults); ok && r.spend(len(earlier)+len(filter.values)+stepsToScan*len(strings.Join(filter.values, ""))) {
 			r.addLimiter(route, filter, r.simplify(slices.Concat(earlier, only(fitting...))))
 		}
 		earlier = append(earlier, choose(leftAlone, fitting...)...)

@@ -25,7 +25,9 @@ func (r *springReader) predicate(p step) []region {
 	}
 	regions := r.fitting(p)
 	for i := range regions {
-		regions[i] = regions[i].with(caveats...)
+		if r.spend(len(caveats)) {
+			regions[i] = regions[i].with(caveats...)
+		}
 	}
 	return regions
 }

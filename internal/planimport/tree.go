@@ -151,6 +151,9 @@ func (d *draft) documents(files ...source) (roots []*node) {
 }
 
 func (d *draft) parseYAML(file source) (roots []*node) {
+	if !d.spend(stepsToScan * len(file.text)) {
+		return nil
+	}
 	builder := treeBuilder{d, file, d.maskPlaceholders(file)}
 	for decoder := yaml.NewDecoder(strings.NewReader(builder.masked.text)); d.spend(stepsToKeep); {
 		var document yaml.Node
@@ -178,7 +181,7 @@ func (b treeBuilder) build(from *yaml.Node, depth int) *node {
 	if depth > maxDepth {
 		b.fail(b.file.at(from.Line), "values are nested more than %d deep, or an alias contains itself", maxDepth)
 	}
-	if !b.spend(stepsToKeep+len(from.Value)) || from.ShortTag() == "!!null" {
+	if !b.spend(stepsToKeep+stepsToScan*len(from.Value)) || from.ShortTag() == "!!null" {
 		return nil
 	}
 	n := &node{at: b.file.at(from.Line)}
