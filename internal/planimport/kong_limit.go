@@ -85,7 +85,7 @@ func (r *kongReader) noteAdvanced(p *kongPlugin, slides bool) {
 		if r.switched(p.config, "disable_penalty", false) {
 			penalty = ""
 		}
-		r.note(p.node.at, "Kong estimates a sliding window from the last two fixed ones%s. The plan adds up the allowed checks of the last ten tenths", penalty)
+		r.note(p.node.at, "Kong estimates a sliding window from the last two fixed ones%s. The plan counts the allowed checks of the last period, in ten cells", penalty)
 	}
 	if r.switched(p.config, "enforce_consumer_groups", false) {
 		r.note(p.node.at, "with enforce_consumer_groups, a group's limits hold only where this plugin does. In the plan they hold on every route without a limit of its own")

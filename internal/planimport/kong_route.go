@@ -35,14 +35,13 @@ func (r *kongReader) addRoute(n *node, scope kongScope, version string) {
 		text, isRegex := strings.CutPrefix(path.text, "~")
 		isRegex = isRegex || version != "" && version < "3" && !plainPath.MatchString(text) && !placeholder.MatchString(text)
 		route := &kongRoute{scope, nil, []int{weight + 1, plainHosts, headers, 0, len(text)}}
-		fitting, ok := r.pathsUnder(text)
 		if isRegex {
 			route.priority[3], route.priority[4] = 1, r.rank(n, "regex_priority")
-			fitting = r.regexPaths(path.at, r.readRegex("^"+strings.TrimPrefix(text, "^")), "the path", path.text)
-		} else if !ok {
-			fitting = r.flag(path.at, "the path", path.text)
+			route.regions = r.regexPaths(path.at, r.readRegex("^"+strings.TrimPrefix(text, "^")), "the path", path.text)
+		} else {
+			route.regions = []region{r.pathsUnderOrFlag(path.at, "the path", text)}
 		}
-		route.regions = r.intersectAll([]region{fitting}, regions)
+		route.regions = r.intersectAll(route.regions, regions)
 		r.routes = append(r.routes, route)
 	}
 }
@@ -83,7 +82,7 @@ func (r *kongReader) routing() (list []choice) {
 			list = append(list, choose(i+1, route.regions...)...)
 		}
 	}
-	return list
+	return r.sharpen(list)
 }
 
 // addUnseenRoutes stands in for the routes of plugins whose route or service has none in the file.
@@ -114,6 +113,9 @@ func (r *kongReader) routingFor(plugins []*kongPlugin, routing []choice) (list [
 	}
 	scopes, outcomes := []kongScope{{}}, map[kongScope]int{{}: leftAlone}
 	list = r.selecting(routing, func(outcome int) int {
+		if outcome == leftAlone {
+			return leftAlone
+		}
 		route := r.routes[outcome-1]
 		scope := kongScope{route: routes[route.route], service: services[route.service]}
 		if _, known := outcomes[scope]; !known {

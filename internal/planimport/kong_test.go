@@ -43,11 +43,14 @@ routes:
   - {name: posts, paths: [/a], methods: [POST], plugins: [{name: rate-limiting, config: {hour: 2, limit_by: service}}]}
   - {name: host, paths: [/a], hosts: [x.example], plugins: [{name: rate-limiting, config: {hour: 3, limit_by: service}}]}
   - {name: regex, paths: ["~/a/[^/]+/c$"], plugins: [{name: rate-limiting, config: {hour: 4, limit_by: service}}]}
+  - {name: user, paths: ['~/users/[0-9a-f-]+'], plugins: [{name: rate-limiting, config: {hour: 6, limit_by: service}}]}
+  - {name: search, paths: [/users/search], plugins: [{name: rate-limiting, config: {hour: 7, limit_by: service}}]}
   - {name: short, paths: [/z/y]}
   - {name: old, paths: ["/(v1|v2)/old"], plugins: [{name: rate-limiting, config: {hour: 5, limit_by: service}}]}
 `
-	passes := map[string]int{"GET /a/b/c/d": 1, "POST /a/b/c/d": 2, "POST /a host=x.example": 3, "GET /a/b/c": 4, "/z/y": many, "/z": 1, "/v2/old": many}
-	imported(t, "kong", `_format_version: "3.0"`+routes).notes().each(passes)
+	passes := map[string]int{"GET /a/b/c/d": 1, "POST /a/b/c/d": 2, "POST /a host=x.example": 3, "GET /a/b/c": 4, "/z/y": many, "/z": 1, "/v2/old": many,
+		"/users/4f/posts": 6, "/users/search": 7}
+	imported(t, "kong", `_format_version: "3.0"`+routes).notes("7: as /users/*/**").each(passes)
 	imported(t, "kong", `_format_version: "2.1"`+routes).passes(5, "/v2/old")
 }
 

@@ -29,7 +29,8 @@ type nginxReader struct {
 	// scopes[n] holds for the choices whose outcome is n. The first has no limits.
 	scopes []scope
 	// outcomes finds a scope by its description.
-	outcomes map[string]int
+	outcomes    map[string]int
+	notedReturn bool
 }
 
 func readNginx(d *draft, files []source) {

@@ -28,6 +28,8 @@ var (
 	dumpHeading = regexp.MustCompile(`^# configuration file (.+):\n?$`)
 	// stockFiles come with nginx or Certbot and hold no limits, so nobody need hear that they are missing.
 	stockFiles = regexp.MustCompile(`(^|/)(mime\.types|\w+_params|fastcgi(-php)?\.conf|koi-\w+|win-utf|options-ssl-nginx\.conf|modules(-enabled)?/\*\.conf)$`)
+	// siteFolders hold parts of the settings, whose includes are relative to the folder above.
+	siteFolders = []string{"sites-available", "sites-enabled", "conf.d"}
 	// usualFolders are where nginx keeps its files. A copy of them elsewhere still names these.
 	usualFolders = regexp.MustCompile(`^(/etc/nginx|/usr/local/etc/nginx|/usr/local/(openresty/)?nginx/conf)/`)
 )
@@ -41,7 +43,10 @@ func (d *draft) directivesOf(files []source) (all []*directive) {
 		if in.dump != nil {
 			path, file = in.dump[0].path, in.dump[0].source
 		}
-		if in.folder = filepath.Dir(path); !read[in.identity(path)] {
+		if in.folder = filepath.Dir(path); slices.Contains(siteFolders, filepath.Base(in.folder)) {
+			in.folder = filepath.Dir(in.folder)
+		}
+		if !read[in.identity(path)] {
 			all = append(all, in.enter(path, file, 0)...)
 		}
 	}

@@ -184,7 +184,7 @@ func (k *keyReader) mapBranches(entries []*directive, field string) (branches []
 		regex := k.readRegex(strings.TrimLeft(v.name, "~*"))
 		fitting, ok := k.paths(regex.patterns...)
 		captures := strings.Contains(v.name, "(") && strings.Contains(v.arg(0), "$") && variableFields[variableName(v.arg(0))] == ""
-		if branches = append(branches, branch{fitting, v.arg(0)}); !ok || field != fieldEndpoint || regex.loose || regex.floating || captures {
+		if branches = append(branches, branch{fitting, v.arg(0)}); !ok || field != fieldEndpoint || regex.loose || regex.floating || regex.partial || captures {
 			return nil, false
 		}
 	}

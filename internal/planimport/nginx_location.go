@@ -9,7 +9,7 @@ import (
 type location struct {
 	*directive
 	modifier, path string
-	region         region
+	regions        []region
 	scope          scope
 }
 
@@ -21,7 +21,7 @@ func (r *nginxReader) chooseLocation(block []*directive, s scope, inside region,
 		return nil
 	}
 	enter := func(l *location, regexes []*location) {
-		if both, ok := r.intersect(inside, l.region); ok {
+		for _, both := range r.intersectAll([]region{inside}, l.regions) {
 			list = append(list, r.chooseLocation(l.block, l.scope, both, regexes)...)
 		}
 	}
@@ -49,20 +49,17 @@ func (r *nginxReader) locationsIn(block []*directive, outer scope) (exact, prefi
 		switch {
 		case strings.HasPrefix(l.path, "@") && l.modifier == "":
 			if hasOwnLimit(v) {
-				l.region = r.flag(v.at, "location", v.args...)
+				l.regions = []region{r.flag(v.at, "location", v.args...)}
 				exact = append(exact, l)
 			}
 		case l.modifier == "=":
-			l.region = r.equalOrFlag(v.at, "location =", fieldEndpoint, l.path)
+			l.regions = []region{r.equalOrFlag(v.at, "location =", fieldEndpoint, l.path)}
 			exact = append(exact, l)
 		case strings.HasPrefix(l.modifier, "~"):
-			l.region = r.regexRegion(l)
+			l.regions = r.regexRegions(l)
 			regexes = append(regexes, l)
 		default:
-			var ok bool
-			if l.region, ok = r.pathsUnder(l.path); !ok {
-				l.region = r.flag(v.at, "location", v.args...)
-			}
+			l.regions = []region{r.pathsUnderOrFlag(v.at, "location", l.path)}
 			prefixes = append(prefixes, l)
 		}
 	}
@@ -82,7 +79,11 @@ func (r *nginxReader) locationOf(v *directive, outer scope) *location {
 		}
 	}
 	if returns := named(v.block, "return"); len(returns) > 0 && len(l.scope.limits) > 0 && !strings.HasPrefix(l.path, "@") {
-		r.note(returns[0].at, "nginx answers a return before it looks at limits, so it has never limited location %s. The plan does", short(v.args...))
+		// Many locations return under a server's limit, and one note will do for them all.
+		if hasOwnLimit(v) || !r.notedReturn {
+			r.note(returns[0].at, "nginx answers a return before it looks at limits, so it has never limited a location such as this one. The plan does")
+		}
+		r.notedReturn = true
 	}
 	return l
 }
@@ -91,8 +92,8 @@ func hasOwnLimit(v *directive) bool {
 	return slices.ContainsFunc(v.block, func(inner *directive) bool { return inner.name == limitReq || inner.name == limitConn })
 }
 
-// regexRegion anchors an expression such as /login only to keep its limit. One without a limit may take any path from the others.
-func (r *nginxReader) regexRegion(l *location) region {
+// regexRegions anchors an expression such as /login only to keep its limit. One without a limit may take any path from the others.
+func (r *nginxReader) regexRegions(l *location) []region {
 	regex := r.readRegex(l.path)
 	if regex.floating && !hasOwnLimit(l.directive) {
 		regex.patterns = nil

@@ -64,7 +64,7 @@ func (in *includer) parse(file source, depth int) []*directive {
 	}
 	file.text = in.withoutLua(file)
 	masked := in.maskPlaceholders(file)
-	parsed, err := parseNginx(masked.text)
+	parsed, err := parseNginx(hideEscapes.Replace(masked.text))
 	if err != nil {
 		in.failToParse(file, "nginx syntax", err.Error())
 		return nil
@@ -91,6 +91,9 @@ func parseNginx(text string) (directives []config.IDirective, err error) {
 		}
 	}()
 	parsed, err := parser.NewStringParser(text+"\n"+lastDirective+";", parser.WithSkipValidDirectivesErr(), parser.WithSkipComments()).Parse()
+	if err != nil && strings.Contains(err.Error(), "eof in block") {
+		return nil, fmt.Errorf("line %d: a } is missing", strings.Count(strings.TrimSpace(text), "\n")+1)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -135,13 +138,17 @@ func (f *nginxFile) firstLine(p config.IDirective, after int) int {
 	return max(after, 1)
 }
 
-var nginxEscapes = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`)
+// The library does not know that a backslash protects the next character, so it gets private-use letters in their place.
+var (
+	hideEscapes = strings.NewReplacer(`\\`, "\ue000", `\{`, "\ue001", `\}`, "\ue002", `\;`, "\ue003", `\ `, "\ue004")
+	unescape    = strings.NewReplacer("\ue000", `\`, "\ue001", `\{`, "\ue002", `\}`, "\ue003", `\;`, "\ue004", `\ `, `\"`, `"`, `\'`, `'`)
+)
 
 func (f *nginxFile) word(text string) string {
 	if len(text) >= 2 && (text[0] == '"' || text[0] == '\'') {
 		text = text[1 : len(text)-1]
 	}
-	return f.unmask(f.masked, nginxEscapes.Replace(text))
+	return f.unmask(f.masked, unescape.Replace(text))
 }
 
 var (

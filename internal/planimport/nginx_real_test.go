@@ -67,7 +67,7 @@ func statusOf(decision *quota.Decision) string {
 // At one request a minute, nothing refills while a path is tried. In a dry run nginx counts and reports as usual, and holds nothing up.
 func TestRealNginxChoosesTheSameLocation(t *testing.T) {
 	t.Parallel()
-	url, tr := startBoth(t, repeated(6, "limit_req_zone $http_x_key zone=z%d:1m rate=1r/m;\n"), `
+	url, tr := startBoth(t, repeated(8, "limit_req_zone $http_x_key zone=z%d:1m rate=1r/m;\n"), `
 		limit_req zone=z1 burst=1 nodelay;
 		location /api { limit_req zone=z2 burst=2 nodelay; }
 		location = /api/login { limit_req zone=z3 burst=3; }
@@ -81,11 +81,14 @@ func TestRealNginxChoosesTheSameLocation(t *testing.T) {
 		location /api/v2/shared/outer/ { }
 		location ^~ /static/ { limit_req zone=z6 burst=7 nodelay; limit_req zone=z1 burst=4 nodelay; }
 		location ~ ^/[^/]+/[^/]+/[^/]+/(export|admin) { limit_req zone=z6 burst=8 nodelay; }
+		location ~ ^/users/\d+$ { limit_req zone=z7 burst=1; }
+		location /users/search { limit_req zone=z8 burst=6 nodelay; }
 		location ~ ^/(api|static)/v[12]/admin/?$ { limit_req zone=z5; }
 	`, "limit_req_dry_run on;")
 	paths := strings.Fields(`/ /about /api /api-docs /api/x /api/login /api/login2 /api/v2/x /api/v2/inherits/x /api/v2/shared/x
 		/api/v2/shared/outer/x /api/v2/files/x /api/v2/x/report /api/v2/x/export /api/v2/x/export2 /api/v2/files/report /api/v2/files/export
-		/api/v2/shared/report /api/v1/admin /api/v2/admin/ /api/v3/admin /static/x /static/v1/admin /static/a/b/admin /a/b/c/admin/x`)
+		/api/v2/shared/report /api/v1/admin /api/v2/admin/ /api/v3/admin /static/x /static/v1/admin /static/a/b/admin /a/b/c/admin/x
+		/users/7 /users/search`)
 	compare := func(key, path string, times int) {
 		var got, want []string
 		for _, decision := range tr.send(times, path+" http_x_key="+key) {

@@ -69,7 +69,7 @@ func (r *nginxReader) sitesOf(servers []*directive, outer scope) (sites []*site)
 		if len(named(v.block, "return")) > 0 && len(named(v.block, limitReq))+len(named(v.block, limitConn))+len(named(v.block, "location")) == 0 {
 			continue
 		}
-		choices := r.simplify(r.chooseLocation(v.block, r.scopeOf(v.block, outer), everything, nil))
+		choices := r.simplify(r.sharpen(r.chooseLocation(v.block, r.scopeOf(v.block, outer), everything, nil)))
 		key := strings.Join(slices.Sorted(slices.Values(names)), " ")
 		if byNames[key] == nil {
 			byNames[key] = &site{at: v.at, names: names}

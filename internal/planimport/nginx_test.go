@@ -80,6 +80,8 @@ func TestNginxLocationsThatAPlanCannotTest(t *testing.T) {
 	}`).notes("4: fits-css-js", "5: as /users/*", "8: fits-fallback", "10: never limited", "10: bandwidth").each(map[string]int{
 		"/a.css" + client: 2, "/a.css fits-css-js=1" + client: many, "/users/7" + client: 3, "/x fits-fallback=1" + client: 4,
 	})
+	imported(t, "nginx", zonesA+`location ~ ^(/api/.*|.*\.json)$ { limit_req zone=a; set $sign "\\"; set $brace \{; }`).notes("2: other than /api/**").
+		each(map[string]int{"/api/a" + client: 1, "/a.json" + client: many, "/a.json fits-api-json=1" + client: 1})
 	// An expression that touches no limit is not worth a note.
 	imported(t, "nginx", zonesA+`location ^~ /api/ { limit_req zone=a; } location ~ \.php$ { }`).notes().passes(1, "/api/a.php"+client)
 }

@@ -36,6 +36,13 @@ func (d *draft) pathsUnder(prefix string) (region, bool) {
 	return r, ok && isLiteral(prefix)
 }
 
+func (d *draft) pathsUnderOrFlag(at place, kind, prefix string) region {
+	if r, ok := d.pathsUnder(prefix); ok {
+		return r
+	}
+	return d.flag(at, kind, prefix)
+}
+
 func patternUnder(prefix string) string {
 	if folder, whole := strings.CutSuffix(prefix, "/"); whole {
 		return folder + anyRest

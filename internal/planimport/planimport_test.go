@@ -56,7 +56,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		{"nginx", "limit_req_zone $uri zone=a:1m rate=5r/h;\nlimit_req zone=a;", `in:1: the rate before r/s or r/m must be a number`},
 		{"nginx", zonesA + "}\nlimit_req zone=a;", `in:1: not valid nginx syntax: there is a } too many`},
 		{"nginx", zonesA + "server {\nlimit_req zone=a\n}", `in:4: not valid nginx syntax`},
-		{"nginx", zonesA + "server {\nlimit_req zone=a;", `not valid nginx syntax`},
+		{"nginx", zonesA + "server {\nlimit_req zone=a;", `in:3: not valid nginx syntax: a } is missing`},
 		{"nginx", "include;", `not valid nginx syntax`},
 		{"nginx", "http {\ninclude sites/*;\n}", `found no nginx limit_req or limit_conn; is this the right file, and the right format? in:2: the include`},
 		{"nginx", "a\x00b", `not UTF-8`},

@@ -23,12 +23,17 @@ const (
 type pathRegex struct {
 	// patterns is nil if they cannot.
 	patterns []string
+	// partial says that they leave out some alternatives, such as the second of ^(/api/|.*\.json$).
+	partial bool
 	// loose says that the patterns are only near it, as /users/* is to ^/users/\d+$.
 	loose bool
 	// floating says that it also fits further on in a path, which the patterns do not.
 	floating bool
 	// prefix is how every path that fits it begins.
 	prefix string
+	// spellings are what the patterns were made from, and classes the sets of letters that their wildcards stand for.
+	spellings []string
+	classes   [][]rune
 }
 
 func (d *draft) readRegex(expression string) (r pathRegex) {
@@ -48,10 +53,12 @@ func (d *draft) readRegex(expression string) (r pathRegex) {
 	for _, spelling := range (speller{d, &r}).spell(tree) {
 		spelling, anchored := strings.CutPrefix(spelling, markStart)
 		pattern, ok := patternOf(spelling)
-		if r.floating = r.floating || !anchored; !ok {
-			return pathRegex{prefix: r.prefix}
+		if !ok || !strings.HasPrefix(pattern, "/") || !d.isEndpoint(pattern) {
+			r.partial = true
+			continue
 		}
-		r.patterns = append(r.patterns, pattern)
+		r.floating = r.floating || !anchored
+		r.patterns, r.spellings = append(r.patterns, pattern), append(r.spellings, spelling)
 	}
 	return r
 }
@@ -61,15 +68,22 @@ func setsFlags(expression string) bool {
 }
 
 // regexPaths is the checks whose path fits a regular expression, or comes nearest to that.
-func (d *draft) regexPaths(at place, r pathRegex, kind string, words ...string) region {
-	fitting, ok := d.paths(r.patterns...)
-	if !ok {
-		return d.flagUnder(r.prefix, d.flag(at, kind, words...))
+func (d *draft) regexPaths(at place, r pathRegex, kind string, words ...string) (regions []region) {
+	fitting, ok := d.paths(slices.Clone(r.patterns)...)
+	if ok && (r.loose || r.floating) {
+		fitting.loose = &r
+		fitting = fitting.with(at.note("%s %s is imported as %s, which does not fit exactly the same paths", kind, short(words...), short(r.patterns...)))
 	}
-	if r.loose || r.floating {
-		return fitting.with(at.note("%s %s is imported as %s, which does not fit exactly the same paths", kind, short(words...), short(r.patterns...)))
+	if ok {
+		regions = append(regions, fitting)
 	}
-	return fitting
+	if ok && r.partial {
+		kind = "the paths, other than " + short(r.patterns...) + ", of " + kind
+	}
+	if !ok || r.partial {
+		regions = append(regions, d.flagUnder(r.prefix, d.flag(at, kind, words...)))
+	}
+	return regions
 }
 
 func patternOf(spelling string) (string, bool) {
@@ -181,9 +195,10 @@ func (s speller) repeated(e *syntax.Regexp) []string {
 		return []string{markAny}
 	case one.Op == syntax.OpAnyCharNotNL && e.Op == syntax.OpPlus:
 		return []string{markSegment + markAny}
-	case one.Op != syntax.OpCharClass || hasSlash(one.Rune):
+	case one.Op != syntax.OpCharClass || inClass(one.Rune, '/'):
 		return nil
 	}
+	s.regex.classes = append(s.regex.classes, one.Rune)
 	s.regex.loose = s.regex.loose || e.Op == syntax.OpRepeat || !slices.Equal(one.Rune, allButSlash)
 	if mayBeNone {
 		return []string{"", markSegment}
@@ -191,7 +206,7 @@ func (s speller) repeated(e *syntax.Regexp) []string {
 	return []string{markSegment}
 }
 
-func hasSlash(ranges []rune) bool {
-	after, found := slices.BinarySearch(ranges, '/')
+func inClass(ranges []rune, letter rune) bool {
+	after, found := slices.BinarySearch(ranges, letter)
 	return found || after%2 == 1
 }

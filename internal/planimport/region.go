@@ -1,6 +1,7 @@
 package planimport
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
@@ -44,6 +45,8 @@ type region struct {
 	conditions []condition
 	// caveats become notes if the region ends up in the plan. A route that touches no limit thus makes no noise.
 	caveats []Note
+	// loose is the regular expression that the endpoint's patterns only come near, until sharpen has dealt with it.
+	loose *pathRegex
 }
 
 var everything region
@@ -77,7 +80,7 @@ func (d *draft) intersect(a, b region) (region, bool) {
 		return region{}, false
 	}
 	both := a.with(b.caveats...)
-	both.conditions = slices.Clone(a.conditions)
+	both.conditions, both.loose = slices.Clone(a.conditions), cmp.Or(a.loose, b.loose)
 	for _, c := range b.conditions {
 		if i := slices.IndexFunc(both.conditions, func(own condition) bool { return own.field == c.field }); i >= 0 {
 			both.conditions[i], _ = d.common(both.conditions[i], c)

@@ -32,12 +32,10 @@ type override struct {
 
 // add makes a rule for the checks that the list does not leave alone. If the limit varies, outcome n has allowances[n-1].
 func (d *draft) add(r rule, list []choice, allowances ...plan.Allowance) {
-	if d.sawLimit = true; !d.spend(stepsToKeep + len(list) + len(r.title)) {
+	if d.sawLimit = true; !d.spend(stepsToKeep + len(list)*(1+len(r.spec.By)) + len(r.title)) {
 		return
 	}
-	// A rule skips a check that lacks a field of its `by`, and needs no exception for it.
-	list = slices.DeleteFunc(slices.Clone(list), func(c choice) bool { return r.countsBy(c.region, isAbsent) })
-	if list = d.simplify(list); len(list) == 0 || !d.spend(stepsToWrite) {
+	if list = d.simplify(r.givenBy(list)); len(list) == 0 || !d.spend(stepsToWrite) {
 		return
 	}
 	if len(allowances) > 0 {
@@ -55,8 +53,17 @@ func (d *draft) add(r rule, list []choice, allowances ...plan.Allowance) {
 	d.rules = append(d.rules, d.tidy(r))
 }
 
-func (r *rule) countsBy(in region, t test) bool {
-	return slices.ContainsFunc(in.conditions, func(c condition) bool { return c.test == t && slices.Contains(r.spec.By, c.field) })
+// givenBy takes the fields of the rule's `by` to be present, since a rule skips any check that lacks one.
+func (r *rule) givenBy(list []choice) (shorter []choice) {
+	onBy := func(t test) func(condition) bool {
+		return func(c condition) bool { return c.test == t && slices.Contains(r.spec.By, c.field) }
+	}
+	for _, c := range list {
+		if !slices.ContainsFunc(c.conditions, onBy(isAbsent)) {
+			shorter = append(shorter, choice{c.without(onBy(isPresent)), c.outcome})
+		}
+	}
+	return shorter
 }
 
 // setAllowances gives the rule the limit of the last choice, which is the most general, and overrides for the others.
@@ -109,15 +116,20 @@ func (d *draft) addApart(r rule, list []choice) {
 	}
 }
 
-// tidy leaves out what the rule's other fields already say.
+// tidy leaves out what the rule's match already says.
 func (d *draft) tidy(r rule) rule {
-	for i, exception := range r.except {
-		if shorter := exception.without(func(c condition) bool { return d.implies(r.match, c) }); len(shorter.conditions) > 0 {
-			r.except[i] = shorter
+	shorten := func(inner *region) {
+		if shorter := inner.without(func(c condition) bool { return d.implies(r.match, c) }); len(shorter.conditions) > 0 {
+			*inner = shorter
 		}
 	}
+	for i := range r.except {
+		shorten(&r.except[i])
+	}
+	for i := range r.prices {
+		shorten(&r.prices[i].region)
+	}
 	r.except = d.joined(r.except)
-	r.match = r.match.without(func(c condition) bool { return c.test == isPresent && slices.Contains(r.spec.By, c.field) })
 	return r
 }
 

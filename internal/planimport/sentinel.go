@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// jsonComment also fits strings, so that it skips the slashes in them.
-var jsonComment = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"?|//[^\n]*|/\*.*?(?:\*/|$)`)
-
 type sentinelReader struct {
 	*draft
 	// callers are those that flow rules name, by resource. The limitApp other stands for all the rest.
@@ -17,11 +14,8 @@ type sentinelReader struct {
 
 func readSentinel(d *draft, files []source) {
 	var rules []*node
-	for _, file := range files {
-		file.text = withoutComments(file.text)
-		for _, root := range d.documents(file) {
-			rules = append(rules, sentinelRules(root)...)
-		}
+	for _, root := range d.documents(files...) {
+		rules = append(rules, sentinelRules(root)...)
 	}
 	r := sentinelReader{d, map[string][]string{}}
 	r.meanings[fieldEndpoint] = "the name of Sentinel's resource"
@@ -35,19 +29,6 @@ func readSentinel(d *draft, files []source) {
 			r.read(n)
 		}
 	}
-}
-
-// withoutComments is for files that only Sentinel's lenient JSON parser has read so far.
-func withoutComments(text string) string {
-	if start := strings.TrimSpace(text); start == "" || !strings.Contains("[{/", start[:1]) {
-		return text
-	}
-	return jsonComment.ReplaceAllStringFunc(text, func(found string) string {
-		if found[0] == '"' {
-			return found
-		}
-		return strings.Repeat("\n", strings.Count(found, "\n"))
-	})
 }
 
 // sentinelRules finds rules at any depth, since the dashboard and the configuration stores each wrap them in their own way.
@@ -109,7 +90,11 @@ func (r *sentinelReader) read(n *node) {
 func (r *sentinelReader) resource(n *node) (checks region, by []string) {
 	name := n.get("resource").String()
 	if r.switched(n, "regex", false) {
-		return r.regexPaths(n.at, r.readRegex("^(?:"+name+")$"), "the resource", name), []string{fieldEndpoint}
+		regex := r.readRegex("^(?:" + name + ")$")
+		if regex.partial {
+			regex.patterns = nil
+		}
+		return r.regexPaths(n.at, regex, "the resource", name)[0], []string{fieldEndpoint}
 	}
 	return r.resourceNamed(n.at, name), nil
 }

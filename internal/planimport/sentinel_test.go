@@ -10,7 +10,7 @@ import (
 func TestSentinelFlowRules(t *testing.T) {
 	tr := imported(t, "sentinel", `[
 	// from the dashboard
-	{"resource": "GET:/qps", "count": 5.0, "maxQueueingTimeMs": 500, "warmUpPeriodSec": 10, "refResource": null},
+	{"resource": "GET:\/qps", "app": "\ud83d\ude80", "count": 5.0, "maxQueueingTimeMs": 500, "warmUpPeriodSec": 10, "refResource": null},
 	{"resource": "threads", "count": 2, "grade": 0, "controlBehavior": 2},
 	{"resource": "paced", "count": 4, "controlBehavior": 2},
 	{"resource": "slow", "count": 0.5, "controlBehavior": 2, "maxQueueingTimeMs": 4000},

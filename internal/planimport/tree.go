@@ -155,7 +155,7 @@ func (d *draft) parseYAML(file source) (roots []*node) {
 		return nil
 	}
 	builder := treeBuilder{d, file, d.maskPlaceholders(file)}
-	for decoder := yaml.NewDecoder(strings.NewReader(builder.masked.text)); d.spend(stepsToKeep); {
+	for decoder := yaml.NewDecoder(strings.NewReader(jsonAsYAML(builder.masked.text))); d.spend(stepsToKeep); {
 		var document yaml.Node
 		if err := decoder.Decode(&document); err != nil {
 			if !errors.Is(err, io.EOF) {
