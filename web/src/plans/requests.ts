@@ -48,6 +48,9 @@ export const previewDraft = (name: string, draft: Draft) =>
 export const simulate = (draft: Draft, checks: object[], grants: Schemas['SimulatedGrant'][]) =>
   call(api.POST('/v1/simulate', { body: { plan: asPlan(draft), checks, grants } }));
 
+/** Stores nothing. */
+export const previewImport = (body: Schemas['ImportRequest']) => call(api.POST('/v1/import/preview', { body }));
+
 /** The last hour's figures, by the name of the plan or of the plan's rule. */
 export async function loadTraffic(by: 'plan' | 'rule', plan?: string) {
   const { items } = await call(api.GET('/v1/usage/breakdown', { params: { query: { by, plan, limit: 1000 } } }));
