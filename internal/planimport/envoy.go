@@ -188,6 +188,9 @@ func (r *envoyReader) addLimit(e *descriptor, limit *node, replacers []*descript
 	if n.unsound || !ok {
 		return
 	}
+	if limit.get("requests_per_unit") == nil {
+		r.note(limit.at, "the limit has no requests_per_unit, which Envoy ratelimit takes as 0: it rejects every request")
+	}
 	if len(e.ending) == 0 {
 		r.leaveOut(e.node.at, "%s limits nothing, because other descriptors take all its requests", short(e.title))
 	}

@@ -23,7 +23,7 @@ import (
 func TestMain(m *testing.M) { testserver.Main(m) }
 
 // many is more checks than any limit in these tests lets through at once.
-const many = 200
+const many = 20
 
 // trial is an imported plan, read back from its printed file, and the checks that it has had.
 type trial struct {

@@ -124,6 +124,8 @@ func (r *nginxReader) noteTheRest(block []*directive) {
 			r.leaveOut(v.at, "%s limits bandwidth, which only nginx can do", v.name)
 		case v.name == "limit_zone" || strings.HasPrefix(v.name, "dynamic_limit_req"):
 			r.leaveOut(v.at, "%s is no directive of today's nginx", short(v.name))
+		case slices.Contains(v.args, limitReq) || slices.Contains(v.args, limitConn):
+			r.leaveOut(v.at, "a limit is among the words of %s. Is a ; missing before it?", short(v.name))
 		case strings.Contains(v.name, "_by_lua") && luaLimits.MatchString(strings.Join(v.args, " ")):
 			r.leaveOut(v.at, "this Lua code seems to limit requests, and Lua is not read")
 		}

@@ -200,6 +200,10 @@ func (r *nginxReader) specOf(use *zoneUse, rooms []room) (spec plan.RuleSpec, al
 		r.leaveOut(use.first.at, "the zone %s is not defined in what was read, so its rate is unknown. Import the main file, or both files", short(use.zone))
 		return spec, nil, false
 	}
+	return r.bucketOf(use, zone, rooms)
+}
+
+func (r *nginxReader) bucketOf(use *zoneUse, zone *directive, rooms []room) (spec plan.RuleSpec, allowances []plan.Allowance, ok bool) {
 	rate, period, ok := r.rateOf(zone)
 	if !ok {
 		return spec, nil, false

@@ -145,7 +145,9 @@ func TestNginxTemplatesAndLua(t *testing.T) {
 			location /d { limit_req zone=unknown; }
 		}
 		stream { server { limit_conn addr 1; } }
-	`).notes("2: placeholder {{ rate }}", "5: template", "9: Lua", "13: its default, 2", "15: placeholder $BURST", "16: rate is unknown", "18: outside").
+		{{ a }} {{ b }}
+		limit_req zone=a;
+	`).notes("2: placeholder {{ rate }}", "5: template", "9: Lua", "13: its default, 2", "15: placeholder $BURST", "16: rate is unknown", "18: outside", "19: ; missing").
 		each(map[string]int{"/a" + client: 3, "/b" + client: many, "/c" + client: many, "/d" + client: many})
 }
 

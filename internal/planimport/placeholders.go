@@ -9,12 +9,14 @@ import (
 	"github.com/headgate-quota/headgate/internal/limiter/algorithm"
 )
 
+const maskWord = "HEADGATEMASK"
+
 var (
 	// No part may run past the start of another placeholder, or a long line would be scanned once for each.
 	placeholder = regexp.MustCompile(`\$?\{\{[^{}\n]*\}\}|\$\{[^{}\n]*(?:\$\{[^{}\n]*\})?\}|\{%[^%\n]*%\}|\{#[^#\n]*#\}|<%[^%\n]*%>|@[\w.-]+@`)
 	// statement is a placeholder that stands for no text of its own.
 	statement = regexp.MustCompile(`^(\{[%#]|<%[^=]|\{\{-?\s*(if|else|end|range|with)\b)`)
-	mask      = regexp.MustCompile(`HEADGATEMASK(\d+)_`)
+	mask      = regexp.MustCompile(maskWord + `\d+_`)
 	// withDefault fits ${NAME:5} and ${NAME:-5}.
 	withDefault = regexp.MustCompile(`\$\{[\w.-]+:-?([^{}]*)\}`)
 	// unfilled also fits $RATE and RATE_LIMIT, which a script replaces.
@@ -38,7 +40,7 @@ func (d *draft) maskPlaceholders(file source) masked {
 		lines[i] = placeholder.ReplaceAllStringFunc(line, func(found string) string {
 			if len(found) < len(strings.TrimSpace(line)) && !statement.MatchString(found) {
 				m.originals = append(m.originals, found)
-				return "HEADGATEMASK" + strconv.Itoa(len(m.originals)-1) + "_"
+				return maskWord + strconv.Itoa(len(m.originals)-1) + "_"
 			}
 			if !strings.HasPrefix(found, "{#") {
 				unread = append(unread, i+1)
@@ -56,11 +58,11 @@ func (d *draft) maskPlaceholders(file source) masked {
 
 // unmask puts the placeholders back into a value that the parser has read.
 func (d *draft) unmask(m masked, text string) string {
-	if !strings.Contains(text, "HEADGATEMASK") {
+	if !strings.Contains(text, maskWord) {
 		return text
 	}
 	return mask.ReplaceAllStringFunc(text, func(word string) string {
-		index, err := strconv.Atoi(strings.Trim(word, "HEADGATEMASK_"))
+		index, err := strconv.Atoi(word[len(maskWord) : len(word)-1])
 		if err != nil || index >= len(m.originals) || !d.spend(stepsToKeep+len(m.originals[index])) {
 			return word
 		}

@@ -51,6 +51,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		{"envoy", "descriptors:\n- key: a\n  rate_limit: {unit: day, requests_per_unit: 1.5}", `in:3: requests_per_unit must be a whole number`},
 		{"kong", "plugins:\n- name: rate-limiting\n  config: {day: lots}", `in:3: day must be a number`},
 		{"kong", "a: b\nc: d: e", `in:2: not valid YAML`},
+		{"kong", "a:\n\tb: c", `indent with spaces, not tabs`},
 		{"sentinel", `[{"resource": "a", "count": -1}]`, `in:1: count must be a number`},
 		{"sentinel", `[{"resource": "a", "count": 1, "grade": 7}]`, `in:1: grade must be from 0 to 1`},
 		{"nginx", "limit_req_zone $uri zone=a:1m rate=5r/h;\nlimit_req zone=a;", `in:1: the rate before r/s or r/m must be a number`},
@@ -96,10 +97,11 @@ func TestRuleNamesAreUniqueAndSurviveReordering(t *testing.T) {
 
 func TestMoreLimitsThanAPlanHasRules(t *testing.T) {
 	tr := imported(t, "sentinel", "["+repeated(150, `{"resource": "r%[1]d", "count": %[1]d},`)+"]").notes()
-	tr.passes(1, "endpoint=r1").passes(70, "endpoint=r70").passes(150, "endpoint=r150").passes(many, "endpoint=r151")
+	tr.passes(1, "endpoint=r1").passes(15, "endpoint=r15").passes(many, "endpoint=r151")
+	assert.EqualValues(t, 150, tr.send(1, "endpoint=r150")[0].Rules[0].Limit)
 
 	imported(t, "kong", samples["kong"]+"consumers:\n"+repeated(150, "  - {username: u%[1]d, plugins: [{name: rate-limiting, config: {hour: %[1]d}}]}\n")).
-		notes().passes(9, "user=u9").passes(150, "user=u150").passes(2, "user=other")
+		notes().passes(9, "user=u9").passes(15, "user=u15").passes(2, "user=other")
 
 	imported(t, "nginx", repeated(65, "limit_req_zone $uri zone=z%[1]d:1m rate=1r/s; location /%[1]d/ { limit_req zone=z%[1]d; }\n")).
 		notes("65: at most 64 rules").passes(1, "/64/a")

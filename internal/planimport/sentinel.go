@@ -33,7 +33,8 @@ func readSentinel(d *draft, files []source) {
 
 // sentinelRules finds rules at any depth, since the dashboard and the configuration stores each wrap them in their own way.
 func sentinelRules(n *node) (rules []*node) {
-	isRule := n.get("resource").String() != "" && hasAny(n, "count", "limitApp", "threshold") || isSystemRule(n)
+	isRule := n.get("resource").String() != "" && hasAny(n, "count", "limitApp", "threshold") || isSystemRule(n) ||
+		n.get("count") != nil && hasAny(n, "grade", "limitApp")
 	if isRule && n.get("rule", "resource") == nil {
 		return []*node{n}
 	}
@@ -69,6 +70,8 @@ func (r *sentinelReader) read(n *node) {
 	switch {
 	case isSystemRule(n):
 		r.readSystem(n)
+	case n.get("resource").String() == "":
+		r.leaveOut(n.at, "the rule has no resource, so Sentinel ignores it")
 	case n.get("threshold") != nil:
 		r.leaveOut(n.at, "a rule with a threshold is for Sentinel's Go edition, whose codes differ from Java's")
 	case isFlowRule(n):

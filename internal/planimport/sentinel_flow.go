@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +43,7 @@ func (r *sentinelReader) readFlow(n *node) {
 	limit := rule{at: n.at, title: strings.Join(strings.Fields(n.get("resource").String()+" "+caller+" "+kind), " "), spec: spec}
 	if limit.spec.By = by; strategy == strategyDirect {
 		if caller == "other" {
-			limit.spec.By = append(by, r.caller())
+			limit.spec.By = append(limit.spec.By, r.caller())
 		}
 		r.add(limit, r.narrow(only(checks), callers))
 		return
@@ -138,7 +139,7 @@ func (r *sentinelReader) readParam(n *node) {
 	r.noteCluster(n)
 	field := r.attr(name, "%s", meaning)
 	checks, by := r.resource(n)
-	spec.By = append(by, field)
+	spec.By = slices.Concat(by, []string{field})
 	limit := rule{at: n.at, title: n.get("resource").String() + " " + name, spec: spec}
 	exempt := r.readItems(&limit, n.get("paramFlowItemList").list(), field, read.count("burstCount", 0))
 	r.add(limit, append(choose(leftAlone, exempt...), choice{checks, limited}))

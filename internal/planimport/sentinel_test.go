@@ -62,8 +62,9 @@ func TestSentinelDegradeRulesOpenAboveTheirRatio(t *testing.T) {
 	tr := imported(t, "sentinel", `[
 {"resource": "pay", "grade": 1, "count": 0.5, "timeWindow": 10, "minRequestAmount": 4},
 {"resource": "ship", "grade": 0, "count": 200, "timeWindow": 5},
-{"resource": "mail", "grade": 2, "count": 3, "timeWindow": 5}
-]`).notes("2: settles", "3: settles", "4: count of errors")
+{"resource": "mail", "grade": 2, "count": 3, "timeWindow": 5},
+{"grade": 1, "count": 0.1, "timeWindow": 5}
+]`).notes("2: settles", "3: settles", "4: count of errors", "5: no resource")
 	tr.send(2, "endpoint=pay")
 	tr.passes(3, "endpoint=pay failed=true").wait(9*time.Second).passes(0, "endpoint=pay").wait(time.Second).passes(many, "endpoint=pay")
 	tr.each(map[string]int{"endpoint=ship latency_ms=200": many, "endpoint=ship latency_ms=201": 5})

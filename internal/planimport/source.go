@@ -62,5 +62,20 @@ func (d *draft) failToParse(file source, syntax, problem string) {
 		line, _ = strconv.Atoi(found[1])
 		problem = strings.Replace(problem, found[0], "", 1)
 	}
-	d.fail(file.at(min(line, strings.Count(file.text, "\n")+1)), "not valid %s: %s", syntax, short(problem))
+	lines := strings.Split(file.text, "\n")
+	line = min(max(line, 1), len(lines))
+	d.fail(file.at(line), "not valid %s: %s%s", syntax, short(problem), likelyCause(lines[line-1], problem))
+}
+
+// likelyCause names what is hard to see in an editor, and what the YAML parser describes only as a character.
+func likelyCause(line, problem string) string {
+	switch {
+	case strings.Contains(line, "\u00a0"):
+		return "; the line has a non-breaking space"
+	case strings.HasPrefix(line, "```"):
+		return "; remove the ``` lines"
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t") && strings.Contains(problem, "character"):
+		return "; indent with spaces, not tabs"
+	}
+	return ""
 }

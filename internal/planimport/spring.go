@@ -111,7 +111,7 @@ func stepsOf(list *node) (steps []step) {
 
 // readRoutes gives each request to the first route that fits it, by order and then by position.
 func (r *springReader) readRoutes() {
-	routes := springList(r.gateway.get("routes"))
+	routes := slices.DeleteFunc(springList(r.gateway.get("routes")), func(route *node) bool { return !r.switched(route, "enabled", true) })
 	orders := map[*node]int{}
 	for _, route := range routes {
 		orders[route] = r.rank(route, "order")
@@ -183,7 +183,8 @@ func (r *springReader) addLimiter(route *node, filter step, list []choice) {
 	}
 }
 
-func (r *springReader) bucketOf(filter step, routeID string) (plan.RuleSpec, bool) {
+// bucketSettings returns a filter's numbers under the names that Spring's docs give them, or nil if the file has none.
+func (r *springReader) bucketSettings(filter step, routeID string) *node {
 	bucket := cmp.Or(filter.args.get("redisratelimiter"), r.gateway.get("redisratelimiter", "config").get(relaxedPath(routeID)...))
 	if filter.args == nil && len(filter.values) >= 2 {
 		r.note(filter.at, "Spring has no shortcut for %s. These values are taken as replenishRate and burstCapacity", rateLimiter)
@@ -193,7 +194,7 @@ func (r *springReader) bucketOf(filter step, routeID string) (plan.RuleSpec, boo
 	}
 	if bucket.get("replenishrate") == nil {
 		r.leaveOut(filter.at, "this %s has no redis-rate-limiter.replenishRate, so its numbers are in a bean or another limiter", rateLimiter)
-		return plan.RuleSpec{}, false
+		return nil
 	}
 	if custom := filter.args.get("ratelimiter"); custom != nil {
 		r.note(custom.at, "the limiter %s is code, and is taken to count as RedisRateLimiter does", short(custom.text))
@@ -202,8 +203,19 @@ func (r *springReader) bucketOf(filter step, routeID string) (plan.RuleSpec, boo
 	for _, key := range []string{"replenishRate", "burstCapacity", "requestedTokens"} {
 		spelled.set(key, bucket.get(strings.ToLower(key)))
 	}
-	read := numbers{draft: r.draft, of: spelled}
+	return spelled
+}
+
+func (r *springReader) bucketOf(filter step, routeID string) (plan.RuleSpec, bool) {
+	settings := r.bucketSettings(filter, routeID)
+	if settings == nil {
+		return plan.RuleSpec{}, false
+	}
+	read := numbers{draft: r.draft, of: settings}
 	rate, capacity, cost := read.count("replenishRate", 0), read.count("burstCapacity", 1), read.count("requestedTokens", 1)
+	if settings.get("burstCapacity") == nil && !read.unsound {
+		r.note(filter.at, "the filter has no burstCapacity, which Spring takes as 1")
+	}
 	switch {
 	case read.unsound:
 		return plan.RuleSpec{}, false

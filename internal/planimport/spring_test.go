@@ -35,6 +35,7 @@ spring.cloud.gateway:
     - id: shut
       predicates: [Host=old.example]
       filters: [{name: RequestRateLimiter, args: {redisRateLimiter: {replenishRate: 1, burstCapacity: 0}}}]
+    - {id: retired, enabled: false, order: -2, predicates: [Path=/**]}
 `).notes("10: check's user", "23: check's ip", "27: principal").each(map[string]int{
 		"/api/a user=a": 4, "/api/a": many, "/api/health user=a": many, "/api/v1/ping user=a": many, "GET /api/reports/1 x-tier=free user=a": 4,
 		"/b host=old.example user=a": 0, "/api/a host=old.example user=a": 4,
