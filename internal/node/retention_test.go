@@ -57,7 +57,7 @@ func TestATenantHasAtMostAThousandTokens(t *testing.T) {
 	team.Post("/v1/tokens", `{"name": "first", "access": "read"}`).Is(201)
 	require.NoError(t, api.Database(t).Write(t.Context(), func(tx *gorm.DB) error {
 		return tx.Exec(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 999)
-			INSERT INTO tokens SELECT id || i, tenant_id, name, access, secret_hash || i, hint, created_by, created_at, NULL FROM tokens, n`).Error
+			INSERT INTO tokens (id, tenant_id, name, access, secret_hash, hint, created_by, created_at, last_used_at) SELECT id || i, tenant_id, name, access, secret_hash || i, hint, created_by, created_at, NULL FROM tokens, n`).Error
 	}))
 	team.Post("/v1/tokens", `{"name": "one more", "access": "read"}`).Fails(409, "at most 1000 tokens")
 }
