@@ -434,6 +434,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/import/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Make a plan from another limiter's settings
+         * @description Stores nothing: send the answer's plan to PUT /v1/plans/{name}. Includes and environment variables are not read.
+         */
+        post: operations["previewImport"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/incidents": {
         parameters: {
             query?: never;
@@ -2379,6 +2399,37 @@ export interface components {
             name: string;
             role: components["schemas"]["Role"];
             tenant: components["schemas"]["Tenant"];
+        };
+        ImportNeed: {
+            field: string;
+            text: string;
+        };
+        ImportNote: {
+            file: string;
+            line: number;
+            text: string;
+        };
+        ImportRequest: {
+            /** @description What the notes call the file. Nothing is read from it. */
+            file_name?: string;
+            /** @enum {string} */
+            from: "envoy" | "nginx" | "sentinel" | "spring" | "kong";
+            /** @description The plan's name. Default: one made from file_name, or else from. */
+            name?: string;
+            /** @description At most 1 MiB. */
+            text: string;
+        };
+        Imported: {
+            /** @description How that limiter differs, whatever the file says. */
+            advice: string;
+            name: string;
+            /** @description What a check must send for the rules to apply. */
+            needs: components["schemas"]["ImportNeed"][];
+            /** @description What has no exact equal. */
+            notes: components["schemas"]["ImportNote"][];
+            plan: components["schemas"]["PlanSpec"];
+            /** @description The plan as a file, with all that follows in comments. */
+            yaml: string;
         };
         Incident: {
             /** @description The alert's name at the time. */
@@ -5254,6 +5305,40 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Decision"];
                     "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    previewImport: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A file and its format */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ImportRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Imported"];
                 };
             };
             /** @description A problem */
