@@ -15,15 +15,10 @@ fi
 ((${#missing[@]} > 0)) || exit 0
 
 echo "Missing Python modules: ${missing[*]}"
-if [[ $python != "$system" ]] || ! command -v apt-get >/dev/null; then
+if [[ $python != "$system" ]]; then
 	echo "Install them for $python and try again." >&2
 	exit 1
 fi
 
-as_root() {
-	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
-}
-
 packages=("${missing[@]/#/python3-}")
-as_root apt-get update -qq
-as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]/python3-black/black}"
+exec "$(dirname "$0")/../../../scripts/install-packages.sh" "${packages[@]/python3-black/black}"
