@@ -51,16 +51,18 @@ func TestAskingForAPauseStopsEveryNoticeToThatURL(t *testing.T) {
 	}
 }
 
-func TestAlertsGoBeforeStatements(t *testing.T) {
-	t.Parallel()
-	r, hook := newRig(t), newReceiver(t)
-	path := r.create(`"type": "slack", "url": %q`, hook.URL)
-	r.enqueueMany(3, "statement.final", path)
-	r.await(1, "status=delivered")
-	r.enqueue(delivery.Notice{Type: "alert.firing", Title: "Firing"})
-	assert.Contains(t, r.Post(path+"/test", "").Text("error"), "try again in 2s")
-	r.awaitWhileTimePasses(4, "status=delivered")
-	assert.Equal(t, []string{"statement.final 0", "Firing", "statement.final 1", "statement.final 2"}, hook.values("text"))
+func TestTheMostUrgentNoticeGoesFirst(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		hook := newReceiver(t)
+		path := r.create(`"type": "slack", "url": %q`, hook.URL)
+		r.enqueueMany(2, "statement.final", path)
+		r.await(1, "status=delivered")
+		r.enqueueMany(2, "quota.reached", path)
+		r.enqueue(delivery.Notice{Type: "alert.firing", Title: "Firing"})
+		assert.Contains(t, r.Post(path+"/test", "").Text("error"), "try again in 2s")
+		r.awaitWhileTimePasses(5, "status=delivered")
+		assert.Equal(t, []string{"statement.final 0", "Firing", "quota.reached 0", "quota.reached 1", "statement.final 1"}, hook.values("text"))
+	})
 }
 
 func TestATenantCannotRunUpDiscordsRefusals(t *testing.T) {

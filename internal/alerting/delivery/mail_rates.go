@@ -8,8 +8,8 @@ import (
 	"github.com/headgate-quota/headgate/internal/mail"
 )
 
-// mailRates are how many mails of one sort a mailbox gets in an hour. Each sort is counted apart, so neither tests nor
-// statements nor a stranger's requests to confirm can hold up an alert.
+// mailRates are how many mails of one sort a mailbox gets in an hour. Each sort is counted apart, so that none
+// can hold up another: a firing alert does not wait for tests, reached quotas or a stranger's requests to confirm.
 type mailRates struct {
 	sort string
 	// perTeam binds every team. Anyone can make teams, and sign up with any address, so the teams that the mailbox has not
@@ -19,6 +19,7 @@ type mailRates struct {
 
 var (
 	alertMail        = mailRates{"alerts", 60, 120}
+	quotaMail        = mailRates{"quotas", 60, 120}
 	statementMail    = mailRates{"statements", 60, 120}
 	testMail         = mailRates{"tests", 10, 20}
 	confirmationMail = mailRates{"confirmations", 3, 10}
@@ -29,6 +30,8 @@ const confirmationsPerTeam = 100
 
 func mailRatesOf(noticeType string) mailRates {
 	switch noticeType {
+	case quotaType:
+		return quotaMail
 	case statementType:
 		return statementMail
 	case testType:

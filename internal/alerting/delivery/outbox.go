@@ -110,11 +110,16 @@ func (e *entry) notice() (*Notice, error) {
 // candidate is the delivery that a channel should get next.
 type candidate struct{ ID, TenantID, ChannelID string }
 
-// candidates has one row for each channel with work, so that no backlog hides another channel's. Alerts go before
-// statements. A node that lacks the database's key gets none, and leaves them to the others.
+// mostUrgent is the id of a channel's next delivery. Reached quotas and statements come in bursts, which a receiver's rate
+// turns into a queue. So they go after other alerts, and statements last.
+const mostUrgent = "COALESCE(MIN(CASE WHEN type NOT IN ('" + quotaType + "', '" + statementType + "') THEN id END), " +
+	"MIN(CASE WHEN type = '" + quotaType + "' THEN id END), MIN(id))"
+
+// candidates has one row for each channel with work, so that no backlog hides another channel's. A node that lacks the
+// database's key gets none, and leaves them to the others.
 func (s *Service) candidates(ctx context.Context) (found []candidate, err error) {
 	err = s.env.DB.Read(ctx, func(db *gorm.DB) error {
-		err := db.Table("deliveries").Select("COALESCE(MIN(CASE WHEN type <> ? THEN id END), MIN(id)) AS id, tenant_id, channel_id", statementType).
+		err := db.Table("deliveries").Select(mostUrgent+" AS id, tenant_id, channel_id").
 			Where(isDue, s.now(), database.Time(time.Now())).Where(isInTurn).
 			Group("tenant_id, channel_id").Order("MIN(id)").Scan(&found).Error
 		if err == nil && len(found) > 0 {

@@ -141,6 +141,17 @@ func TestAFullMailboxWaitsAloneAndLosesNothing(t *testing.T) {
 	assert.Len(t, mailsTo(server, r.Email, "resolved"), 2)
 }
 
+func TestQuotaNoticesCannotFillAMailboxForAlerts(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	server := withMail(r)
+	r.enqueueMany(61, "quota.reached", r.create(`"type": "email", "to": [%q]`, r.Email))
+	r.awaitPostponed(1)
+	r.enqueue(delivery.Notice{Type: "alert.firing", Title: "Firing"})
+	r.await(61, "status=delivered")
+	assert.Len(t, mailsTo(server, r.Email, "Firing"), 1)
+}
+
 func TestMailThatWasNotTakenIsNotCounted(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
