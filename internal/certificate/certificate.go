@@ -97,7 +97,7 @@ func parse(certPEM, keyPEM []byte) (tls.Certificate, error) {
 		return parsed, err
 	}
 	// The library passes over an intermediate that is cut off, and clients would then find no chain.
-	if bytes.Count(certPEM, []byte("-----BEGIN CERTIFICATE")) != len(parsed.Certificate) {
+	if bytes.Count(certPEM, []byte("-----BEGIN CERTIFICATE-")) != len(parsed.Certificate) {
 		return parsed, errors.New("a certificate of the chain is cut off or damaged")
 	}
 	parsed.Leaf, err = x509.ParseCertificate(parsed.Certificate[0])

@@ -1,6 +1,7 @@
 package certificate_test
 
 import (
+	"encoding/pem"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -80,6 +81,14 @@ func TestAnEarlyRenewalWaitsUntilItIsValid(t *testing.T) {
 	require.NoError(t, os.Rename(early.KeyFile, old.KeyFile))
 	assert.Equal(t, "old", reloaded(t, files, now))
 	assert.Equal(t, "early", reloaded(t, files, now.Add(time.Hour)))
+}
+
+func TestTakesOneFileThatHasItAll(t *testing.T) {
+	made := testserver.NewCertificate(t, "all", tomorrow)
+	request := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE REQUEST", Bytes: []byte("a request")})
+	require.NoError(t, os.WriteFile(made.CertFile, slices.Concat(made.KeyPEM, request, made.CertPEM), 0o600))
+	files, _ := open(t, made.CertFile, made.CertFile)
+	assert.Equal(t, "all", reloaded(t, files, now))
 }
 
 func TestStartsWithAnExpiredCertificateButWarns(t *testing.T) {
