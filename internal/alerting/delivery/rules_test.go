@@ -107,6 +107,8 @@ func TestAnotherTypesURLDrawsAWarning(t *testing.T) {
 		assert.Empty(t, warningsOf(service, to).Warnings)
 		assert.Empty(t, warningsOf("webhook", target{URL: "https://example.com/" + start}).Warnings)
 	}
+	// The type slack refuses this one.
+	assert.Empty(t, warningsOf("webhook", target{URL: "https://hooks.slack.com/triggers/token"}).Warnings)
 }
 
 func TestPagerDutyHasADefaultURL(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 // serviceURLs start the URLs of services that need a type of their own, after the scheme.
 var serviceURLs = map[string]string{
-	"hooks.slack.com/":                     "slack",
+	"hooks.slack.com/services/":            "slack",
 	"discord.com/api/":                     "discord",
 	"discordapp.com/api/":                  "discord",
 	"oapi.dingtalk.com/robot/":             "dingtalk",
