@@ -76,6 +76,23 @@ test('a bot’s secrets are kept, changed and cleared without being shown', asyn
   await expect.poll(() => receiver.notices.map((notice) => 'sign' in notice)).toEqual([true, false]);
 });
 
+test('what a failed PagerDuty test owes is not shown as an alert', async ({ page, team, receiver }) => {
+  const pager = { name: 'pager', type: 'pagerduty', url: receiver.url, routing_key: 'k'.repeat(32) };
+  const { id } = await team.api<Schemas['Channel']>('POST', '/v1/channels', pager);
+  receiver.status = 503;
+  await team.api('POST', `/v1/channels/${id}/test`);
+  await page.goto('/alerts/deliveries');
+  await expect(page.getByRole('row', { name: /pager/ })).toContainText('Test resolved');
+  await expect(page.getByRole('table').getByRole('link')).toHaveCount(0);
+});
+
+test('a webhook with a chat service’s URL draws a warning', async ({ page, team }) => {
+  const url = 'https://oapi.dingtalk.com/robot/send?access_token=never-called';
+  await team.api('POST', '/v1/channels', { name: 'group', type: 'webhook', url });
+  await page.goto('/alerts/channels');
+  await expect(page.getByText('This URL needs a channel of type dingtalk')).toBeVisible();
+});
+
 const withMail = test.extend<{ mailbox: Mailbox }>({
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   mailbox: async ({}, use) => {

@@ -29,6 +29,8 @@ function subjectOf({ type, thread }: Delivery): string {
 
 function NoticeLink(delivery: Delivery) {
   const { type, thread } = delivery;
+  // A test of a PagerDuty channel that failed leaves its resolve to the outbox. No alert stands behind it.
+  if (thread.startsWith('test_')) return <>Test resolved</>;
   return (
     <>
       <a href={subjectOf(delivery)}>{notices[type] ?? type}</a>
