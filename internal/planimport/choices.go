@@ -108,12 +108,15 @@ func (d *draft) narrow(list, filter []choice) []choice {
 	otherExceptions, filter := d.exceptions(filter)
 	narrowed := choose(leftAlone, slices.Concat(ownExceptions, otherExceptions)...)
 	for _, c := range list {
-		for i := 0; i < len(filter) && c.outcome != leftAlone && d.err == nil; i++ {
+		if c.outcome == leftAlone {
+			narrowed = append(narrowed, c)
+			continue
+		}
+		for i := 0; i < len(filter) && d.err == nil; i++ {
 			if both, ok := d.intersect(c.region, filter[i].region); ok {
 				narrowed = append(narrowed, choice{both, c.outcome * min(filter[i].outcome, limited)})
 			}
 		}
-		narrowed = append(narrowed, choice{c.region, leftAlone})
 	}
 	return d.simplify(narrowed)
 }
@@ -139,4 +142,15 @@ next:
 		return d.joined(fewer)
 	}
 	return fewer
+}
+
+// joinedInRuns joins the neighbours that have one outcome.
+func (d *draft) joinedInRuns(list []choice) (shorter []choice) {
+	var run []region
+	for i, c := range list {
+		if run = append(run, c.region); i == len(list)-1 || list[i+1].outcome != c.outcome {
+			shorter, run = append(shorter, choose(c.outcome, d.joined(run)...)...), nil
+		}
+	}
+	return shorter
 }

@@ -164,9 +164,12 @@ func (r *kongReader) collectPlugin(n *node, around kongScope) {
 	}})
 }
 
-// addPlugins takes the plugins of one kind, of which only the most specific applies to a request.
+// addPlugins takes the plugins of one kind, of which only the most specific applies to a request. Among a consumer's groups,
+// the first by name wins.
 func (r *kongReader) addPlugins(plugins []*kongPlugin, routing []choice) {
-	slices.SortStableFunc(plugins, func(a, b *kongPlugin) int { return cmp.Compare(a.rank(), b.rank()) })
+	slices.SortStableFunc(plugins, func(a, b *kongPlugin) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.group, b.group))
+	})
 	routing, reaches := r.routingFor(plugins, routing)
 	for _, p := range plugins {
 		p.callers = r.callersOf(p)
@@ -184,16 +187,27 @@ func (r *kongReader) addPlugins(plugins []*kongPlugin, routing []choice) {
 // checksOfLast is the checks that the last plugin is attached to, and none of the more specific ones before it.
 func (r *kongReader) checksOfLast(plugins []*kongPlugin, routing []choice, reaches func(*kongPlugin, int) bool) (list []choice) {
 	last := plugins[len(plugins)-1]
+	var rivals []*kongPlugin
+	for _, p := range plugins {
+		switch {
+		case !r.overlap(p.callers, last.callers):
+		case p != last && p.route == "" && p.service == "":
+			list = append(list, choice{p.callers, leftAlone})
+		default:
+			rivals = append(rivals, p)
+		}
+	}
 	for _, route := range routing {
-		if reaches(last, route.outcome) && r.spend(len(plugins)) {
-			for _, p := range plugins {
-				if reaches(p, route.outcome) && r.overlap(p.callers, last.callers) {
-					both, _ := r.intersect(route.region, p.callers)
-					list = append(list, choice{both, oneIf(p == last)})
-				}
+		if !reaches(last, route.outcome) || !r.spend(len(rivals)) {
+			list = append(list, choice{route.region, leftAlone})
+			continue
+		}
+		for _, p := range rivals {
+			if reaches(p, route.outcome) {
+				both, _ := r.intersect(route.region, p.callers)
+				list = append(list, choice{both, oneIf(p == last)})
 			}
 		}
-		list = append(list, choice{route.region, leftAlone})
 	}
 	return r.simplify(list)
 }

@@ -91,3 +91,24 @@ plugins:
 `).notes(`10: placeholder ${{ env "DECK_RATE" }}`, "11: response-ratelimiting", "14: fits-elsewhere").
 		each(map[string]int{"/a" + client: 2, "/b" + client: many, "/b fits-elsewhere=1" + client: 1})
 }
+
+func TestKongPrefersTheFirstOfAConsumersGroupsByName(t *testing.T) {
+	imported(t, "kong", `consumers: [{username: ann, groups: [{name: silver}, {name: gold}]}, {username: bob, groups: [{name: silver}]}]
+consumer_groups:
+  - {name: silver, plugins: [{name: rate-limiting, config: {minute: 2}}]}
+  - {name: gold, plugins: [{name: rate-limiting, config: {minute: 3}}]}
+`).notes().each(map[string]int{"user=ann": 3, "user=bob": 2})
+}
+
+func TestKongConsumersNeedNoPricesBesideRoutes(t *testing.T) {
+	tr := imported(t, "kong", `routes:
+  - {name: a, paths: [/a], plugins: [{name: rate-limiting, config: {minute: 2}}]}
+  - {name: b, paths: [/b]}
+plugins:
+  - {name: rate-limiting, config: {minute: 3}}
+  - {name: rate-limiting, consumer: ann, route: b, config: {minute: 4}}
+consumers:
+`+repeated(100, "  - {username: u%[1]d, plugins: [{name: rate-limiting, config: {minute: %[1]d}}]}\n")).notes()
+	assert.NotContains(t, tr.YAML, "price:")
+	tr.each(map[string]int{"/a user=u7": 7, "/c user=u9": 9, "/a user=ann": 2, "/b user=zed": 3, "/b user=ann": 4})
+}

@@ -71,7 +71,7 @@ func (d *draft) setAllowances(r *rule, list []choice, allowances []plan.Allowanc
 	own := list[len(list)-1].outcome
 	r.spec.Limit, r.spec.Burst = allowances[own-1].Limit, allowances[own-1].Burst
 	list = slices.DeleteFunc(slices.Clone(list), func(c choice) bool { return c.outcome == leftAlone })
-	for _, c := range d.dropNeedless(append(list, choice{everything, own})) {
+	for _, c := range d.joinedInRuns(d.dropNeedless(append(list, choice{everything, own}))) {
 		if len(c.conditions) > 0 {
 			r.overrides = append(r.overrides, override{c.region, allowances[c.outcome-1]})
 		}
@@ -129,7 +129,7 @@ func (d *draft) tidy(r rule) rule {
 	for i := range r.prices {
 		shorten(&r.prices[i].region)
 	}
-	r.except = d.joined(r.except)
+	r.except, r.prices = d.joined(r.except), d.joinedInRuns(r.prices)
 	return r
 }
 
