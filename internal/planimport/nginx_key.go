@@ -22,6 +22,12 @@ var (
 		"binary_remote_addr": fieldIP, "remote_addr": fieldIP, "remote_user": fieldUser, "request_method": fieldMethod,
 		"uri": fieldEndpoint, "document_uri": fieldEndpoint, "request_uri": fieldEndpoint,
 	}
+	// forwardedAddresses are how nginx learns the client's address behind a proxy.
+	forwardedAddresses = []string{
+		"http_x_forwarded_for", "proxy_add_x_forwarded_for", "http_x_real_ip", "http_cf_connecting_ip", "http_true_client_ip", "proxy_protocol_addr",
+	}
+	// methodList fits ~^(POST|PUT)$.
+	methodList = regexp.MustCompile(`^~\*?\^?(?:\((?:\?:)?)?((?i:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|\|)+)\)?\$?$`)
 )
 
 func variableName(text string) string { return strings.ToLower(strings.Trim(text, "${}")) }
@@ -81,6 +87,9 @@ func (k *keyReader) casesOfVariable(name string) []keyCase {
 		return []keyCase{{fields: []string{k.host()}}}
 	case name == "request_uri":
 		return []keyCase{{region: everything.with(k.at.note("$request_uri includes the query, which is no part of a check's endpoint")), fields: []string{field}}}
+	case slices.Contains(forwardedAddresses, name):
+		k.note(k.at, "$%s is taken to be the check's ip, so a request without it is limited too", name)
+		return []keyCase{{fields: []string{fieldIP}}}
 	case field != "" && field != fieldUser:
 		return []keyCase{{fields: []string{field}}}
 	}
@@ -181,14 +190,23 @@ func (k *keyReader) mapBranches(entries []*directive, field string) (branches []
 		}
 	}
 	for _, v := range slices.DeleteFunc(slices.Clone(entries), func(v *directive) bool { return !isRegexEntry(v) }) {
-		regex := k.readRegex(strings.TrimLeft(v.name, "~*"))
-		fitting, ok := k.paths(regex.patterns...)
+		fitting, ok := k.fittingRegex(field, v.name)
 		captures := strings.Contains(v.name, "(") && strings.Contains(v.arg(0), "$") && variableFields[variableName(v.arg(0))] == ""
-		if branches = append(branches, branch{fitting, v.arg(0)}); !ok || field != fieldEndpoint || regex.loose || regex.floating || regex.partial || captures {
+		if branches = append(branches, branch{fitting, v.arg(0)}); !ok || captures {
 			return nil, false
 		}
 	}
 	return branches, true
+}
+
+// fittingRegex reports false unless a plan can say exactly what a map's entry does.
+func (k *keyReader) fittingRegex(field, entry string) (region, bool) {
+	if found := methodList.FindStringSubmatch(entry); field == fieldMethod && found != nil {
+		return k.equal(k.at, field, strings.Split(found[1], "|")...)
+	}
+	regex := k.readRegex(strings.TrimLeft(entry, "~*"))
+	fitting, ok := k.paths(regex.patterns...)
+	return fitting, ok && field == fieldEndpoint && !regex.loose && !regex.floating && !regex.partial
 }
 
 // geoBranches puts the narrowest networks first.

@@ -67,6 +67,16 @@ func TestNginxZoneIsOneCounter(t *testing.T) {
 	`).each(map[string]int{"/x" + client: 2, "/free/x" + client: many, "/free/not/x" + client: 3}).notes("2: count apart", "2: Settle", "2: Settle")
 }
 
+func TestNginxLocationsThatAreAlikeAreWrittenOnce(t *testing.T) {
+	tr := imported(t, "nginx", `limit_req_zone $binary_remote_addr zone=z:1m rate=1r/s;
+location = /a { limit_req zone=z burst=1 nodelay; }
+location = /b { limit_req zone=z burst=1 nodelay; }
+location /c/ { limit_req zone=z; }
+location ~ \.php$ { limit_req zone=z; }`).each(map[string]int{"/a" + client: 2, "/b" + client: 2, "/c/1" + client: 1, "/d" + client: many})
+	assert.Len(t, tr.Plan.Rules[0].Overrides, 1, tr.YAML)
+	assert.Len(t, tr.Plan.Rules[0].Price, 3, tr.YAML)
+}
+
 func TestNginxLocationsThatAPlanCannotTest(t *testing.T) {
 	imported(t, "nginx", zones+`server {
 		location / { limit_req zone=a burst=1 nodelay; }
@@ -100,6 +110,9 @@ func TestNginxKeys(t *testing.T) {
 		each(map[string]int{client: 2, "ip=10.1.1.1": many, "ip=10.9.1.1": 2, "ip=192.0.2.7": many})
 	keyed(`map $request_method $key { default ""; POST $remote_addr; PUT $remote_addr; }`, "$key").notes().
 		passes(many, "GET"+client).passes(2, "POST"+client).passes(0, "PUT"+client)
+	keyed(`map $request_method $key { default ""; ~^(POST|PUT)$ $remote_addr; }`, "$key").notes().
+		each(map[string]int{"PUT" + client: 2, "GET" + client: many})
+	keyed("", "$http_x_forwarded_for").notes("2: the check's ip").needs("ip").passes(2, client).passes(2, "ip=192.0.2.2")
 	keyed(`map $uri $key { ~^/api/ $remote_addr; /api/health ""; }`, "$key").notes().
 		each(map[string]int{"/api/a" + client: 2, "/api/health" + client: many, "/b" + client: many})
 	keyed(`map $http_authorization $key { "" $remote_addr; default $http_authorization; }`, "$key").notes().
