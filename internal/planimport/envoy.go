@@ -20,6 +20,14 @@ var envoyFields = map[string]string{
 	"user": fieldUser, "remote_address": fieldIP, "ip": fieldIP, "method": fieldMethod, "path": fieldEndpoint, "endpoint": fieldEndpoint,
 }
 
+// The settings that Envoy ratelimit reads in a descriptor and in its rate_limit.
+var (
+	descriptorSettings = []string{
+		"key", "value", "rate_limit", "descriptors", "shadow_mode", "quota_mode", "share_threshold", "detailed_metric", "value_to_metric", "metadata",
+	}
+	limitSettings = []string{"unit", "requests_per_unit", "unlimited", "name", "replaces"}
+)
+
 // descriptor is one entry of the tree, with all that leads up to it.
 type descriptor struct {
 	node  *node
@@ -97,6 +105,8 @@ func (r *envoyReader) readLevel(parent *descriptor, nodes []*node) (level []*des
 
 func (r *envoyReader) readDescriptor(parent, e *descriptor, rivals []*descriptor) {
 	e.reached = r.narrow(parent.reached, append(choose(leftAlone, r.winnersOver(e, rivals)...), choice{e.own, limited}))
+	r.noteUnknown(e.node, "a descriptor", descriptorSettings)
+	r.noteUnknown(e.node.get("rate_limit"), "rate_limit", limitSettings)
 	hasLimit := e.node.get("rate_limit") != nil
 	if hasLimit {
 		r.limits = append(r.limits, e)
@@ -112,6 +122,15 @@ func (r *envoyReader) readDescriptor(parent, e *descriptor, rivals []*descriptor
 	if len(deeper) > 0 && e.node.get("rate_limit", "unit") != nil {
 		r.note(e.node.at, "the limit of %s leaves alone the checks that fit a descriptor under it, and takes all others. "+
 			"If Envoy sends both the short and the long descriptor for one request, remove those exceptions", short(e.title))
+	}
+}
+
+// noteUnknown finds a limit that is misspelled or wrongly indented, and the settings of forks.
+func (r *envoyReader) noteUnknown(n *node, what string, known []string) {
+	for _, key := range n.names() {
+		if !slices.Contains(known, key) {
+			r.note(n.get(key).at, "not imported: %s is no setting of %s", short(key), what)
+		}
 	}
 }
 

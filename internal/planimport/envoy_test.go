@@ -80,3 +80,13 @@ data:
 		"file=img1.png fits-file-img-png=1": 1, "file=img1.gif": 3, "file=big": many, "dir=a dir_2=b": 4,
 	})
 }
+
+func TestEnvoyNamesSettingsThatItDoesNotKnow(t *testing.T) {
+	imported(t, "envoy", `descriptors:
+  - {key: a, rate_limit: {unit: second, unit_multiplier: 30, requests_per_unit: 1}}
+  - {key: b, rateLimit: {unit: second, requests_per_unit: 1}}
+  - key: c
+    rate_limit:
+    requests_per_unit: 1
+`).notes("2: unit_multiplier", "3: rateLimit", "6: requests_per_unit is no setting of a descriptor")
+}

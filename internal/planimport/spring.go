@@ -179,6 +179,8 @@ func (r *springReader) addLimiter(route *node, filter step, list []choice) {
 	r.add(rule{at: filter.at, title: title, spec: spec}, list)
 	deniesEmpty := r.switched(filter.args, "denyemptykey", r.switched(r.gateway.get("filter", "requestratelimiter"), "denyemptykey", true))
 	if deniesEmpty && key != fieldIP && key != fieldEndpoint {
+		r.note(filter.at, "Spring refuses a request that has no key, so the plan refuses a check without a user. "+
+			"If the resolver has a fallback, limit such checks by ip instead")
 		r.refuse(filter.at, title+" without a key", r.narrow(list, only(where(key, isAbsent))))
 	}
 }

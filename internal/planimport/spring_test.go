@@ -62,7 +62,7 @@ spring.cloud.gateway.server.webflux.routes:
 ---
 spring.config.activate.on-profile: test
 spring.cloud.gateway.server.webflux.default-filters: []
-`).notes("4: principal", "6: its default, 1", "10: CircuitBreaker", "14: more than one", "14: placeholder ${C_RATE}", "16: profile test")
+`).notes("4: principal", "4: refuses a check without a user", "6: its default, 1", "10: CircuitBreaker", "14: more than one", "14: placeholder ${C_RATE}", "16: profile test")
 	tr.passes(3, "/a/1 user=a").passes(3, "/b/1 user=a").passes(many, "/c/1 user=a").passes(many, "/d user=a")
 	assert.EqualValues(t, "denied", tr.send(1, "/a/1")[0].Reason)
 }
@@ -78,7 +78,7 @@ spring.cloud.gateway.routes[1].filters[0].args[redis-rate-limiter.replenishRate]
 spring.cloud.gateway.routes[1].filters[0].args.redis-rate-limiter.burstCapacity = 5
 spring.cloud.gateway.routes[0].id=pages
 spring.cloud.gateway.routes[0].predicates[0]=Path=/docs/*.html,/items/{id:\\d+}
-`).notes("2: as if it were active", "6: principal", "6: 429, not a 403", "10: fits-docs-html", "10: as /items/*").each(map[string]int{
+`).notes("2: as if it were active", "6: principal", "6: without a user", "6: 429, not a 403", "10: fits-docs-html", "10: as /items/*").each(map[string]int{
 		"/a user=a": 5, "/a": 0, "/items/1": many, "/docs/a.html fits-docs-html=1 user=a": many, "/docs/a.pdf user=a": 5,
 	})
 }
