@@ -33,6 +33,7 @@ func (r *run) guard(c *change, updatedAt time.Time, held, wanted []mark) {
 			c.losses = append(c.losses, m)
 		}
 	}
+	c.losses = withoutRegrouped(c.losses, wanted)
 	// A plan always gets a note, which shows that it has been applied.
 	next := nextNote(last, exported, digestsOf(held), stays)
 	if c.action != deleted && (next != *last || note == nil && c.kind == planfile.KindPlan) {

@@ -80,6 +80,18 @@ func TestAHandWrittenFileIsGuardedToo(t *testing.T) {
 	r.write("p.yaml", blocking()).apply(plain)
 }
 
+func TestABlockMayBeCopiedIntoAnotherEntry(t *testing.T) {
+	r := exportedWith(t, "a")
+	r.team.PutPlan("p", `{"deny": [{"user": ["a"]}, {"user": ["b", "c"]}, {"ip": ["192.0.2.1"]}], "rules": []}`)
+	denying := func(entries string) *repository {
+		return r.write(planFile, "{name: p, rules: [], deny: ["+entries+"]}")
+	}
+	denying("{user: [a, b]}, {ip: [192.0.2.1]}").refuses(plain, wouldErase)
+	denying("{user: [a, b, c], method: [GET]}, {ip: [192.0.2.1]}").refuses(plain, wouldErase)
+	denying("{user: [a, b, c, 192.0.2.1]}").refuses(plain, wouldErase)
+	assert.NotContains(t, denying("{user: [c, a, b]}, {ip: [192.0.2.2, 192.0.2.1]}").apply(plain), "erased")
+}
+
 func TestASuspensionThatIsSetAgainIsNew(t *testing.T) {
 	apitest.OnBoth(t, func(t *testing.T, api *apitest.API) {
 		r := newRepository(t, api.SignUp(t))

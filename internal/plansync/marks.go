@@ -57,6 +57,37 @@ func marksOfOwner(terms *plan.Terms) (marks []mark) {
 	return marks
 }
 
+// withoutRegrouped drops the deny entries whose users or addresses the files all block too, in whichever entries and order.
+func withoutRegrouped(losses, wanted []mark) []mark {
+	if len(losses) == 0 {
+		return nil
+	}
+	blocked := map[[2]string]bool{}
+	for _, m := range wanted {
+		for _, block := range m.singleBlocks() {
+			blocked[block] = true
+		}
+	}
+	return slices.DeleteFunc(losses, func(m mark) bool {
+		blocks := m.singleBlocks()
+		return len(blocks) > 0 && !slices.ContainsFunc(blocks, func(block [2]string) bool { return !blocked[block] })
+	})
+}
+
+// singleBlocks pairs each user of a deny entry, or else each address, with a digest of the entry's other fields.
+func (m mark) singleBlocks() (blocks [][2]string) {
+	rest, _ := m.value.(plan.Match)
+	field, values := "user", namesOf(rest.User, func(user *wire.Identifier) string { return string(*user) })
+	if rest.User = nil; len(values) == 0 {
+		field, values, rest.IP = "ip", rest.IP, nil
+	}
+	digest := wire.Tag(field, rest)
+	for _, value := range values {
+		blocks = append(blocks, [2]string{digest, value})
+	}
+	return blocks
+}
+
 // digests is a set. As text, it is sorted and has spaces between its members.
 type digests map[string]bool
 
