@@ -23,6 +23,7 @@ test('a chosen file shows its notes before it becomes a plan', async ({ page, te
   const imported = page.getByRole('region', { name: 'Imported plan' });
   await expect(imported).toContainText('Line 4: the include <b>extra</b>.conf is not read');
   await expect(imported.getByRole('list', { name: 'Each check must send' })).toContainText('attr.http_x_api_key');
+  await expect(imported.getByRole('list', { name: 'Rules' })).toContainText('bursts of 6 · /api/**');
   await expectAccessible(page);
   await expect(stored(team, 'shop')).rejects.toThrow('404');
 

@@ -3,7 +3,7 @@ import { type Schemas, toApiError } from '../api';
 import { invalid } from '../lib/typed';
 import { Field, Notice, Select, TextArea } from '../ui';
 import { draftOf } from './model/draft';
-import { ruleSentence } from './model/sentences';
+import { ruleSentence, scopeSentence } from './model/sentences';
 import { previewImport } from './requests';
 
 type Input = Schemas['ImportRequest'];
@@ -107,7 +107,10 @@ export function Imported({ result }: { result: Result }) {
           </ul>
         </Notice>
       )}
-      <Entries title="Rules" entries={rules.map((rule) => [rule.name ?? '', ruleSentence(rule)])} />
+      <Entries
+        title="Rules"
+        entries={rules.map((rule) => [rule.name ?? '', `${ruleSentence(rule)} · ${scopeSentence(rule)}`])}
+      />
       {deny && deny.length > 0 && <p>The plan also has a deny list.</p>}
       <Entries title="Each check must send" entries={needs.map(({ field, text }) => [field, text])} />
       <p class="muted small">{advice}</p>
