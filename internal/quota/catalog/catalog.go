@@ -37,6 +37,8 @@ type tenantRows struct {
 
 func (r tenantRows) in(table string) *gorm.DB { return database.OfTenant(r.tx, table, r.tenantID) }
 
+func (r tenantRows) tenant() *gorm.DB { return r.tx.Table("tenants").Where("id = ?", r.tenantID) }
+
 func (s *Store) read(ctx context.Context, tenantID string, work func(tenantRows) error) error {
 	return s.db.Read(ctx, func(db *gorm.DB) error { return work(tenantRows{db, tenantID, s.now()}) })
 }
@@ -69,7 +71,7 @@ func (s *Store) editOrTry(ctx context.Context, asked wire.Edit, work func(edit) 
 }
 
 func (s *Store) edit(ctx context.Context, tenantID string, work func(edit) error) error {
-	return s.editInTurnOf(ctx, tenantID, tenantID, work)
+	return s.editInTurnOf(ctx, tenantID, tenantID, unlessDeleting(work))
 }
 
 // editInTurnOf waits behind the other edits of whoever is named first.

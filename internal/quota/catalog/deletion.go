@@ -1,13 +1,21 @@
 package catalog
 
-import "context"
+import (
+	"context"
 
-// Forget removes all of a tenant's keys and plans, on every node. Deleting the tenant's row would
-// remove them too, but no cache would hear of it. It takes many short edits, so that other tenants'
-// can come between, and it does not stop halfway because its caller has left.
+	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/fault"
+)
+
+// Forget removes all of a tenant's keys and plans, on every node, and lets it make no more. Deleting the tenant's row
+// would remove them too, but no cache would hear of it. It takes many short edits, so that other tenants' can come
+// between. It waits for none of the tenant's own, and does not stop halfway because its caller has left.
 func (s *Store) Forget(ctx context.Context, tenantID string) (err error) {
 	for more := true; more && err == nil; {
-		err = s.edit(context.WithoutCancel(ctx), tenantID, func(e edit) (err error) {
+		err = s.editInTurnOf(context.WithoutCancel(ctx), "deletion of "+tenantID, tenantID, func(e edit) (err error) {
+			if err := e.tenant().Where("NOT deleting").Update("deleting", true).Error; err != nil {
+				return err
+			}
 			if more, err = e.forgetSomeKeys(); more || err != nil {
 				return err
 			}
@@ -15,6 +23,20 @@ func (s *Store) Forget(ctx context.Context, tenantID string) (err error) {
 		})
 	}
 	return err
+}
+
+// unlessDeleting refuses an edit that comes after Forget. A key made then would outlive its tenant in every cache.
+func unlessDeleting(work func(edit) error) func(edit) error {
+	return func(e edit) error {
+		var tenant struct{ Deleting bool }
+		if err := database.Found(e.tenant().Select("deleting").Take(&tenant), "tenant", e.tenantID); err != nil {
+			return err
+		}
+		if tenant.Deleting {
+			return fault.New(fault.Conflict, "this tenant is being deleted; if its deletion failed, delete it again")
+		}
+		return work(e)
+	}
 }
 
 func (e edit) forgetSomeKeys() (found bool, err error) {

@@ -6,7 +6,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
-	"github.com/headgate-quota/headgate/internal/database"
 )
 
 // TenantTerms are what the operator has set for one tenant. They are kept in the catalog because checks need them.
@@ -22,18 +21,17 @@ const operatorsTurn = "operator"
 
 // EditTenantTerms lets change alter a tenant's terms, and do whatever else belongs in the same transaction.
 func (s *Store) EditTenantTerms(ctx context.Context, tenantID string, change func(tx *gorm.DB, terms *TenantTerms) error) error {
-	return s.editInTurnOf(ctx, operatorsTurn, tenantID, func(e edit) error {
+	return s.editInTurnOf(ctx, operatorsTurn, tenantID, unlessDeleting(func(e edit) error {
 		var terms TenantTerms
-		row := func() *gorm.DB { return e.tx.Table("tenants").Where("id = ?", tenantID) }
-		if err := database.Found(row().Take(&terms), "tenant", tenantID); err != nil {
+		if err := e.tenant().Take(&terms).Error; err != nil {
 			return err
 		}
 		if err := change(e.tx, &terms); err != nil {
 			return err
 		}
-		if err := row().Select("*").Updates(&terms).Error; err != nil {
+		if err := e.tenant().Select("*").Updates(&terms).Error; err != nil {
 			return err
 		}
 		return e.changed(kindTenant, "")
-	})
+	}))
 }
