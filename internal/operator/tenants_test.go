@@ -3,6 +3,7 @@ package operator_test
 import (
 	"path"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,4 +57,21 @@ func TestMakingAndDeletingATenantWhileSignUpIsClosed(t *testing.T) {
 		assert.Contains(t, api.Log.String(), made.Text("id"))
 		anyone.Get("/v1/server").Has(`{"signup_open": false}`)
 	}, withToken, apitest.Setting(func(s *node.Settings) { s.Signup = "closed" }))
+}
+
+func TestDeletingSeveralTeamsOfOnePersonAtOnce(t *testing.T) {
+	t.Parallel()
+	api := apitest.Start(t, apitest.Shared, withToken)
+	operator, person := api.As(t, token), api.SignUp(t)
+	paths := []string{pathOf(person)}
+	for range 20 {
+		signIn := person.Post("/v1/me/tenants", `{"name": "Spare"}`).Is(201).Text("token")
+		paths = append(paths, pathOf(&apitest.Team{Caller: api.As(t, signIn)}))
+	}
+	var deletions sync.WaitGroup
+	for _, doomed := range paths {
+		deletions.Go(func() { operator.Delete(doomed).Is(204) })
+	}
+	deletions.Wait()
+	operator.Get(tenants).Has(`{"items": []}`)
 }

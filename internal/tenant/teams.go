@@ -80,9 +80,11 @@ func (s *Service) StartTeam(ctx context.Context, who *Principal, team NewTeam, f
 var memberTables = []string{"sign_ins", "password_resets"}
 
 // handOver moves the sign-ins and reset links of members who are about to go to another team of the same person, where
-// there is one. A moved sign-in's token names the old team, so all that it can do is switch.
+// there is one. A moved sign-in's token names the old team, so all that it can do is switch. A team that is being deleted
+// takes none, or two deletions could wait for each other.
 func handOver(tx *gorm.DB, leaving *gorm.DB) error {
-	const pairs = "members gone JOIN members other ON other.person_id = gone.person_id AND other.id <> gone.id"
+	const pairs = "members gone JOIN members other ON other.person_id = gone.person_id AND other.id <> gone.id " +
+		"JOIN tenants ON tenants.id = other.tenant_id AND NOT tenants.deleting"
 	for _, table := range memberTables {
 		err := tx.Exec("UPDATE "+table+" SET (member_id, tenant_id) = "+
 			"(SELECT other.id, other.tenant_id FROM "+pairs+" WHERE gone.id = "+table+".member_id ORDER BY other.id LIMIT 1) "+
