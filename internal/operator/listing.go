@@ -56,9 +56,9 @@ func findTenant(db *gorm.DB, id string) (row tenantRow, err error) {
 	return row, err
 }
 
-// Tenant returns one tenant.
+// Tenant returns one tenant. It is no report, since the operator must get through to a tenant whose reports hold up others'.
 func (s *Service) Tenant(ctx context.Context, id string) (found Tenant, err error) {
-	err = s.DB.Report(ctx, actor, func(db *gorm.DB) error {
+	err = s.DB.Read(ctx, func(db *gorm.DB) error {
 		row, err := findTenant(db, id)
 		if err != nil {
 			return err

@@ -1,9 +1,13 @@
 package operator_test
 
 import (
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/node"
@@ -49,6 +53,28 @@ func TestTermsReachTheOtherNodes(t *testing.T) {
 	api.As(t, token).Patch(pathOf(team), `{"suspended": false}`).Is(200)
 	apitest.Eventually(t, "the other node allows", func() bool { return key.Check(`{}`).Status == 200 })
 	team.Via(other).Put("/v1/plans/second", anyPlan).Fails(503, "1 plans")
+}
+
+func TestSuspendingWaitsForNoTenantsReport(t *testing.T) {
+	t.Parallel()
+	api := apitest.Start(t, apitest.Shared, withToken)
+	teams, db := []*apitest.Team{api.SignUp(t), api.SignUp(t), api.SignUp(t)}, api.Database(t)
+	var reports sync.WaitGroup
+	defer reports.Wait()
+	require.NoError(t, db.WriteWithin(t.Context(), 2*time.Minute, func(tx *gorm.DB) error {
+		require.NoError(t, tx.Exec("SET LOCAL idle_in_transaction_session_timeout = 0").Error)
+		require.NoError(t, tx.Exec("LOCK TABLE decisions").Error)
+		for _, team := range teams {
+			reports.Go(func() { team.Get("/v1/decisions").Is(200) })
+		}
+		apitest.Eventually(t, "the teams hold every connection for reports", func() bool {
+			var waiting int64
+			err := tx.Table("pg_locks").Where("relation = 'decisions'::regclass AND mode = 'AccessShareLock' AND NOT granted").Count(&waiting).Error
+			return err == nil && int(waiting) >= len(teams)
+		})
+		api.As(t, token).Patch(pathOf(teams[0]), `{"suspended": true}`).Has(`{"suspended": true}`)
+		return nil
+	}))
 }
 
 func TestEachCeilingCanBeATenantsOwn(t *testing.T) {
