@@ -118,7 +118,7 @@ func (p *person) save(tx *gorm.DB) error {
 	if len(p.members) == 0 {
 		return tx.Delete(p).Error
 	}
-	if err := tx.Select("password_hash", "resets", "issuer", "subject", "provider_email").Updates(p).Error; err != nil {
+	if err := tx.Select("email_verified", "password_hash", "resets", "issuer", "subject", "provider_email").Updates(p).Error; err != nil {
 		return err
 	}
 	return p.copyForFirstRelease(tx)

@@ -207,6 +207,9 @@ func lockIdentified(tx *gorm.DB, identity sso.Identity) (*person, error) {
 		return &person{}, err
 	}
 	p.ProviderEmail = identity.Email
+	if p.PasswordHash == "" && p.Email == identity.Email {
+		p.EmailVerified = identity.EmailVerified
+	}
 	return p, nil
 }
 

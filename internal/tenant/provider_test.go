@@ -124,6 +124,16 @@ func TestTheStringTrueVerifiesAnAddress(t *testing.T) {
 	r.visit(user{subject: "2", userinfo: address("bo@example.com", "true")}, toStartTeam).succeeds().Get("/v1/me").Has(`{"name": "bo@example.com"}`)
 }
 
+func TestAnAddressCanBeVerifiedLater(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	invitation := object("secret", invite(r.api.SignUp(t).Caller, "viewer", "ana@example.com"))
+	as := func(email string, verified bool) user { return user{subject: "1", idToken: address(email, verified)} }
+	r.visit(as("ana@example.com", false), toStartTeam).succeeds()
+	r.visit(as("other@example.com", true), toLogIn).succeeds().Post("/v1/me/join", invitation).Fails(403, "has not verified")
+	r.visit(as("ana@example.com", true), toLogIn).succeeds().Post("/v1/me/join", invitation).Is(201)
+}
+
 func TestAllowedDomainsAreExact(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, onlyExampleCom)
