@@ -3,6 +3,7 @@ package tenant
 import (
 	"context"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +45,8 @@ func (s *Service) confirmDeletion(ctx context.Context, who *Principal, deletion 
 		return err
 	}
 	team, err := s.Tenant(ctx, who.TenantID)
-	if err == nil && strings.TrimSpace(deletion.Name) != team.Name {
+	// A page shows several spaces as one.
+	if err == nil && !slices.Equal(strings.Fields(deletion.Name), strings.Fields(team.Name)) {
 		return fault.At("/name", "name must be %q, to confirm that this team is to go", team.Name)
 	}
 	return err

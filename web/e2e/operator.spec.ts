@@ -43,12 +43,21 @@ test('the operator suspends a team and lowers a ceiling, and the team sees both'
   await page.goto('/plans');
   await expect(page.getByRole('link', { name: 'p', exact: true })).toBeVisible();
   await expect(page.getByText('New plan')).toHaveCount(0);
+  for (const [path, loaded] of [
+    ['/settings', 'No open invitations'],
+    ['/settings/tokens', 'No tokens yet'],
+    ['/settings/account', 'Change password'],
+  ] as const) {
+    await page.goto(path);
+    await expect(page.getByText(loaded)).toBeVisible();
+    await expect(page.getByRole('button', { name: /Invite|New token|Delete team/ })).toHaveCount(0);
+  }
 
   await press(operator, 'Resume');
   await press(operator, 'Resume');
   await expect(operator.getByRole('button', { name: 'Suspend' })).toBeVisible();
   await page.goto('/settings/audit');
-  await expect(page.getByRole('row', { name: /tenant.resumed/ })).toContainText('operator');
+  await expect(page.getByRole('row', { name: /tenant.resumed Acme/ })).toContainText('operator');
   await expect(page.getByRole('alert')).toHaveCount(0);
 });
 
@@ -59,7 +68,7 @@ test('the operator makes a tenant, reads the status, and deletes the tenant', as
   await expect(page.getByRole('alert')).toContainText('not this server’s operator token');
   await unlock(page, ` ${token} `);
   await press(page, 'New tenant');
-  await page.getByLabel('Name').fill('Acme');
+  await page.getByLabel('Name').fill('Acme  Inc');
   await press(page, 'Create');
   await expect(page.getByRole('group', { name: 'Invitation link' })).toContainText('/join#hgi_');
   await press(page, 'Done');
@@ -72,7 +81,7 @@ test('the operator makes a tenant, reads the status, and deletes the tenant', as
   await page.getByRole('link', { name: 'Tenants' }).click();
   await page.getByRole('link', { name: 'Acme' }).click();
   await press(page, 'Delete');
-  await page.getByLabel('Type its name').fill('Acme');
+  await page.getByLabel('Type its name').fill('Acme Inc');
   await press(page, 'Delete');
   await expect(page.getByText('No tenants yet')).toBeVisible();
   await press(page, 'Lock');

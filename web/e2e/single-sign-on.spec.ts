@@ -75,7 +75,7 @@ test.describe('without passwords', () => {
     await expect(page.getByLabel('Password')).toHaveCount(0);
 
     await page.getByRole('link', { name: 'Create a team' }).click();
-    await page.getByLabel('Team name').fill('Acme');
+    await page.getByLabel('Team name').fill('Acme  Inc');
     await continueAs(page, 'ana@example.com');
     await expect(page.getByTitle('ana@example.com (owner)')).toBeVisible();
     const invitation = await page.request.post('/v1/invitations', { data: { role: 'owner' } });
@@ -91,7 +91,7 @@ test.describe('without passwords', () => {
 
     await page.goto('/settings/account');
     await click(page, 'Delete team');
-    await page.getByLabel('Team name').fill('Acme');
+    await page.getByLabel('Team name').fill('Acme Inc');
     await click(page, 'Delete everything');
     await expect(page.getByRole('heading', { name: 'Log in' })).toBeVisible();
   });

@@ -44,6 +44,7 @@ export function Join({ server }: AccountProps) {
 function Offer({ server, offer, secret, me }: AccountProps & OfferProps & { me?: string }) {
   const mayBeForMe = me !== undefined && (offer.email ?? me) === me;
   const [asMe, setAsMe] = useState(mayBeForMe);
+  const inviter = offer.invited_by === 'operator' ? 'This server’s operator' : offer.invited_by;
   const accept = useMutation(async () => {
     await call(api.POST('/v1/me/join', { body: { secret } }));
     enter();
@@ -51,7 +52,7 @@ function Offer({ server, offer, secret, me }: AccountProps & OfferProps & { me?:
   return (
     <>
       <Heading title={`Join ${offer.tenant}`}>
-        {offer.invited_by} has invited you as {offer.role === 'viewer' ? 'a' : 'an'} {offer.role}.
+        {inviter} has invited you as {offer.role === 'viewer' ? 'a' : 'an'} {offer.role}.
       </Heading>
       {asMe ? (
         <Form mutation={accept}>

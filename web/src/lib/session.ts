@@ -4,7 +4,7 @@ import { api, call, type Schemas } from '../api';
 
 export interface Session {
   me: Schemas['Identity'];
-  /** Editors and owners. The API enforces roles; the UI only hides what would be refused. */
+  /** Editors and owners, unless the team is suspended. The API enforces roles; the UI only hides what would be refused. */
   canEdit: boolean;
   isOwner: boolean;
   /** Asks again who is signed in, as after a change of role. */

@@ -62,10 +62,13 @@ interface DeleteProps {
   onClose: () => void;
 }
 
+/** A page shows several spaces as one. */
+const asShown = (name: string) => name.trim().replace(/\s+/g, ' ');
+
 export function DeleteDialog({ tenant: { name, keys }, erase, onClose }: DeleteProps) {
   const [typed, setTyped] = useState('');
   const remove = useMutation(async () => {
-    if (typed.trim() !== name) throw invalid('/typed', 'That is not its name.');
+    if (asShown(typed) !== asShown(name)) throw invalid('/typed', 'That is not its name.');
     await erase();
   });
   return (

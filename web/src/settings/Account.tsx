@@ -10,7 +10,7 @@ import { roles } from './roles';
 import { SingleSignOn } from './SingleSignOn';
 
 export function Account() {
-  const { me, isOwner } = useSession();
+  const { me, isOwner, canEdit } = useSession();
   const ways = useQuery(() => Promise.all([call(api.GET('/v1/server')), call(api.GET('/v1/me/account'))]), []);
   const facts = {
     Email: me.name,
@@ -33,7 +33,7 @@ export function Account() {
                 <PasswordForm />
               </Card>
             )}
-            {isOwner && <DeleteTeam byPassword={server.passwords && account.has_password} />}
+            {isOwner && canEdit && <DeleteTeam byPassword={server.passwords && account.has_password} />}
             <p class="muted small">
               Headgate {server.version} · <a href="/licenses.txt">Open-source licences</a>
             </p>

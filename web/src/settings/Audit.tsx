@@ -1,5 +1,6 @@
 import { api, call, type Schemas, usePagedQuery } from '../api';
 import { formatNumber } from '../lib/format';
+import { useSession } from '../lib/session';
 import { useUrlState } from '../lib/url';
 import { Badge, Button, Card, type Column, Empty, Loaded, Pager, SearchField, Table, Time } from '../ui';
 
@@ -19,6 +20,7 @@ function grantInWords({ action, details: { amount, ...rest }, target }: Entry): 
 }
 
 function Change({ entry }: { entry: Entry }) {
+  const { tenant } = useSession().me;
   const { name = entry.details.email, ...details } = entry.action.startsWith('grant.')
     ? grantInWords(entry)
     : entry.details;
@@ -28,7 +30,7 @@ function Change({ entry }: { entry: Entry }) {
   return (
     <div class="wrap-anywhere">
       <Badge tone={ends ? 'danger' : 'neutral'}>{entry.action}</Badge>{' '}
-      <strong title={entry.target}>{name ?? entry.target}</strong>
+      <strong title={entry.target}>{name ?? (entry.target === tenant.id ? tenant.name : entry.target)}</strong>
       <p class="muted small">{facts.join(' · ')}</p>
       <p class="muted small narrow-only">By {entry.actor}</p>
     </div>

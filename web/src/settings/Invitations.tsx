@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { api, call, type Schemas, useMutation, usePagedQuery } from '../api';
+import { useSession } from '../lib/session';
 import { revealInvitation } from '../shared/invitation';
 import { Button, Card, type Column, Empty, FormDialog, Loaded, Pager, Select, Table, TextField, Time } from '../ui';
 import { ConfirmButton } from './ConfirmButton';
@@ -11,12 +12,12 @@ const lifetimes = [
   { value: '30d', label: '30 days' },
 ];
 
-const columns = (refresh: () => void): Column<Schemas['Invitation']>[] => [
+const columns = (canEdit: boolean, refresh: () => void): (Column<Schemas['Invitation']> | false)[] => [
   { header: 'For', cell: ({ email }) => <span class="wrap-anywhere">{email ?? 'Anyone with the link'}</span> },
   { header: 'Role', cell: ({ role }) => roles[role].label },
   { header: 'Invited by', optional: true, cell: ({ created_by }) => created_by },
   { header: 'Expires', optional: true, cell: ({ expires_at }) => <Time at={expires_at} /> },
-  {
+  canEdit && {
     header: 'Actions',
     kind: 'actions',
     cell: ({ id }) => (
@@ -32,12 +33,13 @@ const columns = (refresh: () => void): Column<Schemas['Invitation']>[] => [
 ];
 
 export function Invitations() {
+  const { canEdit } = useSession();
   const invitations = usePagedQuery(
     (cursor) => call(api.GET('/v1/invitations', { params: { query: { cursor } } })),
     [],
   );
   const [inviting, setInviting] = useState(false);
-  const invite = (
+  const invite = canEdit && (
     <Button variant="primary" icon="plus" onClick={() => setInviting(true)}>
       Invite a member
     </Button>
@@ -47,7 +49,12 @@ export function Invitations() {
       <Loaded query={invitations}>
         {({ items }) =>
           items.length > 0 ? (
-            <Table label="Invitations" columns={columns(invitations.refresh)} rows={items} rowKey={({ id }) => id} />
+            <Table
+              label="Invitations"
+              columns={columns(canEdit, invitations.refresh)}
+              rows={items}
+              rowKey={({ id }) => id}
+            />
           ) : (
             <Empty icon="owners" title="No open invitations" />
           )

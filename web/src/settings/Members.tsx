@@ -13,7 +13,7 @@ interface MemberProps {
 }
 
 export function Members() {
-  const { me, isOwner } = useSession();
+  const { me, isOwner, canEdit } = useSession();
   const members = usePagedQuery((cursor) => call(api.GET('/v1/members', { params: { query: { cursor } } })), []);
   const columns: Column<Schemas['Member']>[] = [
     {
@@ -27,7 +27,7 @@ export function Members() {
     {
       header: 'Role',
       cell: (member) =>
-        isOwner ? <RoleSelect member={member} onChange={members.refresh} /> : roles[member.role].label,
+        isOwner && canEdit ? <RoleSelect member={member} onChange={members.refresh} /> : roles[member.role].label,
     },
     { header: 'Joined', optional: true, cell: (member) => formatDate(member.created_at) },
     { header: 'Actions', kind: 'actions', cell: (member) => <Remove member={member} onChange={members.refresh} /> },
@@ -81,9 +81,9 @@ function RoleSelect({ member, onChange }: MemberProps) {
 }
 
 function Remove({ member, onChange }: MemberProps) {
-  const { me, isOwner } = useSession();
+  const { me, isOwner, canEdit } = useSession();
   const isMe = member.id === me.member_id;
-  if (!isMe && !isOwner) return null;
+  if (!isMe && !(isOwner && canEdit)) return null;
   const remove = () =>
     afterWarnings(
       (query) => call(api.DELETE('/v1/members/{id}', { params: { path: { id: member.id }, query } })),

@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { api, call, type Schemas, useMutation, usePagedQuery } from '../api';
 import { useNow } from '../lib/now';
+import { useSession } from '../lib/session';
 import {
   Badge,
   Button,
@@ -24,7 +25,7 @@ type Token = Schemas['Token'];
 const accessLabels = { read: 'Read only', write: 'Read and write' };
 const accessOptions = (['read', 'write'] as const).map((value) => ({ value, label: accessLabels[value] }));
 
-const columns = (refresh: () => void): Column<Token>[] => [
+const columns = (canEdit: boolean, refresh: () => void): (Column<Token> | false)[] => [
   { header: 'Token', cell: (token) => <Summary token={token} /> },
   {
     header: 'Access',
@@ -32,7 +33,7 @@ const columns = (refresh: () => void): Column<Token>[] => [
   },
   { header: 'Expires', optional: true, cell: ({ expires_at }) => <Expiry at={expires_at} /> },
   { header: 'Last used', optional: true, cell: ({ last_used_at }) => <Time at={last_used_at} /> },
-  {
+  canEdit && {
     header: 'Actions',
     kind: 'actions',
     cell: ({ id, name }) => (
@@ -69,9 +70,10 @@ function Expiry({ at }: { at?: string }) {
 }
 
 export function Tokens() {
+  const { canEdit } = useSession();
   const tokens = usePagedQuery((cursor) => call(api.GET('/v1/tokens', { params: { query: { cursor } } })), []);
   const [creating, setCreating] = useState(false);
-  const create = (
+  const create = canEdit && (
     <Button variant="primary" icon="plus" onClick={() => setCreating(true)}>
       New token
     </Button>
@@ -86,7 +88,12 @@ export function Tokens() {
       <Loaded query={tokens}>
         {({ items }) =>
           items.length > 0 ? (
-            <Table label="Management tokens" columns={columns(tokens.refresh)} rows={items} rowKey={({ id }) => id} />
+            <Table
+              label="Management tokens"
+              columns={columns(canEdit, tokens.refresh)}
+              rows={items}
+              rowKey={({ id }) => id}
+            />
           ) : (
             <Empty icon="key" title="No tokens yet">
               A token lets a script create keys, apply plans or read usage without anyone’s password.
