@@ -2,6 +2,7 @@ package httpapi_test
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -62,6 +63,9 @@ func (r route) naming(t *testing.T, ids map[string]string) string {
 	return pathParameter.ReplaceAllLiteralString(path, id)
 }
 
+// lastSecond changes by itself, whatever the test's clock says.
+var lastSecond = regexp.MustCompile(`"checks_per_second":\d+`)
+
 func everythingReadable(t *testing.T, team *apitest.Team, ids map[string]string) map[string]string {
 	seen := map[string]string{}
 	for _, r := range routes() {
@@ -69,6 +73,7 @@ func everythingReadable(t *testing.T, team *apitest.Team, ids map[string]string)
 			seen[r.path] = team.Get(r.naming(t, ids)).Is(200).Body
 		}
 	}
+	seen["/v1/ceilings"] = lastSecond.ReplaceAllString(seen["/v1/ceilings"], "")
 	return seen
 }
 
