@@ -7,7 +7,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/tenant"
 )
 
-func (n *Node) openTenants(ctx context.Context) error {
+func (n *Node) openTenants(context.Context) error {
 	mailer, err := n.config.mailer()
 	if err != nil {
 		return err
@@ -17,12 +17,12 @@ func (n *Node) openTenants(ctx context.Context) error {
 		return err
 	}
 	s := &n.services
-	s.Tenants, err = tenant.NewService(ctx, tenant.Config{
+	s.Tenants = tenant.NewService(tenant.Config{
 		DB: s.DB, SigningKey: n.signingKey, Counters: s.Counters, Mailer: mailer, PublicURL: n.PublicURL(), ClosedSignUp: n.config.Signup == "closed",
 		OnSignUp: n.onSignUp, OnDelete: s.Catalog.Forget, Logger: s.Logger, Now: s.Now, HashMemoryKiB: n.config.HashMemoryKiB,
 		Audit: s.Audit, Provider: provider, PasswordsOff: n.config.Passwords == "off",
 		CallbackOrigin: strings.TrimRight(strings.TrimSpace(n.config.PublicURL), "/"),
 	})
 	n.onClose(s.Tenants.Close)
-	return err
+	return nil
 }

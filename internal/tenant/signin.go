@@ -83,12 +83,12 @@ func (s *Service) sign(row *signInRow, now time.Time) (SignIn, error) {
 }
 
 func (s *Service) signJWT(content jwt.Claims) (string, error) {
-	return jwt.NewWithClaims(jwt.SigningMethodHS256, content).SignedString(s.signingKey)
+	return jwt.NewWithClaims(jwt.SigningMethodHS256, content).SignedString([]byte(s.SigningKey))
 }
 
 // readJWT reports whether the token is ours, is of the kind that the issuer names, and has not expired.
 func (s *Service) readJWT(token, issuer string, into jwt.Claims) bool {
-	_, err := jwt.ParseWithClaims(token, into, func(*jwt.Token) (any, error) { return s.signingKey, nil },
+	_, err := jwt.ParseWithClaims(token, into, func(*jwt.Token) (any, error) { return []byte(s.SigningKey), nil },
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithIssuer(issuer),
 		jwt.WithExpirationRequired(), jwt.WithStrictDecoding(), jwt.WithTimeFunc(s.Now))
 	return err == nil

@@ -49,9 +49,8 @@ type Config struct {
 // Service signs people up and in.
 type Service struct {
 	Config
-	signingKey []byte
-	hasher     *hasher
-	mailing    sync.WaitGroup
+	hasher  *hasher
+	mailing sync.WaitGroup
 }
 
 // Tenant is one team.
@@ -65,8 +64,8 @@ type Tenant struct {
 } // @name Tenant
 
 // NewService returns a Service that is ready for use.
-func NewService(_ context.Context, config Config) (*Service, error) {
-	return &Service{Config: config, signingKey: []byte(config.SigningKey), hasher: newHasher(config.HashMemoryKiB)}, nil
+func NewService(config Config) *Service {
+	return &Service{Config: config, hasher: newHasher(config.HashMemoryKiB)}
 }
 
 // Close waits for mail that is on its way.

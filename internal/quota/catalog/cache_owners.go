@@ -48,7 +48,7 @@ func (c *Cache) joinOwner(name ownerName) {
 func (c *Cache) leaveOwner(name ownerName) {
 	owner := c.owners[name]
 	if owner.keys--; owner.keys == 0 {
-		c.countTerms(name, owner, 0)
+		owner.countTerms(0)
 		delete(c.owners, name)
 	}
 }
@@ -68,7 +68,7 @@ func (c *Cache) putTerms(name ownerName, text string) {
 	}
 	metaBefore := owner.currentMeta()
 	owner.terms.Store(terms)
-	c.countTerms(name, owner, len(text))
+	owner.countTerms(len(text))
 	if !bytes.Equal(metaBefore, owner.currentMeta()) {
 		for key := range c.keysWithMeta[owner] {
 			c.mergeOwnersMeta(key)

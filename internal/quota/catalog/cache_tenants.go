@@ -46,7 +46,7 @@ func (c *Cache) countKey(key *cachedKey, change int64) {
 	}
 }
 
-func (c *Cache) countTerms(name ownerName, owner *cachedOwner, bytes int) {
-	owner.tenant.termsBytes.Add(int64(bytes) - int64(owner.storedBytes))
-	owner.storedBytes = int32(bytes)
+func (o *cachedOwner) countTerms(bytes int) {
+	o.tenant.termsBytes.Add(int64(bytes) - int64(o.storedBytes))
+	o.storedBytes = int32(bytes)
 }

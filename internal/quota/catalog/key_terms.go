@@ -23,7 +23,7 @@ func (k *Key) applyTerms(fields KeyFields) (err error) {
 	if k.Attrs, err = validAttrs(fields.Attrs.Onto(k.Attrs)); err != nil {
 		return err
 	}
-	if k.Meta, err = compactMeta(fields.Meta.Onto(k.Meta)); err != nil {
+	if k.Meta, err = CompactMeta(fields.Meta.Onto(k.Meta)); err != nil {
 		return err
 	}
 	k.AllowedIPs, err = validNetworks(fields.AllowedIPs.Onto(k.AllowedIPs))

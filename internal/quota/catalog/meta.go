@@ -9,8 +9,8 @@ import (
 
 const maxMetaSize = 4 << 10
 
-// compactMeta gives meta as decisions will have it. Null and the empty string are none.
-func compactMeta(meta wire.Raw) (wire.Raw, error) {
+// CompactMeta validates meta, and gives it as decisions will have it. Null and the empty string are none.
+func CompactMeta(meta wire.Raw) (wire.Raw, error) {
 	text, err := wire.Encode(meta)
 	switch {
 	case err != nil || string(text) == "null" || string(text) == `""`:

@@ -34,7 +34,7 @@ func (s *Store) PatchOwner(ctx context.Context, asked wire.Edit, patch []byte) (
 		return OwnerChange{}, fault.At("", "a merge patch must be a JSON object")
 	}
 	// Merging takes time for each level of nesting, so the size is bounded first.
-	if _, err := compactMeta(named.Meta); err != nil {
+	if _, err := CompactMeta(named.Meta); err != nil {
 		return OwnerChange{}, err
 	}
 	return s.saveOwner(ctx, asked, named.Plan, func(before *Owner) (*Owner, error) {
@@ -105,7 +105,7 @@ func (e edit) newOwnerRow(name string, body *Owner) (_ *ownerRow, err error) {
 	if err := body.Validate(); err != nil {
 		return nil, err
 	}
-	if body.Meta, err = compactMeta(body.Meta); err != nil {
+	if body.Meta, err = CompactMeta(body.Meta); err != nil {
 		return nil, err
 	}
 	if body.Plan != "" {
