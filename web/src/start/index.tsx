@@ -22,7 +22,7 @@ export default function Start() {
       ) : (
         <Empty
           icon="info"
-          title="Viewers cannot make plans or keys"
+          title="You cannot make plans or keys in this team"
           action={<LinkButton href="/">Go to the overview</LinkButton>}
         />
       )}

@@ -1,4 +1,4 @@
-import{E as e,H as t,It as i,Wt as a}from"./index-BhQq203N.js";import{n,r}from"./curl-R6VwvyGd.js";var{user:o,ip:s}=r,c={curl:{write:function({secret:e=`$HEADGATE_KEY`,tenant:t}){let i=n(e);return t?i.replace(`  -d `,`  -H "X-Headgate-Tenant: ${t}" \\
+import{E as e,H as t,It as i,Wt as a}from"./index-DWyBp5nd.js";import{n,r}from"./curl-R6VwvyGd.js";var{user:o,ip:s}=r,c={curl:{write:function({secret:e=`$HEADGATE_KEY`,tenant:t}){let i=n(e);return t?i.replace(`  -d `,`  -H "X-Headgate-Tenant: ${t}" \\
   -d `):i},folder:``},Go:{write:function({secret:e,tenant:t}){let i=e?`"${e}"`:`os.Getenv("HEADGATE_KEY")`,a=t?`, client.WithTenant("${t}")`:``;return`import "github.com/headgate-quota/headgate/client"
 
 headgate, err := client.New("${location.origin}", ${i}${a})

@@ -1,0 +1,1 @@
+import{It as e,Nt as t,b as n}from"./index-DWyBp5nd.js";function r({noun:r,onClick:i}){return n().canEdit?e(t,{variant:`primary`,icon:`plus`,onClick:i,children:[`New `,r]}):null}export{r as t};

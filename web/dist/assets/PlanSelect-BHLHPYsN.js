@@ -1,0 +1,1 @@
+import{It as e,R as t,ft as n,ot as r}from"./index-DWyBp5nd.js";function i({none:i,error:a,...o}){let s=r(n,[]),c=new Set([...(s.data??[]).map(e=>e.name),o.value].filter(Boolean)),l=[{value:``,label:i},...c];return e(t,{label:`Plan`,options:l,error:a??s.error?.message,...o})}export{i as t};
