@@ -104,7 +104,9 @@ func TestAFailedHandoffIsNeitherPermissionNorAnOutage(t *testing.T) {
 			assert.Equal(t, []any{false, client.HandoffFailed, nil}, []any{decision.Allowed, decision.Reason, decision.Failure})
 		}
 		inEachFramework(t, func(t *testing.T, serve framework) {
-			refused := serve(t, app{headgate: c, handle: func(context.Context) { t.Error("the handler ran") }})(t.Context())
+			// Frameworks that shared a client could share a batch, for which this server has no answer.
+			own := connect(t, answering(t, 503, refusal), "key", policy...)
+			refused := serve(t, app{headgate: own, handle: func(context.Context) { t.Error("the handler ran") }})(t.Context())
 			assert.Equal(t, 503, refused.status)
 			assert.Contains(t, refused.text, "could not be accepted")
 		})

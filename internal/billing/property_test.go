@@ -102,8 +102,9 @@ func (h *trade) crash() {
 		link, config.DatabaseURL = testserver.StartProxyFor(t, config.DatabaseURL)
 	}))
 	h.nearTheEnd()
-	link.Cut()
+	// A killed node takes no more records. One that came after the cut could also come after the others' sweep.
 	doomed.Post("/v1/record", `{"cost": 17}`).Is(200)
+	link.Cut()
 	h.admitted += 17
 	h.clock.Advance(11 * time.Minute)
 }

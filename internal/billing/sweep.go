@@ -40,7 +40,10 @@ func (s *Service) startSweeps() {
 	s.writer.Group.Group.Every(sweepInterval, func(context.Context) { s.Sweep() })
 	if s.config.Lost != nil {
 		s.peers = peers{self: rand.Text()}
-		s.writer.NowAndEvery(beatInterval, "watching for nodes that were killed", s.beat)
+		// The first beat comes before any check, or a node that is killed at once would be missed by nobody.
+		const doing = "watching for nodes that were killed"
+		s.config.Logged(doing, s.beat)(context.Background())
+		s.writer.Every(beatInterval, doing, s.beat)
 		s.writer.Every(watchInterval, "watching Redis for a loss of statements", s.watchForLoss)
 	}
 }
