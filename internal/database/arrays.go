@@ -41,14 +41,20 @@ var postgresTypes = map[reflect.Type]string{
 	reflect.TypeFor[int](): "BIGINT", reflect.TypeFor[int64](): "BIGINT", reflect.TypeFor[bool](): "BOOLEAN",
 }
 
-func fieldsOf[Row any](tx *gorm.DB) ([]*schema.Field, error) {
+func schemaOf[Row any](tx *gorm.DB) (*schema.Schema, error) {
 	statement := gorm.Statement{DB: tx}
-	if err := statement.Parse(new(Row)); err != nil {
+	err := statement.Parse(new(Row))
+	return statement.Schema, err
+}
+
+func fieldsOf[Row any](tx *gorm.DB) ([]*schema.Field, error) {
+	row, err := schemaOf[Row](tx)
+	if err != nil {
 		return nil, err
 	}
-	fields := make([]*schema.Field, len(statement.Schema.DBNames))
-	for i, name := range statement.Schema.DBNames {
-		if fields[i] = statement.Schema.FieldsByDBName[name]; postgresTypes[fields[i].FieldType] == "" {
+	fields := make([]*schema.Field, len(row.DBNames))
+	for i, name := range row.DBNames {
+		if fields[i] = row.FieldsByDBName[name]; postgresTypes[fields[i].FieldType] == "" {
 			return nil, fmt.Errorf("column %s has the type %v, which cannot be sent as an array", name, fields[i].FieldType)
 		}
 	}

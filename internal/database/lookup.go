@@ -33,10 +33,14 @@ func Lookup[Row, Key any](tx *gorm.DB, table string, keys []Key) (found []Row, e
 	if err != nil {
 		return nil, err
 	}
+	row, err := schemaOf[Row](tx)
+	if err != nil {
+		return nil, err
+	}
 	wanted := "wanted." + strings.ReplaceAll(arrays.columns, ", ", ", wanted.")
 	// The LIMIT keeps the planner from turning the subquery into a join.
-	err = tx.Raw("SELECT found.* FROM ? AS wanted ("+arrays.columns+"), LATERAL (SELECT * FROM "+table+
-		" WHERE ("+arrays.columns+") = ("+wanted+") LIMIT 1) AS found", arrays.unnest).Scan(&found).Error
+	err = tx.Raw("SELECT found.* FROM ? AS wanted ("+arrays.columns+"), LATERAL (SELECT "+strings.Join(row.DBNames, ", ")+
+		" FROM "+table+" WHERE ("+arrays.columns+") = ("+wanted+") LIMIT 1) AS found", arrays.unnest).Scan(&found).Error
 	return found, err
 }
 

@@ -75,5 +75,7 @@ func gormConfig() *gorm.Config {
 		SkipDefaultTransaction: true,
 		DisableAutomaticPing:   true,
 		NowFunc:                func() time.Time { return Time(time.Now()) },
+		// A connection remembers each query's columns, so "SELECT *" would fail once a newer node's migration has added one.
+		QueryFields: true,
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/pressly/goose/v3/lock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
@@ -47,4 +48,29 @@ func TestMigratingWaitsForTheLockOfAnEarlierRelease(t *testing.T) {
 
 	require.NoError(t, earlier.Close(t.Context()))
 	assert.NoError(t, db.migratePostgres(t.Context()))
+}
+
+func TestReadsGoOnWhenALaterReleaseAddsAColumn(t *testing.T) {
+	t.Parallel()
+	type key struct{ Name string }
+	address := testserver.PostgresURL(t)
+	db, later := openPostgres(t, address), connect(t, address)
+	want := []Setting{{"colour", "red"}}
+	require.NoError(t, db.Write(t.Context(), func(tx *gorm.DB) error { return tx.Create(&want).Error }))
+
+	for _, column := range []string{"first", "second"} {
+		_, err := later.Exec(t.Context(), "ALTER TABLE settings ADD COLUMN "+column+" TEXT")
+		require.NoError(t, err)
+		assert.NoError(t, db.Read(t.Context(), func(tx *gorm.DB) error {
+			var found []Setting
+			err := tx.Where("name = ?", "colour").Find(&found).Error
+			assert.Equal(t, want, found)
+			return err
+		}))
+		assert.NoError(t, db.Read(t.Context(), func(tx *gorm.DB) error {
+			found, err := Lookup[Setting](tx, "settings", []key{{"colour"}})
+			assert.Equal(t, want, found)
+			return err
+		}))
+	}
 }

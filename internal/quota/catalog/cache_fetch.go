@@ -116,10 +116,11 @@ func (f fetcher) fillTenants(u *update) error {
 }
 
 func (f fetcher) fillPlans(u *update) error {
+	const columns = "tenant_id, name, falls, version"
 	if f.since == neverLoaded {
-		return f.tx.Table("plans").Joins("JOIN plan_versions v USING (tenant_id, name, version)").Select("plans.*, v.spec").Find(&u.plans).Error
+		return f.tx.Table("plans").Joins("JOIN plan_versions v USING (tenant_id, name, version)").Select(columns + ", v.spec").Find(&u.plans).Error
 	}
-	err := f.tx.Table("plans").Where("(tenant_id, name) IN (?)", f.changes(kindPlan, "tenant_id, name")).Find(&u.plans).Error
+	err := f.tx.Table("plans").Select(columns).Where("(tenant_id, name) IN (?)", f.changes(kindPlan, "tenant_id, name")).Find(&u.plans).Error
 	for i := 0; i < len(u.plans) && err == nil; i++ {
 		// A load report changes a plan's row each second, but not its version.
 		p := &u.plans[i]
