@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 )
 
@@ -82,31 +83,32 @@ func (s *Service) follow(tx *gorm.DB, a *alertRow, opened []*suspect) error {
 	if err != nil {
 		return err
 	}
-	hour, rows, overflow := &a.Status.V, make([]openBreaker, len(opened)), 0
+	hour, breakers := &a.Status.V, make([]openBreaker, len(opened))
 	if now := s.now(); now.Sub(hour.Since) >= time.Hour {
 		hour.Since, hour.Reached = now, 0
 	}
+	var incidents []*incidentRow
 	for i, one := range opened {
-		if hour.Reached > incidentsPerHour {
-			overflow++
-		} else if err := s.fire(tx, a, one, recipients); err != nil {
-			return err
+		if hour.Reached <= incidentsPerHour {
+			incidents = append(incidents, s.nextBreakerIncident(a, one, recipients))
 		}
-		rows[i] = a.rowOf(one, hour.Incident)
+		breakers[i] = a.rowOf(one, hour.Incident)
 	}
-	if overflow > 0 {
-		err = oneIncident(tx, a.TenantID, hour.Incident).Update("overflow", gorm.Expr("overflow + ?", overflow)).Error
+	fired := func(incident *Incident) announcement { return s.breakerAnnouncement(a, incident, Fired, recipients) }
+	if err := s.openIncidents(tx, a, incidents, fired); err != nil {
+		return err
 	}
-	if err == nil {
-		err = tx.Create(rows).Error
+	if err := a.addOverflow(tx, len(opened)-len(incidents)); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := database.Insert(tx, "open_breakers", breakers); err != nil {
 		return err
 	}
 	return a.save(tx)
 }
 
-func (s *Service) fire(tx *gorm.DB, a *alertRow, one *suspect, recipients []string) error {
+// nextBreakerIncident counts the incident in the alert's hour.
+func (s *Service) nextBreakerIncident(a *alertRow, one *suspect, recipients []string) *incidentRow {
 	hour, incident := &a.Status.V, a.newIncident(IncidentFiring, s.now())
 	if hour.Reached, hour.Incident = hour.Reached+1, incident.ID; hour.Reached > incidentsPerHour {
 		incident.Overflow = 1
@@ -116,8 +118,5 @@ func (s *Service) fire(tx *gorm.DB, a *alertRow, one *suspect, recipients []stri
 	}
 	row := newIncidentRow(a.TenantID, incident)
 	row.StoredBreaker = &jsonColumn[storedBreaker]{storedBreaker{one.BreakerName, recipients}}
-	if err := tx.Create(row).Error; err != nil {
-		return err
-	}
-	return s.publishBreaker(tx, a, incident, Fired, recipients)
+	return row
 }

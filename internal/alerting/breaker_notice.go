@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"gorm.io/gorm"
-
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
 )
 
@@ -17,12 +15,12 @@ type breakerData struct {
 	Overflow bool      `json:"overflow,omitzero"`
 }
 
-func (s *Service) publishBreaker(tx *gorm.DB, a *alertRow, incident *Incident, what EventType, channels []string) error {
+func (s *Service) breakerAnnouncement(a *alertRow, incident *Incident, what EventType, channels []string) announcement {
 	data := breakerData{s.commonData(a, incident.ID), *incident.Breaker, what, incident.Subject, incident.Overflow > 0}
 	data.Alert = cmp.Or(data.Alert, incident.Alert)
 	kind, title := headingOf(what)
 	notice := delivery.Notice{Thread: a.ID, Type: kind, Data: data, Title: title + data.Alert, Lines: data.lines(), URL: data.URL}
-	return s.publish(tx, a, &Event{IncidentID: incident.ID, Type: what, At: s.now()}, notice, channels)
+	return announcement{Event{IncidentID: incident.ID, Type: what, At: s.now()}, notice, channels}
 }
 
 func (d *breakerData) lines() []string {

@@ -9,6 +9,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/fault"
 )
 
@@ -16,6 +17,9 @@ const (
 	// breakersPerRound is how many of one tenant's breakers a round reads before it leaves that tenant's other alerts
 	// to the next, so that no tenant delays another's notices for long.
 	breakersPerRound = 2000
+	// incidentsPerReview is how many incidents one transaction ends or announces late, each to up to 100 channels.
+	// The rest wait for the next round.
+	incidentsPerReview = 100
 	// lastRevision orders the event of an alert that no longer has a row after all the others.
 	lastRevision = 1 << 53
 )
@@ -68,7 +72,7 @@ func (s *Service) review(ctx context.Context, tenantID, alertID string) (*review
 	found := &review{}
 	err := s.config.DB.Read(ctx, func(db *gorm.DB) error { return s.loadReview(db, found, tenantID, alertID) })
 	if fault.KindOf(err) == fault.NotFound {
-		// A node of the first release has deleted the alert, and knew nothing of its incidents.
+		// The alert was deleted with too many incidents to end at once, or by a node of the first release, which ends none.
 		gone := &alertRow{ID: alertID, TenantID: tenantID, Revision: lastRevision}
 		return found, s.config.DB.Write(ctx, func(tx *gorm.DB) error { return s.endBreakerIncidents(tx, gone, AlertDeleted) })
 	}
@@ -104,10 +108,33 @@ func (s *Service) loadReview(db *gorm.DB, into *review, tenantID, alertID string
 }
 
 func (r *review) judge(states breakerStates, now time.Time) {
-	closed, held := map[string]bool{}, map[string]bool{}
+	closed := map[string]bool{}
 	for _, one := range states.closed {
-		closed[one.counter()], r.closed = true, append(r.closed, one.counter())
+		closed[one.counter()] = true
 	}
+	r.unread = len(states.unknown) > 0
+	held, postponed := r.heldIncidents(closed, now), map[string]bool{}
+	for _, row := range r.incidents {
+		switch {
+		case len(r.ending)+len(r.untold) == incidentsPerReview:
+			postponed[row.ID] = !held[row.ID]
+		case !held[row.ID]:
+			r.ending = append(r.ending, row)
+		case len(without(r.recipients, row.StoredBreaker.V.Told)) > 0:
+			r.untold = append(r.untold, row)
+		}
+	}
+	// A breaker stays listed until its incident ends, so that it gets no second one if it opens again meanwhile.
+	for i := range r.breakers {
+		if b := &r.breakers[i]; closed[b.Counter] && !postponed[b.IncidentID] {
+			r.closed = append(r.closed, b.Counter)
+		}
+	}
+}
+
+// heldIncidents are those that go on firing although some breakers have closed.
+func (r *review) heldIncidents(closed map[string]bool, now time.Time) map[string]bool {
+	held := map[string]bool{}
 	for i := range r.breakers {
 		if b := &r.breakers[i]; !closed[b.Counter] {
 			held[b.IncidentID] = true
@@ -117,14 +144,7 @@ func (r *review) judge(states breakerStates, now time.Time) {
 	if hour := &r.alert.Status.V; hour.Reached > incidentsPerHour && now.Sub(hour.Since) < time.Hour {
 		held[hour.Incident] = true
 	}
-	r.unread = len(states.unknown) > 0
-	for _, row := range r.incidents {
-		if !held[row.ID] {
-			r.ending = append(r.ending, row)
-		} else if len(without(r.recipients, row.StoredBreaker.V.Told)) > 0 {
-			r.untold = append(r.untold, row)
-		}
-	}
+	return held
 }
 
 func (s *Service) saveReview(tx *gorm.DB, r *review) error {
@@ -134,15 +154,11 @@ func (s *Service) saveReview(tx *gorm.DB, r *review) error {
 			return err
 		}
 	}
-	for _, row := range r.ending {
-		if err := s.resolveBreaker(tx, a, row, Resolved); err != nil {
-			return err
-		}
+	if err := s.resolveBreakers(tx, a, r.ending, Resolved); err != nil {
+		return err
 	}
-	for _, row := range r.untold {
-		if err := s.announceLate(tx, a, row, without(r.recipients, row.StoredBreaker.V.Told)); err != nil {
-			return err
-		}
+	if err := s.announceLate(tx, a, r.untold, r.recipients); err != nil {
+		return err
 	}
 	if left := without(r.incidents, r.ending); len(left) == 0 {
 		a.Status.V.Incident = ""
@@ -155,28 +171,55 @@ func (s *Service) saveReview(tx *gorm.DB, r *review) error {
 	return a.save(tx)
 }
 
-func (s *Service) announceLate(tx *gorm.DB, a *alertRow, row *incidentRow, channels []string) error {
-	row.StoredBreaker.V.Told = slices.Concat(row.StoredBreaker.V.Told, channels)
-	if err := oneIncident(tx, a.TenantID, row.ID).Update("breaker", row.StoredBreaker).Error; err != nil {
+// announceLate tells those of the recipients that have not heard of each incident.
+func (s *Service) announceLate(tx *gorm.DB, a *alertRow, rows []*incidentRow, recipients []string) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	all := make([]announcement, len(rows))
+	for i, row := range rows {
+		untold := without(recipients, row.StoredBreaker.V.Told)
+		row.StoredBreaker.V.Told = slices.Concat(row.StoredBreaker.V.Told, untold)
+		all[i] = s.breakerAnnouncement(a, new(s.showIncident(row)), Announced, untold)
+	}
+	// The rows all exist. An upsert is how one statement gives each a value of its own.
+	if err := tx.Clauses(database.Upsert("id", "", "breaker")).Create(rows).Error; err != nil {
 		return err
 	}
-	return s.publishBreaker(tx, a, new(s.showIncident(row)), Announced, channels)
+	return s.publish(tx, a, all...)
 }
 
-// resolveBreaker does nothing to an incident that has ended meanwhile, which it can if there is no alert to lock.
-func (s *Service) resolveBreaker(tx *gorm.DB, a *alertRow, row *incidentRow, why EventType) error {
-	ended := oneIncident(tx, a.TenantID, row.ID).Where("ended_at IS NULL").Updates(map[string]any{"state": IncidentResolved, "ended_at": s.now()})
-	if ended.RowsAffected == 0 {
-		return ended.Error
+// resolveBreakers does nothing to an incident that has ended meanwhile, which it can if there is no alert to lock.
+func (s *Service) resolveBreakers(tx *gorm.DB, a *alertRow, rows []*incidentRow, why EventType) error {
+	if len(rows) == 0 {
+		return nil
 	}
-	return s.publishBreaker(tx, a, new(s.showIncident(row)), why, row.StoredBreaker.V.Told)
+	var ids, ended []string
+	for _, row := range rows {
+		ids = append(ids, row.ID)
+	}
+	err := tx.Raw("UPDATE incidents SET state = ?, ended_at = ? WHERE tenant_id = ? AND ? AND ended_at IS NULL RETURNING id",
+		IncidentResolved, s.now(), a.TenantID, database.AnyOf(tx, "id", ids)).Scan(&ended).Error
+	if err != nil {
+		return err
+	}
+	var all []announcement
+	for _, row := range rows {
+		if slices.Contains(ended, row.ID) {
+			all = append(all, s.breakerAnnouncement(a, new(s.showIncident(row)), why, row.StoredBreaker.V.Told))
+		}
+	}
+	return s.publish(tx, a, all...)
 }
 
 // endBreakerIncidents keeps the hour's count, so that edits are no way around the bound. An overflow incident may begin again.
 func (s *Service) endBreakerIncidents(tx *gorm.DB, a *alertRow, why EventType) error {
 	rows, err := a.firingIncidents(tx)
-	for i := 0; i < len(rows) && err == nil; i++ {
-		err = s.resolveBreaker(tx, a, rows[i], why)
+	if why == AlertDeleted {
+		rows = rows[:min(len(rows), incidentsPerReview)] // reviews find that the alert has gone, and end the rest
+	}
+	if err == nil {
+		err = s.resolveBreakers(tx, a, rows, why)
 	}
 	if err != nil {
 		return err

@@ -116,13 +116,13 @@ func (s *Service) apply(tx *gorm.DB, a *alertRow, next *transition, found *evide
 		incident.Cause = Cause{Window: a.Settings.V.Window, Reading: found.reading, TopRules: found.rules}
 		incident.TopSubjects = found.subjects
 		incidentID, a.Status.V.Incident = incident.ID, incident.ID
-		err = insertIncident(tx, a.TenantID, incident)
+		err = tx.Create(newIncidentRow(a.TenantID, incident)).Error
 	case Resolved, AlertEdited, AlertDeleted:
 		err = oneIncident(tx, a.TenantID, incidentID).Updates(map[string]any{"state": IncidentResolved, "ended_at": found.at}).Error
 	}
 	if err != nil {
 		return err
 	}
-	event := &Event{IncidentID: incidentID, Type: next.event, At: found.at, Reading: found.reading}
-	return s.publish(tx, a, event, s.rateNotice(a, event, found), next.notify)
+	event := Event{IncidentID: incidentID, Type: next.event, At: found.at, Reading: found.reading}
+	return s.publish(tx, a, announcement{event, s.rateNotice(a, &event, found), next.notify})
 }

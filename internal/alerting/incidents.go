@@ -106,8 +106,27 @@ func (a *alertRow) newIncident(state IncidentState, at time.Time) *Incident {
 	}
 }
 
-func insertIncident(tx *gorm.DB, tenantID string, incident *Incident) error {
-	return tx.Create(newIncidentRow(tenantID, incident)).Error
+// openIncidents saves new incidents, and publishes the announcement of each.
+func (s *Service) openIncidents(tx *gorm.DB, a *alertRow, rows []*incidentRow, announce func(*Incident) announcement) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	if err := tx.Create(rows).Error; err != nil {
+		return err
+	}
+	all := make([]announcement, len(rows))
+	for i, row := range rows {
+		all[i] = announce(&row.Incident)
+	}
+	return s.publish(tx, a, all...)
+}
+
+// addOverflow counts more counters in the incident that stands for those past the hour's share.
+func (a *alertRow) addOverflow(tx *gorm.DB, counters int) error {
+	if counters == 0 {
+		return nil
+	}
+	return oneIncident(tx, a.TenantID, a.Status.V.Incident).Update("overflow", gorm.Expr("overflow + ?", counters)).Error
 }
 
 func newIncidentRow(tenantID string, incident *Incident) *incidentRow {

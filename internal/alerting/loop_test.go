@@ -73,12 +73,12 @@ func TestAnotherNodeTakesOver(t *testing.T) {
 	t.Parallel()
 	for _, end := range []string{"stopped", "cut off without warning"} {
 		t.Run(end, func(t *testing.T) {
-			var link behindProxy
-			s := newScene(t, link.option)
+			var link apitest.DatabaseLink
+			s := newScene(t, link.Shared)
 			// The first node is alone until it has evaluated, so that the rounds are its own.
 			first := s.API
 			s.quietAtFourPercent(first)
-			second := first.Another(t, link.direct)
+			second := first.Another(t, link.Bypass)
 			s.traffic(20, first, second)
 			s.notices(firing)
 			s.await("/v1/deliveries", "items.0.status", "delivered")
@@ -98,8 +98,8 @@ func TestAnotherNodeTakesOver(t *testing.T) {
 }
 
 func TestAnOutageDoesNotResolveAnIncident(t *testing.T) {
-	var link behindProxy
-	s := newScene(t, link.option)
+	var link apitest.DatabaseLink
+	s := newScene(t, link.Shared)
 	alertID := s.alert(`"name": "rejections"`)
 	s.traffic(20, s.API)
 	s.notices(firing)

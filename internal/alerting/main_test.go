@@ -61,20 +61,6 @@ func onBoth(t *testing.T, test func(t *testing.T, s *scene)) {
 	t.Run("shared", func(t *testing.T) { test(t, newScene(t, apitest.Shared)) })
 }
 
-// behindProxy is apitest.Shared with a database link that the test can cut.
-type behindProxy struct {
-	*testserver.Proxy
-	directURL string
-}
-
-func (b *behindProxy) option(t testing.TB, config *node.Config) {
-	apitest.Shared(t, config)
-	b.directURL = config.DatabaseURL
-	b.Proxy, config.DatabaseURL = testserver.StartProxyFor(t, b.directURL)
-}
-
-func (b *behindProxy) direct(_ testing.TB, config *node.Config) { config.DatabaseURL = b.directURL }
-
 // alert makes an alert over 10 s, and returns its id.
 func (s *scene) alert(fields string) string {
 	return s.Post("/v1/alerts", `{"window": "10s", `+fields+`}`).Is(201).Text("id")

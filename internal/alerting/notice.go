@@ -7,10 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"gorm.io/gorm"
-
 	"github.com/headgate-quota/headgate/internal/alerting/delivery"
-	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/secret"
 	"github.com/headgate-quota/headgate/internal/usage"
 	"github.com/headgate-quota/headgate/internal/usage/decisionlog"
@@ -40,24 +37,6 @@ type quotaData struct {
 	QuotaUse
 	Subject  string `json:"subject,omitzero"`
 	Overflow bool   `json:"overflow,omitzero"`
-}
-
-// publish adds an event to its incident's history, and queues the notice of it.
-func (s *Service) publish(tx *gorm.DB, a *alertRow, event *Event, notice delivery.Notice, channels []string) error {
-	event.TenantID, event.Revision, event.Notified = a.TenantID, a.Revision, len(channels)
-	if err := tx.Create(event).Error; err != nil || len(channels) == 0 {
-		return err
-	}
-	// A key without an owner stands in for one, under its id, which tells a reader nothing.
-	names, err := database.NamesIn(tx, a.TenantID, notice.Lines...)
-	if err != nil {
-		return err
-	}
-	for i, line := range notice.Lines {
-		notice.Lines[i] = names.Replace(line)
-	}
-	notice.TenantID, notice.At = a.TenantID, event.At
-	return s.config.Delivery.Enqueue(tx, notice, channels)
 }
 
 func (s *Service) commonData(a *alertRow, incidentID string) commonData {

@@ -75,35 +75,32 @@ func (s *Service) record(tx *gorm.DB, alert *watchedAlert, crossings []*crossing
 	if now := s.now(); now.Sub(a.Status.V.Since) >= time.Hour {
 		a.Status.V = status{State: OK, Since: now}
 	}
-	if err := s.openIncidents(tx, a, crossings); err != nil {
+	if err := s.openQuotaIncidents(tx, a, crossings); err != nil {
 		return err
 	}
 	return a.save(tx)
 }
 
-func (s *Service) openIncidents(tx *gorm.DB, a *alertRow, crossings []*crossing) error {
+func (s *Service) openQuotaIncidents(tx *gorm.DB, a *alertRow, crossings []*crossing) error {
 	recipients, err := s.recipients(tx, a, s.now())
 	if err != nil {
 		return err
 	}
-	hour := &a.Status.V
-	for ; len(crossings) > 0 && hour.Incident == ""; crossings = crossings[1:] {
+	var rows []*incidentRow
+	for hour := &a.Status.V; len(crossings) > 0 && hour.Incident == ""; crossings = crossings[1:] {
 		incident := s.quotaIncident(a, crossings[0])
 		if hour.Reached++; hour.Reached > incidentsPerHour {
 			hour.Incident, incident.Overflow = incident.ID, 1
 		}
-		if err := insertIncident(tx, a.TenantID, incident); err != nil {
-			return err
-		}
-		event := &Event{IncidentID: incident.ID, Type: Reached, At: incident.StartedAt}
-		if err := s.publish(tx, a, event, s.quotaNotice(a, incident), recipients); err != nil {
-			return err
-		}
+		rows = append(rows, newIncidentRow(a.TenantID, incident))
 	}
-	if len(crossings) == 0 {
-		return nil
+	err = s.openIncidents(tx, a, rows, func(incident *Incident) announcement {
+		return announcement{Event{IncidentID: incident.ID, Type: Reached, At: incident.StartedAt}, s.quotaNotice(a, incident), recipients}
+	})
+	if err != nil {
+		return err
 	}
-	return oneIncident(tx, a.TenantID, hour.Incident).Update("overflow", gorm.Expr("overflow + ?", len(crossings))).Error
+	return a.addOverflow(tx, len(crossings))
 }
 
 func (s *Service) quotaIncident(a *alertRow, c *crossing) *Incident {

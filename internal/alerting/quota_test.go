@@ -3,7 +3,6 @@ package alerting_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -54,12 +53,8 @@ func TestACrowdOnTwoNodesIsCountedOnceAndBringsBoundedNotices(t *testing.T) {
 	s := newScene(t, apitest.Shared)
 	alertID := s.quotaAlert(`"threshold": 0.1, "rule": "daily"`)
 	other := s.API.Another(t)
-	var checks []string
-	for user := range 500 {
-		checks = append(checks, fmt.Sprintf(`{"user": %d}`, user))
-	}
 	for _, api := range []*apitest.API{s.API, other} {
-		s.key.Via(api).Post("/v1/check/batch", `{"checks": [`+strings.Join(checks, ",")+`]}`).Is(200)
+		s.key.Via(api).Post("/v1/check/batch", crowd(500)).Is(200)
 	}
 	// A clean stop records what is waiting.
 	require.NoError(t, other.Node.Close())

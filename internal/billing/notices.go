@@ -87,11 +87,11 @@ func (s *Service) feed(tx *gorm.DB, tenantID, channelID string) error {
 	if err := database.OfTenant(tx, "statements", tenantID).Where("id IN ?", ids).Order("id").Find(&rows).Error; err != nil {
 		return err
 	}
-	notices := make([]delivery.Notice, len(rows))
+	notices := make([]delivery.Addressed, len(rows))
 	for i := range rows {
-		notices[i] = s.noticeOf(tenantID, rows[i].view())
+		notices[i] = delivery.Addressed{Notice: s.noticeOf(tenantID, rows[i].view()), ChannelIDs: []string{channelID}}
 	}
-	if err := s.config.Delivery.EnqueueEach(tx, channelID, notices); err != nil {
+	if err := s.config.Delivery.Enqueue(tx, notices...); err != nil {
 		return err
 	}
 	return queue().Where("statement_id IN ?", ids).Delete(nil).Error

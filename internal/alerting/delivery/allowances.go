@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -99,27 +98,40 @@ func (rows allowanceRows) take(wanted []allowance, now time.Time) (wait time.Dur
 
 // changeAllowances locks rows in the order of their ids. A transaction takes them last, so none can deadlock on them.
 func (s *Service) changeAllowances(tx *gorm.DB, wanted []allowance, change func(allowanceRows)) error {
-	rows, now := allowanceRows{}, s.now()
-	for _, a := range wanted {
-		rows[a.id] = &allowanceRow{ID: a.id, Uses: []int64{}, PausedUntil: time.Unix(0, 0).UTC(), ExpiresAt: now}
+	rows, err := s.lockAllowances(tx, wanted)
+	if err != nil {
+		return err
 	}
-	for _, id := range slices.Sorted(maps.Keys(rows)) {
-		// The update changes nothing, but unlike DO NOTHING it locks a row that exists.
-		if err := tx.Clauses(database.Upsert("id", "", "id")).Create(rows[id]).Error; err != nil {
-			return err
-		}
-		if err := tx.Take(rows[id]).Error; err != nil {
-			return err
-		}
+	byID := allowanceRows{}
+	for _, row := range rows {
+		byID[row.ID] = row
 	}
-	change(rows)
+	if change(byID); len(rows) == 0 {
+		return nil
+	}
 	for _, row := range rows {
 		row.PausedUntil, row.ExpiresAt = database.Time(row.PausedUntil), database.Time(row.ExpiresAt)
-		if err := tx.Select("uses", "paused_until", "expires_at").Updates(row).Error; err != nil {
-			return err
-		}
 	}
-	return nil
+	return tx.Clauses(database.Upsert("id", "", "uses", "paused_until", "expires_at")).Create(rows).Error
+}
+
+func (s *Service) lockAllowances(tx *gorm.DB, wanted []allowance) (rows []*allowanceRow, err error) {
+	var ids []string
+	for _, a := range wanted {
+		ids = append(ids, a.id)
+	}
+	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); len(ids) == 0 {
+		return nil, nil
+	}
+	unused := make([]allowanceRow, len(ids))
+	for i, id := range ids {
+		unused[i] = allowanceRow{ID: id, Uses: []int64{}, PausedUntil: time.Unix(0, 0).UTC(), ExpiresAt: s.now()}
+	}
+	// The update changes nothing, but unlike DO NOTHING it locks a row that exists.
+	if err = tx.Clauses(database.Upsert("id", "", "id")).Create(unused).Error; err == nil {
+		err = tx.Where("id IN ?", ids).Find(&rows).Error
+	}
+	return rows, err
 }
 
 func (s *Service) expireAllowances(ctx context.Context) error {

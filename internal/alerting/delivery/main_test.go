@@ -105,7 +105,9 @@ func (r *rig) channel(kind, address string) *apitest.Response {
 func (r *rig) enqueue(notice delivery.Notice, channels ...string) {
 	r.T.Helper()
 	notice.TenantID, notice.At = r.tenantID, r.clock.Now()
-	r.sql(func(tx *gorm.DB) error { return r.outbox.Enqueue(tx, notice, channels) })
+	r.sql(func(tx *gorm.DB) error {
+		return r.outbox.Enqueue(tx, delivery.Addressed{Notice: notice, ChannelIDs: channels})
+	})
 }
 
 // await returns the delivery log once it has so many entries that fit a query.
@@ -141,11 +143,12 @@ func (r *rig) awaitPostponed(count int) {
 // enqueueMany gives each notice a thread of its own.
 func (r *rig) enqueueMany(count int, noticeType, channelPath string) {
 	r.T.Helper()
-	notices := make([]delivery.Notice, count)
+	notices := make([]delivery.Addressed, count)
 	for i := range notices {
-		notices[i] = delivery.Notice{TenantID: r.tenantID, Thread: fmt.Sprint(noticeType, i), Type: noticeType, Title: fmt.Sprint(noticeType, " ", i)}
+		notices[i].ChannelIDs = []string{path.Base(channelPath)}
+		notices[i].Notice = delivery.Notice{TenantID: r.tenantID, Thread: fmt.Sprint(noticeType, i), Type: noticeType, Title: fmt.Sprint(noticeType, " ", i)}
 	}
-	r.sql(func(tx *gorm.DB) error { return r.outbox.EnqueueEach(tx, path.Base(channelPath), notices) })
+	r.sql(func(tx *gorm.DB) error { return r.outbox.Enqueue(tx, notices...) })
 }
 
 // awaitRetry returns how long the oldest delivery waits, once a try of it has failed.

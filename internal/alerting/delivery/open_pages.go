@@ -57,7 +57,7 @@ func (s *Service) insureTest(tx *gorm.DB, channel *channelRow) error {
 	if err := notePage(tx, channel, testKey(channel), &Notice{}); err != nil {
 		return err
 	}
-	if err := s.Enqueue(tx, *resolveOf(channel, testKey(channel)), []string{channel.ID}); err != nil {
+	if err := s.Enqueue(tx, Addressed{*resolveOf(channel, testKey(channel)), []string{channel.ID}}); err != nil {
 		return err
 	}
 	return insurance(tx, channel).Update("next_try_at", s.now().Add(lease)).Error

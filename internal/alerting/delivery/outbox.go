@@ -2,14 +2,11 @@ package delivery
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"github.com/headgate-quota/headgate/internal/database"
-	"github.com/headgate-quota/headgate/internal/secret"
 	"github.com/headgate-quota/headgate/internal/wire"
 )
 
@@ -42,56 +39,6 @@ func (entry) TableName() string { return "deliveries" }
 
 func deliveriesOf(tx *gorm.DB, tenantID string) *gorm.DB {
 	return database.OfTenant(tx, "deliveries", tenantID)
-}
-
-// Enqueue puts a notice in the outbox in the caller's transaction, once for each of the channels that
-// still exists. Nil channelIDs means all the tenant's channels. The caller sees to it that two
-// transactions do not add to one thread at once.
-func (s *Service) Enqueue(tx *gorm.DB, notice Notice, channelIDs []string) error {
-	payload, err := wire.Encode(notice)
-	if err != nil {
-		return err
-	}
-	// The lock keeps a channel that is being deleted from failing the caller's transaction.
-	var channels []string
-	if err := channelsOf(tx, notice.TenantID).Clauses(clause.Locking{Strength: "KEY SHARE"}).Pluck("id", &channels).Error; err != nil {
-		return err
-	}
-	channels = slices.DeleteFunc(channels, func(id string) bool { return channelIDs != nil && !slices.Contains(channelIDs, id) })
-	if len(channels) == 0 {
-		return nil
-	}
-	var lastTurn int64
-	err = deliveriesOf(tx, notice.TenantID).Where(isPending+" AND thread = ?", notice.Thread).Select("COALESCE(MAX(turn), 0)").Scan(&lastTurn).Error
-	if err != nil {
-		return err
-	}
-	entries := make([]entry, len(channels))
-	for i, channel := range channels {
-		entries[i] = s.newEntry(&notice, payload, channel, lastTurn+1)
-	}
-	return tx.Create(entries).Error
-}
-
-// EnqueueEach is Enqueue for one channel, and for notices that each have a thread to themselves.
-func (s *Service) EnqueueEach(tx *gorm.DB, channelID string, notices []Notice) error {
-	entries := make([]entry, len(notices))
-	for i := range notices {
-		payload, err := wire.Encode(notices[i])
-		if err != nil {
-			return err
-		}
-		entries[i] = s.newEntry(&notices[i], payload, channelID, 1)
-	}
-	return tx.Create(entries).Error
-}
-
-func (s *Service) newEntry(notice *Notice, payload []byte, channelID string, turn int64) entry {
-	now := s.now()
-	return entry{TenantID: notice.TenantID, Turn: turn, Payload: string(payload), Delivery: Delivery{
-		ID: secret.NewID(deliveryPrefix), ChannelID: channelID, Thread: notice.Thread, Type: notice.Type,
-		Status: Pending, CreatedAt: now, NextTryAt: &now,
-	}}
 }
 
 // PendingOn counts what a channel has in the outbox.

@@ -186,7 +186,7 @@ func TestEnqueueGoesOnlyWhereItIsTold(t *testing.T) {
 		require.ErrorIs(t, r.write(func(tx *gorm.DB) error {
 			assert.NoError(t, r.outbox.RequireChannels(tx, r.tenantID, []string{chosen}))
 			assert.Equal(t, fault.Invalid, fault.KindOf(r.outbox.RequireChannels(tx, r.tenantID, []string{chosen, foreign})))
-			assert.NoError(t, r.outbox.Enqueue(tx, delivery.Notice{TenantID: r.tenantID}, nil))
+			assert.NoError(t, r.outbox.Enqueue(tx, delivery.Addressed{Notice: delivery.Notice{TenantID: r.tenantID}}))
 			return undo
 		}), undo)
 

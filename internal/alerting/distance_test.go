@@ -1,0 +1,66 @@
+package alerting_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/tidwall/gjson"
+
+	"github.com/headgate-quota/headgate/internal/apitest"
+)
+
+// A transaction that runs out of time is tried again whole. So if its statements grew in number with the incidents,
+// a crowd would never be saved to a database that is distant or busy.
+
+// crowd is a batch of checks, one for each of so many users.
+func crowd(users int) string {
+	var checks []string
+	for user := range users {
+		checks = append(checks, fmt.Sprintf(`{"user": %d}`, user))
+	}
+	return `{"checks": [` + strings.Join(checks, ",") + `]}`
+}
+
+func TestACrowdReachesAQuotaWithADistantDatabase(t *testing.T) {
+	var link apitest.DatabaseLink
+	s := newScene(t, link.Shared)
+	alertID := s.quotaAlert(`"threshold": 0.1, "rule": "daily"`)
+	link.Delay(apitest.FarAway)
+	s.key.Post("/v1/check/batch", crowd(150)).Is(200)
+	s.await("/v1/incidents?limit=1000&alert="+alertID, "items.#(overflow>0).overflow", "50").Has(`{"items.#": 101}`)
+	s.Get("/v1/deliveries?limit=1000").Has(`{"items.#": 101}`)
+}
+
+func TestACrowdOfBreakersIsAnnouncedAndResolvedWithADistantDatabase(t *testing.T) {
+	const users, deliveries = 60, "/v1/deliveries?limit=1000"
+	var link apitest.DatabaseLink
+	s := newScene(t, link.Shared)
+	s.PutPlan("p", breakerPlan)
+	for user := range users {
+		s.call(fmt.Sprint(user), true)
+	}
+	alert := s.breakerAlert(`, "muted_until": "` + s.clock.Now().Add(time.Hour).Format(time.RFC3339) + `"`)
+
+	link.Delay(apitest.FarAway)
+	s.key.Post("/v1/check/batch", crowd(users)).Is(200)
+	s.await("/v1/incidents?limit=1000&state=firing", "items.#", fmt.Sprint(users))
+	s.Patch(alert, `{"muted_until": null}`).Is(200)
+	s.await(deliveries, "items.#", fmt.Sprint(users))
+	s.PutPlan("p", strictPlan)
+	s.await(alert, "state", "ok")
+
+	link.Delay(0)
+	notices := s.notices(slices.Concat(slices.Repeat([]string{firing}, users), slices.Repeat([]string{resolved}, users))...)
+	assert.Equal(t, incidentsOf(notices[:users]), incidentsOf(notices[users:]), "both come oldest first")
+}
+
+func incidentsOf(notices []gjson.Result) (ids []string) {
+	for _, notice := range notices {
+		ids = append(ids, notice.Get("data.incident").String())
+	}
+	return ids
+}
