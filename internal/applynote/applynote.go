@@ -4,7 +4,10 @@
 package applynote
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -54,18 +57,18 @@ func Decode(data []byte, into any) error {
 // Table holds the notes on one kind of object.
 type Table struct {
 	name string
-	// sizeOf selects the length of the object's stored JSON.
-	sizeOf func(tx *gorm.DB, tenantID, name string) *gorm.DB
+	// sizesOf selects the names of a tenant's objects, and the length of each one's stored JSON.
+	sizesOf func(tx *gorm.DB, tenantID string) *gorm.DB
 }
 
 // Plans and Owners are the two tables.
 var (
-	Plans = Table{"plan_apply_notes", func(tx *gorm.DB, tenantID, name string) *gorm.DB {
+	Plans = Table{"plan_apply_notes", func(tx *gorm.DB, tenantID string) *gorm.DB {
 		return tx.Table("plans").Joins("JOIN plan_versions USING (tenant_id, name, version)").
-			Where("plans.tenant_id = ? AND plans.name = ?", tenantID, name).Select("LENGTH(spec)")
+			Where("plans.tenant_id = ?", tenantID).Select("name, LENGTH(spec)")
 	}}
-	Owners = Table{"owner_apply_notes", func(tx *gorm.DB, tenantID, name string) *gorm.DB {
-		return database.OfTenant(tx, "owners", tenantID).Where("name = ?", name).Select("LENGTH(terms)")
+	Owners = Table{"owner_apply_notes", func(tx *gorm.DB, tenantID string) *gorm.DB {
+		return database.OfTenant(tx, "owners", tenantID).Select("name, LENGTH(terms)")
 	}}
 )
 
@@ -88,22 +91,37 @@ func (t Table) Save(ctx context.Context, db *database.DB, tenantID string, notes
 			return fault.At("/notes", "notes: %v", err)
 		}
 	}
-	return db.WriteInTurn(ctx, tenantID, func(tx *gorm.DB) error {
-		for _, note := range notes {
-			if err := t.save(tx, &row{TenantID: tenantID, Name: note.Name, Note: note}); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return db.WriteInTurn(ctx, tenantID, func(tx *gorm.DB) error { return t.save(tx, tenantID, notes) })
 }
 
-func (t Table) save(tx *gorm.DB, r *row) error {
-	var size int
-	// The lock keeps the object from being deleted before its note is in.
-	err := t.sizeOf(tx, r.TenantID, r.Name).Clauses(clause.Locking{Strength: "KEY SHARE"}).Scan(&size).Error
-	if err != nil || size == 0 || len(r.Note.Added)+len(r.Note.Kept) > maxGrowth*size {
+func (t Table) save(tx *gorm.DB, tenantID string, notes []Note) error {
+	sizes, err := t.lockObjects(tx, tenantID, notes)
+	// Of two notes on one object the later counts, since one statement may not change a row twice.
+	rows := map[string]row{}
+	for _, note := range notes {
+		if size := sizes[note.Name]; size > 0 && len(note.Added)+len(note.Kept) <= maxGrowth*size {
+			rows[note.Name] = row{TenantID: tenantID, Name: note.Name, Note: note}
+		}
+	}
+	if err != nil || len(rows) == 0 {
 		return err
 	}
-	return tx.Table(t.name).Clauses(database.Upsert("tenant_id, name", "", "note")).Create(r).Error
+	// Two nodes that write in one order cannot deadlock.
+	sorted := slices.SortedFunc(maps.Values(rows), func(a, b row) int { return cmp.Compare(a.Name, b.Name) })
+	return tx.Table(t.name).Clauses(database.Upsert("tenant_id, name", "", "note")).Create(sorted).Error
+}
+
+// lockObjects keeps the notes' objects from being deleted before the notes are in, and returns their sizes by name.
+func (t Table) lockObjects(tx *gorm.DB, tenantID string, notes []Note) (map[string]int, error) {
+	names, sizes := make([]string, len(notes)), map[string]int{}
+	for i, note := range notes {
+		names[i] = note.Name
+	}
+	var name string
+	var size int
+	objects := t.sizesOf(tx, tenantID).Where(database.AnyOf(tx, "name", names)).Clauses(clause.Locking{Strength: "KEY SHARE"})
+	return sizes, database.EachRow(objects, []any{&name, &size}, func() error {
+		sizes[name] = size
+		return nil
+	})
 }

@@ -121,13 +121,33 @@ func (f fetcher) fillPlans(u *update) error {
 		return f.tx.Table("plans").Joins("JOIN plan_versions v USING (tenant_id, name, version)").Select(columns + ", v.spec").Find(&u.plans).Error
 	}
 	err := f.tx.Table("plans").Select(columns).Where("(tenant_id, name) IN (?)", f.changes(kindPlan, "tenant_id, name")).Find(&u.plans).Error
-	for i := 0; i < len(u.plans) && err == nil; i++ {
-		// A load report changes a plan's row each second, but not its version.
-		p := &u.plans[i]
+	if err != nil {
+		return err
+	}
+	return f.fillSpecs(u.plans)
+}
+
+// fillSpecs reads only the versions that the cache lacks. A load report changes a plan's row each second, but not its version.
+func (f fetcher) fillSpecs(plans []loadedPlan) error {
+	type version struct {
+		TenantID, Name string
+		Version        int64
+	}
+	type versionSpec struct{ TenantID, Name, Spec string }
+	var lacking []version
+	byName := map[planName]*loadedPlan{}
+	for i := range plans {
+		p := &plans[i]
 		if slot := f.plans[planName{p.TenantID, p.Name}]; slot == nil || slot.Load().version != p.Version {
-			rows := tenantRows{tx: f.tx, tenantID: p.TenantID}
-			err = rows.versionsOf(p.Name).Where("version = ?", p.Version).Select("spec").Scan(&p.Spec).Error
+			lacking, byName[planName{p.TenantID, p.Name}] = append(lacking, version{p.TenantID, p.Name, p.Version}), p
 		}
+	}
+	if len(lacking) == 0 {
+		return nil
+	}
+	found, err := database.Lookup[versionSpec](f.tx, "plan_versions", lacking)
+	for _, row := range found {
+		byName[planName{row.TenantID, row.Name}].Spec = row.Spec
 	}
 	return err
 }

@@ -30,12 +30,7 @@ func (s *Store) trimHistory(ctx context.Context, tenantID string) error {
 	if err != nil || len(excess) == 0 {
 		return err
 	}
-	return s.db.Write(ctx, func(tx *gorm.DB) (err error) {
-		for i := 0; i < len(excess) && err == nil; i++ {
-			err = tenantRows{tx: tx, tenantID: tenantID}.dropVersion(excess[i])
-		}
-		return err
-	})
+	return s.db.Write(ctx, func(tx *gorm.DB) error { return tenantRows{tx: tx, tenantID: tenantID}.dropVersions(excess) })
 }
 
 type versionName struct {
@@ -43,13 +38,19 @@ type versionName struct {
 	Version int64
 }
 
-func (r tenantRows) dropVersion(v versionName) error {
-	row := func() *gorm.DB { return r.in("plan_versions").Where("name = ? AND version = ?", v.Name, v.Version) }
-	deleted := row().Where("EXISTS (?)", r.in("plan_versions").Where("name = ? AND version > ?", v.Name, v.Version).Select("1")).Delete(nil)
-	if deleted.Error != nil || deleted.RowsAffected > 0 {
+func (r tenantRows) dropVersions(versions []versionName) error {
+	pairs := make([][]any, len(versions))
+	for i, v := range versions {
+		pairs[i] = []any{v.Name, v.Version}
+	}
+	const hasLater = `EXISTS (SELECT 1 FROM plan_versions later
+		WHERE later.tenant_id = plan_versions.tenant_id AND later.name = plan_versions.name AND later.version > plan_versions.version)`
+	rows := func() *gorm.DB { return r.in("plan_versions").Where("(name, version) IN ?", pairs) }
+	deleted := rows().Where(hasLater).Delete(nil)
+	if deleted.Error != nil || int(deleted.RowsAffected) == len(versions) {
 		return deleted.Error
 	}
-	return row().Update("spec", "").Error
+	return rows().Update("spec", "").Error
 }
 
 // trimRevokedKeys deletes a few more than it must, so that it has work only now and then.

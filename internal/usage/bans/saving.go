@@ -88,21 +88,38 @@ func withinBounds(tx *gorm.DB, rows []row, most int64) (kept []row, err error) {
 		keys[i] = key{b.TenantID, b.ID}
 	}
 	listed, err := database.Lookup[key](tx, "bans", keys)
-	stored := map[string]int64{}
+	if err != nil {
+		return nil, err
+	}
+	var growing []string
+	for _, k := range keys {
+		if !slices.Contains(listed, k) {
+			growing = append(growing, k.TenantID)
+		}
+	}
+	stored, err := countBans(tx, growing)
 	for i, b := range rows {
 		if slices.Contains(listed, keys[i]) {
 			kept = append(kept, b)
-			continue
-		}
-		count, counted := stored[b.TenantID]
-		if !counted && err == nil {
-			err = database.OfTenant(tx, "bans", b.TenantID).Count(&count).Error
-		}
-		if stored[b.TenantID] = count + 1; count < most {
+		} else if stored[b.TenantID]++; stored[b.TenantID] <= most {
 			kept = append(kept, b)
 		}
 	}
 	return kept, err
+}
+
+func countBans(tx *gorm.DB, tenantIDs []string) (map[string]int64, error) {
+	counts := map[string]int64{}
+	if len(tenantIDs) == 0 {
+		return counts, nil
+	}
+	var tenantID string
+	var count int64
+	rows := tx.Table("bans").Where(database.AnyOf(tx, "tenant_id", tenantIDs)).Select("tenant_id, COUNT(*)").Group("tenant_id")
+	return counts, database.EachRow(rows, []any{&tenantID, &count}, func() error {
+		counts[tenantID] = count
+		return nil
+	})
 }
 
 func (r *Register) expire(ctx context.Context) error {

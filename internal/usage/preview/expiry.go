@@ -52,16 +52,8 @@ func (s *Store) trimDue(ctx context.Context) error {
 // trim deletes a tenant's oldest blocks, down to the bounds. It first deletes the blocks that lie within another
 // node's gap: no preview can use them, and they would push out ones that it can.
 func (s *Store) trim(tx *gorm.DB, tenantID string) error {
-	var gaps []row
-	if err := database.OfTenant(tx, table, tenantID).Not(isBlock).Where("starts_at > 0").Find(&gaps).Error; err != nil {
+	if err := deleteWithinGaps(tx, tenantID); err != nil {
 		return err
-	}
-	for _, gap := range gaps {
-		err := rowsOf(tx, tenantID, gap.Plan).Where(isBlock).
-			Where("ends_at BETWEEN ? AND ? AND starts_at >= ?", gap.StartsAt, gap.EndsAt, gap.StartsAt).Delete(nil).Error
-		if err != nil {
-			return err
-		}
 	}
 	var plans []string
 	err := database.OfTenant(tx, table, tenantID).Group("plan").Having("SUM(weight) > ?", s.config.Bounds.PlanKept).Pluck("plan", &plans).Error
