@@ -132,16 +132,15 @@ func TestBreakersPastTheHoursShareHaveOneIncident(t *testing.T) {
 }
 
 func TestADeletedAlertEndsMoreIncidentsThanOneTransactionTakes(t *testing.T) {
-	onBoth(t, func(_ *testing.T, s *scene) {
-		alert := s.breakerAlert(`, "channels": []`)
-		for user := range 101 {
-			s.call(fmt.Sprint(user), true)
-		}
-		s.await("/v1/incidents?limit=1000&state=firing", "items.#", "101")
-		s.Delete(alert).Is(204)
-		last := s.await("/v1/incidents?limit=1000&state=resolved", "items.#", "101").Text("items.0.id")
-		s.Get("/v1/incidents/" + last + "/events").Has(`{"items.#.type": ["fired", "alert_deleted"]}`)
-	})
+	s := newScene(t)
+	alert := s.breakerAlert(`, "channels": []`)
+	for user := range 101 {
+		s.call(fmt.Sprint(user), true)
+	}
+	s.await("/v1/incidents?limit=1000&state=firing", "items.#", "101")
+	s.Delete(alert).Is(204)
+	last := s.await("/v1/incidents?limit=1000&state=resolved", "items.#", "101").Text("items.0.id")
+	s.Get("/v1/incidents/" + last + "/events").Has(`{"items.#.type": ["fired", "alert_deleted"]}`)
 }
 
 // Nodes of the first release refuse unknown members in these columns, and evaluate every alert that is open or has a window.

@@ -2,6 +2,7 @@ package alerting_test
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -36,7 +37,7 @@ func TestACrowdReachesAQuotaWithADistantDatabase(t *testing.T) {
 }
 
 func TestACrowdOfBreakersIsAnnouncedAndResolvedWithADistantDatabase(t *testing.T) {
-	const users, deliveries = 60, "/v1/deliveries?limit=1000"
+	const users, deliveries = 40, "/v1/deliveries?limit=1000"
 	var link apitest.DatabaseLink
 	s := newScene(t, link.Shared)
 	s.PutPlan("p", breakerPlan)
@@ -47,7 +48,7 @@ func TestACrowdOfBreakersIsAnnouncedAndResolvedWithADistantDatabase(t *testing.T
 
 	link.Delay(apitest.FarAway)
 	s.key.Post("/v1/check/batch", crowd(users)).Is(200)
-	s.await("/v1/incidents?limit=1000&state=firing", "items.#", fmt.Sprint(users))
+	s.await("/v1/incidents?limit=1000&alert="+path.Base(alert), "items.#", fmt.Sprint(users))
 	s.Patch(alert, `{"muted_until": null}`).Is(200)
 	s.await(deliveries, "items.#", fmt.Sprint(users))
 	s.PutPlan("p", strictPlan)

@@ -41,7 +41,8 @@ type scene struct {
 }
 
 // fastLoops spares the tests most of their wait for the next flush, evaluation and delivery.
-func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 10 }
+// Any faster, and on a busy machine the loops alone use up the processor.
+func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 4 }
 
 func newScene(t *testing.T, options ...apitest.Option) *scene {
 	t.Parallel()

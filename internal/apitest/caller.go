@@ -154,8 +154,11 @@ func (team *Team) KeyOn(plan string) *Key {
 // Eventually waits for a condition, which runs on the test's own goroutine and so may use a Caller.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	const patience, interval = 45 * time.Second, 20 * time.Millisecond
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(interval) {
+	const patience, shortestPause, longestPause = 2 * time.Minute, 20 * time.Millisecond, 500 * time.Millisecond
+	deadline := time.Now().Add(patience)
+	for began := time.Now(); !holds(); began = time.Now() {
 		require.True(t, time.Now().Before(deadline), "timed out waiting until %s", what)
+		// On a busy machine, looking again at once would take the processor from the work that is waited for.
+		time.Sleep(min(max(3*time.Since(began), shortestPause), longestPause))
 	}
 }

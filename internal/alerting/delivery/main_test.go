@@ -34,7 +34,8 @@ var (
 )
 
 // fastLoops spares the tests most of their wait for the next look at the outbox.
-func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 10 }
+// Any faster, and on a busy machine the loops alone use up the processor.
+func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 4 }
 
 // rig is a node on a test's clock, a tenant, and a way into the outbox.
 type rig struct {
