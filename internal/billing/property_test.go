@@ -11,7 +11,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
-	"github.com/headgate-quota/headgate/internal/node"
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
@@ -97,13 +96,9 @@ func (h *trade) nearTheEnd() {
 }
 
 func (h *trade) crash() {
-	var link *testserver.Proxy
-	doomed := h.key.Via(h.API.Another(h.t, func(t testing.TB, config *node.Config) {
-		link, config.DatabaseURL = testserver.StartProxyFor(t, config.DatabaseURL)
-	}))
+	doomed, link := h.nodeWithLink()
 	h.nearTheEnd()
-	// A killed node takes no more records. One that came after the cut could also come after the others' sweep.
-	doomed.Post("/v1/record", `{"cost": 17}`).Is(200)
+	h.key.Via(doomed).Post("/v1/record", `{"cost": 17}`).Is(200)
 	link.Cut()
 	h.admitted += 17
 	h.clock.Advance(11 * time.Minute)
