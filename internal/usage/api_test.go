@@ -20,7 +20,7 @@ const shopPlan = `{"deny": [{"user": ["banned"]}], "allow": [{"user": ["staff"]}
 	{"name": "trial", "limit": 1, "period": "1h", "mode": "shadow"}]}`
 
 // fastLoops spares the tests most of their wait for the next flush.
-func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 10 }
+func fastLoops(_ testing.TB, config *node.Config) { config.Speedup = 4 }
 
 func onBothWithClock(t *testing.T, test func(t *testing.T, api *apitest.API, clock *apitest.Clock)) {
 	t.Parallel()

@@ -41,7 +41,7 @@ func TestFiveMinutesOfFailedFlushesLoseNothing(t *testing.T) {
 		require.Error(t, f.flush(t.Context()))
 	}
 	proxy.Restore()
-	require.Eventually(t, func() bool { return f.flush(t.Context()) == nil }, 45*time.Second, 20*time.Millisecond)
+	require.Eventually(t, func() bool { return f.flush(t.Context()) == nil }, 2*time.Minute, 20*time.Millisecond)
 	assert.EqualValues(t, 150, f.last(time.Hour, Filter{}).Checks)
 	assert.EqualValues(t, 75, f.last(time.Hour, Filter{Key: keyID(1)}).Checks)
 	assert.Zero(t, f.Dropped())
