@@ -20,6 +20,11 @@ type DatabaseLink struct {
 // Shared is the option Shared, through this link.
 func (l *DatabaseLink) Shared(t testing.TB, config *node.Config) {
 	Shared(t, config)
+	l.Insert(t, config)
+}
+
+// Insert is an option that puts the link in front of the database which the node has already.
+func (l *DatabaseLink) Insert(t testing.TB, config *node.Config) {
 	l.directURL = config.DatabaseURL
 	l.Proxy, config.DatabaseURL = testserver.StartProxyFor(t, l.directURL)
 }

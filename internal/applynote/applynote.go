@@ -113,15 +113,9 @@ func (t Table) save(tx *gorm.DB, tenantID string, notes []Note) error {
 
 // lockObjects keeps the notes' objects from being deleted before the notes are in, and returns their sizes by name.
 func (t Table) lockObjects(tx *gorm.DB, tenantID string, notes []Note) (map[string]int, error) {
-	names, sizes := make([]string, len(notes)), map[string]int{}
+	names := make([]string, len(notes))
 	for i, note := range notes {
 		names[i] = note.Name
 	}
-	var name string
-	var size int
-	objects := t.sizesOf(tx, tenantID).Where(database.AnyOf(tx, "name", names)).Clauses(clause.Locking{Strength: "KEY SHARE"})
-	return sizes, database.EachRow(objects, []any{&name, &size}, func() error {
-		sizes[name] = size
-		return nil
-	})
+	return database.MapOf[int](t.sizesOf(tx, tenantID).Where(database.AnyOf(tx, "name", names)).Clauses(clause.Locking{Strength: "KEY SHARE"}))
 }

@@ -4,22 +4,14 @@ import (
 	"testing"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
-	"github.com/headgate-quota/headgate/internal/node"
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
-
-// nodeWithLink starts another node, and returns its link to the database.
-func (s *shop) nodeWithLink() (api *apitest.API, link *testserver.Proxy) {
-	api = s.API.Another(s.t, func(t testing.TB, config *node.Config) {
-		link, config.DatabaseURL = testserver.StartProxyFor(t, config.DatabaseURL)
-	})
-	return api, link
-}
 
 func TestWhatANodeAdmitsLongAfterItWentSilentIsCopied(t *testing.T) {
 	t.Parallel()
 	s := openShop(t, `"limit": 40`, ownRedis(testserver.StartRedis(t)))
-	api, link := s.nodeWithLink()
+	var link apitest.DatabaseLink
+	api := s.API.Another(t, link.Insert)
 	// The sweep of the first node's start may copy one record, and its first sweep for the silence another.
 	for _, used := range []string{"7", "14", "21"} {
 		s.key.Via(api).Post("/v1/record", `{"cost": 7}`).Is(200)

@@ -96,9 +96,10 @@ func (h *trade) nearTheEnd() {
 }
 
 func (h *trade) crash() {
-	doomed, link := h.nodeWithLink()
+	var link apitest.DatabaseLink
+	doomed := h.key.Via(h.API.Another(h.t, link.Insert))
 	h.nearTheEnd()
-	h.key.Via(doomed).Post("/v1/record", `{"cost": 17}`).Is(200)
+	doomed.Post("/v1/record", `{"cost": 17}`).Is(200)
 	link.Cut()
 	h.admitted += 17
 	h.clock.Advance(11 * time.Minute)

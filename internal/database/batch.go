@@ -71,6 +71,17 @@ func EachRow(query *gorm.DB, columns []any, visit func() error) error {
 	return cmp.Or(err, rows.Err())
 }
 
+// MapOf reads a query of two columns into a map from the first to the second.
+func MapOf[Value any](query *gorm.DB) (map[string]Value, error) {
+	found := map[string]Value{}
+	var key string
+	var value Value
+	return found, EachRow(query, []any{&key, &value}, func() error {
+		found[key] = value
+		return nil
+	})
+}
+
 // LockJob makes the transactions of one background job take turns over all nodes, so that they cannot deadlock on its
 // rows. SQLite has only one transaction at a time anyway.
 func LockJob(tx *gorm.DB, job string) error {

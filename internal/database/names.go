@@ -2,6 +2,7 @@ package database
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -33,11 +34,11 @@ func NamesIn(tx *gorm.DB, tenantID string, texts ...string) (Names, error) {
 		if tx.Name() == "postgres" {
 			place.column = strings.Replace(place.column, " ->>", "::json ->>", 1)
 		}
-		var id, name string
-		rows := OfTenant(tx, place.table, tenantID).Where(AnyOf(tx, "id", ids)).Select("id, " + place.column)
-		if err := EachRow(rows, []any{&id, &name}, func() error { names[id] = name; return nil }); err != nil {
+		found, err := MapOf[string](OfTenant(tx, place.table, tenantID).Where(AnyOf(tx, "id", ids)).Select("id, " + place.column))
+		if err != nil {
 			return names, err
 		}
+		maps.Copy(names, found)
 	}
 	return names, nil
 }

@@ -43,19 +43,19 @@ func TestKnownKeysOutliveTheDatabase(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			direct := apitest.Start(t, apitest.Shared)
-			proxy, proxiedURL := testserver.StartProxyFor(t, direct.Config.DatabaseURL)
-			api := direct.Another(t, apitest.Setting(func(s *node.Settings) { s.DatabaseURL = proxiedURL }))
+			var link apitest.DatabaseLink
+			api := direct.Another(t, link.Insert)
 			team := api.SignUp(t)
 			key := team.KeyOn(twoAnHour)
 
-			fail(proxy)
+			fail(link.Proxy)
 			team.Get("/v1/plans").Fails(503, "database")
 			apitest.Eventually(t, "the outage is reported", func() bool { return team.Get("/readyz").Is(200).Text("down.0") == "database" })
 			assert.Equal(t, 2, key.Passes(3, `{}`))
 			api.As(t, "hgk_"+strings.Repeat("0", 48)).Check(`{}`).Fails(503, "database")
 			team.Via(direct).Delete("/v1/keys/" + key.ID).Is(204)
 
-			proxy.Restore()
+			link.Restore()
 			apitest.Eventually(t, "the edit made meanwhile is live", func() bool { return key.Check(`{}`).Status == 401 })
 			apitest.Eventually(t, "management is back", func() bool { return team.Get("/v1/plans").Status == 200 })
 		})

@@ -60,14 +60,8 @@ func lastTurns(tx *gorm.DB, notices []Addressed) (map[string]int64, error) {
 	for i := range notices {
 		threads[i] = notices[i].Thread
 	}
-	turns := map[string]int64{}
-	var thread string
-	var last int64
 	pending := deliveriesOf(tx, notices[0].TenantID).Where(isPending).Where(database.AnyOf(tx, "thread", slices.Compact(threads)))
-	return turns, database.EachRow(pending.Select("thread, MAX(turn)").Group("thread"), []any{&thread, &last}, func() error {
-		turns[thread] = last
-		return nil
-	})
+	return database.MapOf[int64](pending.Select("thread, MAX(turn)").Group("thread"))
 }
 
 func (s *Service) entriesOf(notice *Addressed, payload string, turn int64, existing []string) (entries []newEntry) {

@@ -91,35 +91,25 @@ func withinBounds(tx *gorm.DB, rows []row, most int64) (kept []row, err error) {
 	if err != nil {
 		return nil, err
 	}
+	isNew := make([]bool, len(rows))
 	var growing []string
-	for _, k := range keys {
-		if !slices.Contains(listed, k) {
+	for i, k := range keys {
+		if isNew[i] = !slices.Contains(listed, k); isNew[i] {
 			growing = append(growing, k.TenantID)
 		}
 	}
-	stored, err := countBans(tx, growing)
+	if len(growing) == 0 {
+		return rows, nil
+	}
+	stored, err := database.MapOf[int64](tx.Table("bans").Where(database.AnyOf(tx, "tenant_id", growing)).Select("tenant_id, COUNT(*)").Group("tenant_id"))
 	for i, b := range rows {
-		if slices.Contains(listed, keys[i]) {
+		if !isNew[i] {
 			kept = append(kept, b)
 		} else if stored[b.TenantID]++; stored[b.TenantID] <= most {
 			kept = append(kept, b)
 		}
 	}
 	return kept, err
-}
-
-func countBans(tx *gorm.DB, tenantIDs []string) (map[string]int64, error) {
-	counts := map[string]int64{}
-	if len(tenantIDs) == 0 {
-		return counts, nil
-	}
-	var tenantID string
-	var count int64
-	rows := tx.Table("bans").Where(database.AnyOf(tx, "tenant_id", tenantIDs)).Select("tenant_id, COUNT(*)").Group("tenant_id")
-	return counts, database.EachRow(rows, []any{&tenantID, &count}, func() error {
-		counts[tenantID] = count
-		return nil
-	})
 }
 
 func (r *Register) expire(ctx context.Context) error {

@@ -33,20 +33,29 @@ func deleteWithinGaps(tx *gorm.DB, tenantID string) error {
 	return database.OfTenant(tx, table, tenantID).Where(database.AnyOf(tx, "id", covered)).Delete(nil).Error
 }
 
-// outerGaps leave out each gap that lies within an earlier one, so they are in order of both their starts and their ends.
-type outerGaps []interval
-
 // gapsByPlan also returns the time from the start of the first gap to the end of the last.
 func gapsByPlan(rows []row) (byPlan map[string]outerGaps, span interval) {
-	slices.SortFunc(rows, func(a, b row) int { return cmp.Compare(a.StartsAt, b.StartsAt) })
 	byPlan, span = map[string]outerGaps{}, rows[0].interval()
 	for i := range rows {
 		gap := rows[i].interval()
-		if earlier := byPlan[rows[i].Plan]; !earlier.cover(gap) {
-			byPlan[rows[i].Plan], span.to = append(earlier, gap), max(span.to, gap.to)
-		}
+		byPlan[rows[i].Plan], span = append(byPlan[rows[i].Plan], gap), interval{min(span.from, gap.from), max(span.to, gap.to)}
+	}
+	for plan, gaps := range byPlan {
+		byPlan[plan] = outermost(gaps)
 	}
 	return byPlan, span
+}
+
+// outerGaps leave out each gap that lies within an earlier one, so they are in order of both their starts and their ends.
+type outerGaps []interval
+
+func outermost(gaps []interval) (outer outerGaps) {
+	for _, gap := range slices.SortedFunc(slices.Values(gaps), func(a, b interval) int { return cmp.Compare(a.from, b.from) }) {
+		if !outer.cover(gap) {
+			outer = append(outer, gap)
+		}
+	}
+	return outer
 }
 
 func (gaps outerGaps) cover(inner interval) bool {

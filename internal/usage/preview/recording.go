@@ -102,9 +102,10 @@ func unsavedTime(recorders []recorderRow) (gaps []interval) {
 // as gaps the time of the blocks that it left out or could not read.
 func decodeNewest(blocks []row, gaps []interval, weight int64) (events []*event, unread []interval) {
 	var decoded [][]*event
+	outer := outermost(gaps)
 	for i := range blocks {
 		b := &blocks[i]
-		if slices.ContainsFunc(gaps, func(gap interval) bool { return gap.from <= b.StartsAt && b.EndsAt <= gap.to }) {
+		if outer.cover(b.interval()) {
 			continue
 		}
 		if weight <= 0 {
