@@ -165,7 +165,8 @@ func (s *Service) edit(ctx context.Context, tenantID string, fields *Fields, wor
 
 func (s *Service) endIncident(tx *gorm.DB, a *alertRow, why EventType) error {
 	if a.Settings.V.Type == Breaker {
-		return s.endBreakerIncidents(tx, a, why)
+		_, err := s.endBreakerIncidents(tx, a, why)
+		return err
 	}
 	switch a.Status.V.State {
 	case Firing:

@@ -14,9 +14,11 @@ import (
 )
 
 const (
-	// breakersPerRound is how many of one tenant's breakers a round reads before it leaves that tenant's other alerts
-	// to the next, so that no tenant delays another's notices for long.
-	breakersPerRound = 2000
+	// workPerRound is how much a round does for one tenant before it leaves that tenant's other alerts to the next, so
+	// that no tenant delays another's notices for long. Reading a breaker counts 1.
+	workPerRound = 2000
+	// workPerIncident is what ending or announcing an incident counts.
+	workPerIncident = 10
 	// incidentsPerReview is how many incidents one transaction ends or announces late, each to up to 100 channels.
 	// The rest wait for the next round.
 	incidentsPerReview = 100
@@ -42,11 +44,11 @@ func (r *breakerReviewer) run(ctx context.Context) (firstFailure error) {
 	if mine, err := r.turns.take(ctx, r.config.DB); err != nil || !mine {
 		return err
 	}
-	read := map[string]int{}
+	work := map[string]int{}
 	for _, i := range rand.Perm(len(firing)) {
-		if tenantID := firing[i].TenantID; read[tenantID] < breakersPerRound {
+		if tenantID := firing[i].TenantID; work[tenantID] < workPerRound {
 			found, err := r.review(ctx, tenantID, firing[i].AlertID)
-			read[tenantID], firstFailure = read[tenantID]+len(found.breakers), cmp.Or(firstFailure, err)
+			work[tenantID], firstFailure = work[tenantID]+found.work(), cmp.Or(firstFailure, err)
 			if found.unread {
 				r.turns.skip() // another node may reach the counter store
 			}
@@ -68,13 +70,19 @@ type review struct {
 	ending, untold []*incidentRow
 }
 
+func (r *review) work() int { return len(r.breakers) + workPerIncident*(len(r.ending)+len(r.untold)) }
+
 func (s *Service) review(ctx context.Context, tenantID, alertID string) (*review, error) {
 	found := &review{}
 	err := s.config.DB.Read(ctx, func(db *gorm.DB) error { return s.loadReview(db, found, tenantID, alertID) })
 	if fault.KindOf(err) == fault.NotFound {
 		// The alert was deleted with too many incidents to end at once, or by a node of the first release, which ends none.
 		gone := &alertRow{ID: alertID, TenantID: tenantID, Revision: lastRevision}
-		return found, s.config.DB.Write(ctx, func(tx *gorm.DB) error { return s.endBreakerIncidents(tx, gone, AlertDeleted) })
+		err = s.config.DB.Write(ctx, func(tx *gorm.DB) (err error) {
+			found.ending, err = s.endBreakerIncidents(tx, gone, AlertDeleted)
+			return err
+		})
+		return found, err
 	}
 	if err != nil {
 		return found, err
@@ -95,7 +103,7 @@ func (s *Service) loadReview(db *gorm.DB, into *review, tenantID, alertID string
 	if into.alert, err = readAlert(db, tenantID, alertID); err != nil {
 		return err
 	}
-	if into.incidents, err = into.alert.firingIncidents(db); err != nil {
+	if err = into.alert.firingIncidents(db).Order("id").Find(&into.incidents).Error; err != nil {
 		return err
 	}
 	if into.recipients, err = s.recipients(db, into.alert, s.now()); err != nil {
@@ -154,21 +162,30 @@ func (s *Service) saveReview(tx *gorm.DB, r *review) error {
 			return err
 		}
 	}
-	if err := s.resolveBreakers(tx, a, r.ending, Resolved); err != nil {
+	if err := s.resolveBreakers(tx, a, r.ending); err != nil {
 		return err
 	}
 	if err := s.announceLate(tx, a, r.untold, r.recipients); err != nil {
 		return err
 	}
-	if left := without(r.incidents, r.ending); len(left) == 0 {
-		a.Status.V.Incident = ""
-	} else if !slices.ContainsFunc(left, func(row *incidentRow) bool { return row.ID == a.Status.V.Incident }) {
-		a.Status.V.Incident = left[len(left)-1].ID
-	}
+	a.Status.V.Incident = r.shownIncident()
 	if hour := &a.Status.V; s.now().Sub(hour.Since) >= time.Hour {
 		hour.Since, hour.Reached = time.Time{}, 0 // or a node whose clock is behind would add to an overflow that has ended
 	}
 	return a.save(tx)
+}
+
+// shownIncident is the one that keeps the alert firing after the review, if any. Those of an earlier condition do not.
+func (r *review) shownIncident() (id string) {
+	for _, row := range without(r.incidents, r.ending) {
+		if row.EndedBy != "" {
+			continue
+		}
+		if id = row.ID; id == r.alert.Status.V.Incident {
+			break
+		}
+	}
+	return id
 }
 
 // announceLate tells those of the recipients that have not heard of each incident.
@@ -183,49 +200,10 @@ func (s *Service) announceLate(tx *gorm.DB, a *alertRow, rows []*incidentRow, re
 		all[i] = s.breakerAnnouncement(a, new(s.showIncident(row)), Announced, untold)
 	}
 	// The rows all exist. An upsert is how one statement gives each a value of its own.
-	if err := tx.Clauses(database.Upsert("id", "", "breaker")).Create(rows).Error; err != nil {
+	if err := tx.Clauses(database.Upsert("id", "incidents.tenant_id = excluded.tenant_id", "breaker")).Create(rows).Error; err != nil {
 		return err
 	}
 	return s.publish(tx, a, all...)
-}
-
-// resolveBreakers does nothing to an incident that has ended meanwhile, which it can if there is no alert to lock.
-func (s *Service) resolveBreakers(tx *gorm.DB, a *alertRow, rows []*incidentRow, why EventType) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	var ids, ended []string
-	for _, row := range rows {
-		ids = append(ids, row.ID)
-	}
-	err := tx.Raw("UPDATE incidents SET state = ?, ended_at = ? WHERE tenant_id = ? AND ? AND ended_at IS NULL RETURNING id",
-		IncidentResolved, s.now(), a.TenantID, database.AnyOf(tx, "id", ids)).Scan(&ended).Error
-	if err != nil {
-		return err
-	}
-	var all []announcement
-	for _, row := range rows {
-		if slices.Contains(ended, row.ID) {
-			all = append(all, s.breakerAnnouncement(a, new(s.showIncident(row)), why, row.StoredBreaker.V.Told))
-		}
-	}
-	return s.publish(tx, a, all...)
-}
-
-// endBreakerIncidents keeps the hour's count, so that edits are no way around the bound. An overflow incident may begin again.
-func (s *Service) endBreakerIncidents(tx *gorm.DB, a *alertRow, why EventType) error {
-	rows, err := a.firingIncidents(tx)
-	if why == AlertDeleted {
-		rows = rows[:min(len(rows), incidentsPerReview)] // reviews find that the alert has gone, and end the rest
-	}
-	if err == nil {
-		err = s.resolveBreakers(tx, a, rows, why)
-	}
-	if err != nil {
-		return err
-	}
-	a.Status.V.Incident, a.Status.V.Reached = "", min(a.Status.V.Reached, incidentsPerHour)
-	return a.openBreakers(tx).Delete(nil).Error
 }
 
 func without[T comparable](all, some []T) []T {

@@ -20,4 +20,16 @@ func TestAReviewLeavesIncidentsPastItsShareAndTheirBreakersToTheNext(t *testing.
 	r.judge(breakerStates{closed: r.suspects}, time.Now())
 	assert.Equal(t, r.incidents[:incidentsPerReview], r.ending)
 	assert.Equal(t, counters[:incidentsPerReview], r.closed)
+	assert.Equal(t, 105+10*100, r.work())
+	assert.Equal(t, "104", r.shownIncident())
+}
+
+func TestIncidentsThatAnEditHasLeftToEndDoNotKeepTheAlertFiring(t *testing.T) {
+	r := &review{alert: &alertRow{}}
+	for i := range incidentsPerReview + 5 {
+		r.incidents = append(r.incidents, &incidentRow{Incident: Incident{ID: fmt.Sprint(i)}, EndedBy: AlertEdited})
+	}
+	r.judge(breakerStates{}, time.Now())
+	assert.Len(t, r.ending, incidentsPerReview)
+	assert.Empty(t, r.shownIncident())
 }

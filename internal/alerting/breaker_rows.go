@@ -51,8 +51,6 @@ func firingBreakers(incidents *gorm.DB) *gorm.DB {
 	return incidents.Where("breaker IS NOT NULL AND ended_at IS NULL")
 }
 
-// firingIncidents lists a breaker alert's, the oldest first.
-func (a *alertRow) firingIncidents(tx *gorm.DB) (rows []*incidentRow, err error) {
-	err = firingBreakers(database.OfTenant(tx, "incidents", a.TenantID)).Where("alert_id = ?", a.ID).Order("id").Find(&rows).Error
-	return rows, err
+func (a *alertRow) firingIncidents(tx *gorm.DB) *gorm.DB {
+	return firingBreakers(database.OfTenant(tx, "incidents", a.TenantID)).Where("alert_id = ?", a.ID)
 }

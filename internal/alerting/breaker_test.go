@@ -131,16 +131,29 @@ func TestBreakersPastTheHoursShareHaveOneIncident(t *testing.T) {
 	})
 }
 
-func TestADeletedAlertEndsMoreIncidentsThanOneTransactionTakes(t *testing.T) {
-	s := newScene(t)
-	alert := s.breakerAlert(`, "channels": []`)
-	for user := range 101 {
-		s.call(fmt.Sprint(user), true)
+func TestAChangeEndsMoreIncidentsThanOneTransactionTakes(t *testing.T) {
+	const incidents = "/v1/incidents?limit=1000&state="
+	for event, change := range map[string]func(s *scene, alert string){
+		"alert_edited":  func(s *scene, alert string) { s.Patch(alert, `{"plan": "p"}`).Has(`{"state": "ok"}`) },
+		"alert_deleted": func(s *scene, alert string) { s.Delete(alert).Is(204) },
+	} {
+		t.Run(event, func(t *testing.T) {
+			onBoth(t, func(t *testing.T, s *scene) {
+				alert := s.breakerAlert(`, "channels": []`)
+				for user := range 101 {
+					s.call(fmt.Sprint(user), true)
+				}
+				s.await(incidents+"firing", "items.#", "101")
+				change(s, alert)
+				ended := s.await(incidents+"resolved", "items.#", "101")
+				for _, id := range []string{ended.Text("items.0.id"), ended.Text("items.100.id")} {
+					s.Get("/v1/incidents/" + id + "/events").Has(`{"items.#.type": ["fired", "` + event + `"]}`)
+				}
+				transactions := s.API.Number(t, "SELECT count(DISTINCT revision) FROM incident_events WHERE type = ?", event)
+				assert.Equal(t, 2, transactions())
+			})
+		})
 	}
-	s.await("/v1/incidents?limit=1000&state=firing", "items.#", "101")
-	s.Delete(alert).Is(204)
-	last := s.await("/v1/incidents?limit=1000&state=resolved", "items.#", "101").Text("items.0.id")
-	s.Get("/v1/incidents/" + last + "/events").Has(`{"items.#.type": ["fired", "alert_deleted"]}`)
 }
 
 // Nodes of the first release refuse unknown members in these columns, and evaluate every alert that is open or has a window.
@@ -182,12 +195,7 @@ func TestABreakerIncidentOutlastsAnOutageOfRedis(t *testing.T) {
 	s.call("ann", false) // the node's own breaker is closed
 	s.call("bob", true)
 	s.key.Check(`{"user": "bob"}`).Has(`{"reason": "circuit_open", "degraded": true}`)
-	rounds := func() (count int64) {
-		require.NoError(t, s.API.Database(t).Read(t.Context(), func(db *gorm.DB) error {
-			return db.Raw("SELECT value FROM alert_counters WHERE name = 'breaker_rounds'").Scan(&count).Error
-		}))
-		return count
-	}
+	rounds := s.API.Number(t, "SELECT value FROM alert_counters WHERE name = 'breaker_rounds'")
 	before := rounds()
 	apitest.Eventually(t, "two rounds have begun", func() bool { return rounds() >= before+2 })
 	s.Get(alert).Has(`{"state": "firing"}`)

@@ -94,6 +94,8 @@ type incidentRow struct {
 	StoredCause    jsonColumn[Cause]          `gorm:"column:cause"`
 	StoredSubjects *jsonColumn[Subjects]      `gorm:"column:subjects"`
 	StoredBreaker  *jsonColumn[storedBreaker] `gorm:"column:breaker"`
+	// EndedBy is set by an edit or a deletion of a breaker alert, maybe some rounds before the incident ends.
+	EndedBy EventType
 }
 
 func (incidentRow) TableName() string { return "incidents" }

@@ -12,10 +12,10 @@ func TestWhatANodeAdmitsLongAfterItWentSilentIsCopied(t *testing.T) {
 	s := openShop(t, `"limit": 40`, ownRedis(testserver.StartRedis(t)))
 	var link apitest.DatabaseLink
 	api := s.API.Another(t, link.Insert)
-	// The sweep of the first node's start may copy one record, and its first sweep for the silence another.
-	for _, used := range []string{"7", "14", "21"} {
-		s.key.Via(api).Post("/v1/record", `{"cost": 7}`).Is(200)
-		link.Cut()
-		s.await(s.Caller, "/v1/statements", "items.0.used", used)
-	}
+	sweeps := s.API.Number(t, "SELECT max(sweeps) FROM billing_nodes")
+	s.key.Via(api).Post("/v1/record", `{"cost": 7}`).Is(200)
+	link.Cut()
+	apitest.Eventually(t, "the first sweep for the silence is long past", func() bool { return sweeps() >= 2 })
+	s.key.Via(api).Post("/v1/record", `{"cost": 7}`).Is(200)
+	s.await(s.Caller, "/v1/statements", "items.0.used", "14")
 }
