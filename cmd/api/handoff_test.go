@@ -122,7 +122,7 @@ func TestEveryAllowedOrderHasItsRecordThroughKills(t *testing.T) {
 	const callers = 16
 	folder, address := t.TempDir(), testserver.FreeAddr(t)
 	broker := serveBroker(t, folder, address)
-	settings := append(sharedStores(t), "HEADGATE_KAFKA_BROKERS="+address, "HEADGATE_KAFKA_DECISIONS=allowed")
+	settings := append(sharedStores(t), "HEADGATE_KAFKA_BROKERS="+address, "HEADGATE_KAFKA_DECISIONS=allowed", "HEADGATE_KAFKA_HANDOFF_TIMEOUT=1s")
 	server := serve(t, settings...)
 	key := server.SignUp(t).KeyOn(`{"handoff": true, "rules": [{"name": "r", "algorithm": "calendar", "limit": 100000000, "period": "year", ` + apitest.AtNoon + `}]}`)
 	s, load := &shop{}, sync.WaitGroup{}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -42,7 +43,8 @@ type process struct {
 func command(t *testing.T, settings []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], args...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = append([]string{asHeadgate + "=1", "HEADGATE_LISTEN=127.0.0.1:0", "GORACE=halt_on_error=1 atexit_sleep_ms=0"}, settings...)
+	cmd.Env = slices.Concat([]string{asHeadgate + "=1", "HEADGATE_LISTEN=127.0.0.1:0", "GORACE=halt_on_error=1 atexit_sleep_ms=0"},
+		testserver.PatientSettings(), settings)
 	_, err := cmd.StdinPipe()
 	require.NoError(t, err)
 	return cmd
@@ -64,9 +66,6 @@ func serve(t *testing.T, settings ...string) *process {
 	return &process{API: &apitest.API{URL: regexp.MustCompile(`https?://\S+`).FindString(greeting), Log: log}, Cmd: cmd}
 }
 
-// patient keeps a busy machine from being taken for an outage.
-const patient = "HEADGATE_REDIS_TIMEOUT=10s"
-
 func sharedStores(t *testing.T) []string {
-	return []string{"HEADGATE_DATABASE_URL=" + testserver.PostgresURL(t), "HEADGATE_REDIS_URL=" + testserver.StartRedis(t).URL(), patient}
+	return []string{"HEADGATE_DATABASE_URL=" + testserver.PostgresURL(t), "HEADGATE_REDIS_URL=" + testserver.StartRedis(t).URL()}
 }

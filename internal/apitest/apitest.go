@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/assert"
@@ -77,8 +76,8 @@ func inBothModes(t *testing.T, test func(t *testing.T, backend Option)) {
 func Configure(t testing.TB, options ...Option) node.Config {
 	var config node.Config
 	require.NoError(t, kong.ApplyDefaults(&config.Settings))
-	config.Listen, config.DataDir, config.RedisTimeout = "127.0.0.1:0", t.TempDir(), 10*time.Second
-	config.HashMemoryKiB = leastHashMemoryKiB
+	config.Listen, config.DataDir, config.HashMemoryKiB = "127.0.0.1:0", t.TempDir(), leastHashMemoryKiB
+	config.RedisTimeout, config.KafkaHandoffTimeout = testserver.Patience, testserver.Patience
 	for _, option := range options {
 		option(t, &config)
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/headgate-quota/headgate/client"
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/node"
-	"github.com/headgate-quota/headgate/internal/quota"
 )
 
 // BenchmarkHandoff times one caller's calls over HTTP, with counters in Redis. BENCH_KAFKA_BROKERS names real brokers
@@ -23,7 +22,7 @@ func BenchmarkHandoff(b *testing.B) {
 	if brokers[0] == "" {
 		brokers = startBroker(b).ListenAddrs()
 	}
-	api := apitest.Start(b, apitest.Shared, within(quota.MaxHandoffTimeout), apitest.Setting(func(s *node.Settings) { s.KafkaBrokers = brokers }))
+	api := apitest.Start(b, apitest.Shared, apitest.Setting(func(s *node.Settings) { s.KafkaBrokers = brokers }))
 	for _, size := range []int{1, 100} {
 		for _, handoff := range []bool{false, true} {
 			key := api.SignUp(b).KeyOn(fmt.Sprintf(`{"handoff": %t, "rules": [{"name": "r", "limit": 1000000000, "period": "1h"}]}`, handoff))

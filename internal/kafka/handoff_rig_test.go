@@ -14,7 +14,6 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/node"
-	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
@@ -84,10 +83,9 @@ func (q *queue) during(accepted bool, call func() *apitest.Response, meanwhile f
 	return <-answer
 }
 
-// use sends only allowed checks to the topic, and leaves time for a busy machine.
+// use sends only allowed checks to the topic.
 func (q *queue) use(t testing.TB, config *node.Config) {
 	streamingTo(q.Cluster, "allowed")(t, config)
-	config.KafkaHandoffTimeout = quota.MaxHandoffTimeout
 }
 
 // records reads all that the topic has.

@@ -160,6 +160,9 @@ func (h *handoffs) deliver(ctx context.Context, attempts []*attempt) {
 		one.place.hold() // the courier may have the record for longer than the check waits
 		h.Courier.Send(ctx, a.recordID(), &outcome, func(err error) {
 			one.place.release()
+			if errors.Is(err, context.DeadlineExceeded) {
+				err = errLate // the log names the setting, whichever of the two noticed first
+			}
 			receipts <- receipt{one, err}
 		})
 	}

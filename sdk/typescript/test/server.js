@@ -32,7 +32,8 @@ export async function eventually(condition) {
 async function startBinary() {
   assert.ok(process.env.HEADGATE_BINARY, 'HEADGATE_BINARY must be the path of a built server');
   const folder = mkdtempSync(join(tmpdir(), 'headgate-'));
-  const env = { HEADGATE_LISTEN: '127.0.0.1:0', HEADGATE_DATA_DIR: folder };
+  // The timeout also bounds the look-up of a key, which a busy machine can be late with.
+  const env = { HEADGATE_LISTEN: '127.0.0.1:0', HEADGATE_DATA_DIR: folder, HEADGATE_REDIS_TIMEOUT: '10s' };
   const child = spawn(process.env.HEADGATE_BINARY, { env, stdio: ['ignore', 'pipe', 'ignore'] });
   const exited = once(child, 'exit');
   process.once('exit', () => child.kill());

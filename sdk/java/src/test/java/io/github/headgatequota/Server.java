@@ -70,7 +70,8 @@ final class Server {
     private static String start() {
         String binary = Objects.requireNonNull(System.getenv("HEADGATE_BINARY"), "set HEADGATE_BINARY");
         try {
-            ProcessBuilder server = new ProcessBuilder(binary, "--listen", "127.0.0.1:0",
+            // The timeout also bounds the look-up of a key, which a busy machine can be late with.
+            ProcessBuilder server = new ProcessBuilder(binary, "--listen", "127.0.0.1:0", "--redis-timeout", "10s",
                 "--data-dir", Files.createTempDirectory("headgate").toString());
             server.environment().keySet().removeIf(name -> name.startsWith("HEADGATE_"));
             return launch(server);
