@@ -37,7 +37,8 @@ def team(tmp_path_factory):
     assert os.environ.get("HEADGATE_BINARY"), "HEADGATE_BINARY must be the path of a built server: run `make test`"
     port = free_port()
     settings = {"HEADGATE_LISTEN": f"127.0.0.1:{port}", "HEADGATE_DATA_DIR": str(tmp_path_factory.mktemp("data"))}
-    settings["HEADGATE_REDIS_TIMEOUT"] = "10s"  # also bounds the look-up of a key, which a busy machine can be late with
+    # The timeout also bounds the look-up of a key, which a busy machine can be late with.
+    settings["HEADGATE_REDIS_TIMEOUT"] = "10s"
     with running([os.environ["HEADGATE_BINARY"]], env=settings, stderr=subprocess.DEVNULL):
         eventually(lambda: is_listening(port))
         yield Team(f"http://127.0.0.1:{port}")

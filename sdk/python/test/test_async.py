@@ -1,10 +1,11 @@
 import asyncio
+import time
 
 import httpx
 import pytest
-from support import ONE_PER_USER, ONE_SLOT, TOKENS, on_a_loop, until_used, used
+from support import ONE_PER_USER, ONE_SLOT, PATIENT, TOKENS, on_a_loop, until_used, used
 
-from headgate import AsyncHeadgate, Headgate, Rejected, limit
+from headgate import AsyncHeadgate, Headgate, Rejected, Unreachable, limit
 
 
 class Gated(httpx.AsyncHTTPTransport):
@@ -31,6 +32,21 @@ async def test_the_loop_runs_while_a_check_waits(listener, silent_url):
         assert not check.done()
         connection.close()
         assert (await check).failure
+
+
+@pytest.mark.parametrize("method", ["check", "quota"])
+def test_a_call_times_out_at_whatever_point_the_app_blocks_the_loop(silent_url, method):
+    async def block_after(turns):
+        async with AsyncHeadgate(silent_url, "key", timeout=0.02) as client:
+            call = asyncio.create_task(getattr(client, method)())
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            time.sleep(0.025)
+            await asyncio.wait([call], timeout=PATIENT)
+            assert isinstance(call.exception() or call.result().failure, Unreachable)
+
+    for turns in range(30):  # enough to connect and send
+        asyncio.run(block_after(turns))
 
 
 @on_a_loop

@@ -16,6 +16,7 @@ import httpx
 from ._calls import Call, Reply
 from ._circuit import Circuit
 from ._errors import Problem, Unreachable
+from ._tasks import Tasks
 
 T = TypeVar("T")
 
@@ -122,6 +123,7 @@ class AsyncTransport(_Transport):
     ) -> None:
         super().__init__(url, tenant, timeout)
         self._http = http or httpx.AsyncHTTPTransport(verify=self._verify(), limits=_LIMITS)
+        self._exchanges = Tasks()
         # httpx would import this during the first call, blocking the loop and using up the time limit.
         with suppress(ImportError):
             importlib.import_module("anyio._backends._asyncio")
@@ -129,8 +131,19 @@ class AsyncTransport(_Transport):
     async def send(self, key: str, call: Call[T]) -> T:
         request = self._request(key, call)
         with self._attempt():
-            async with asyncio.timeout(self.timeout):
-                return call.read(await self._exchange(request))
+            return call.read(await self._exchange_in_time(request))
+
+    async def _exchange_in_time(self, request: httpx.Request) -> Reply:
+        """Uses a task of its own, since anyio can turn a timeout into a cancellation of the task that connects."""
+        exchange = self._exchanges.start(self._exchange(request))
+        try:
+            await asyncio.wait([exchange], timeout=self.timeout)
+            if not exchange.done() or exchange.cancelled():
+                raise TimeoutError
+            return exchange.result()
+        finally:
+            exchange.cancel()
+            exchange.add_done_callback(_ignore_outcome)
 
     async def _exchange(self, request: httpx.Request) -> Reply:
         # anyio can swallow a cancellation while it connects, so each phase is bounded as well.
@@ -144,7 +157,14 @@ class AsyncTransport(_Transport):
         return Reply(response.status_code, response.headers, content)
 
     async def close(self) -> None:
+        await self._exchanges.finish()
         await self._http.aclose()
+
+
+def _ignore_outcome(exchange: asyncio.Task[Reply]) -> None:
+    """Otherwise asyncio would log the failure of an exchange that nobody waits for any more."""
+    if not exchange.cancelled():
+        exchange.exception()
 
 
 def _extend(content: bytearray, chunk: bytes) -> None:
