@@ -63,16 +63,18 @@ func TestClients(t *testing.T) {
 
 func (c testCase) run(t *testing.T, driver *driver, team team) {
 	if c.Serve == nil {
-		newScene(t, c, driver, team).play(c.Steps)
+		play(t, c.Steps, func() *scene { return newScene(t, c, driver, team) })
 		return
 	}
 	frameworks := driver.must(t, object{"op": "frameworks"})
 	require.NotEmpty(t, frameworks)
 	for _, framework := range frameworks.([]any) {
 		t.Run(framework.(string), func(t *testing.T) {
-			s := newScene(t, c, driver, team)
-			s.app = driver.must(t, s.amend(object{"op": "serve", "framework": framework}, c.Serve)).(string)
-			s.play(c.Steps)
+			play(t, c.Steps, func() *scene {
+				s := newScene(t, c, driver, team)
+				s.app = driver.must(t, s.amend(object{"op": "serve", "framework": framework}, c.Serve)).(string)
+				return s
+			})
 		})
 	}
 }

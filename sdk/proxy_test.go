@@ -39,6 +39,7 @@ type proxy struct {
 	mu       sync.Mutex
 	fault    fault
 	requests []sentRequest
+	onCheck  func()
 }
 
 func startProxy(t *testing.T, server string) *proxy {
@@ -61,6 +62,10 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	p.requests = append(p.requests, sentRequest{r.URL.Path, parse(body)})
 	fault := p.fault
+	if p.onCheck != nil && strings.HasPrefix(r.URL.Path, "/v1/check") {
+		p.onCheck()
+		p.onCheck = nil
+	}
 	p.mu.Unlock()
 	time.Sleep(time.Duration(fault.DelayMs) * time.Millisecond)
 	switch {
@@ -88,6 +93,12 @@ func (p *proxy) set(f fault) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.fault = f
+}
+
+func (p *proxy) onNextCheck(notify func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.onCheck = notify
 }
 
 // sent gives the count of the requests whose path begins so, and the body of the last.

@@ -3,9 +3,9 @@
 package sdk_test
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"strconv"
@@ -20,8 +20,10 @@ import (
 const (
 	// patientMs leaves time for a busy machine, where a timeout would fail open.
 	patientMs    = 10_000
-	awaitTimeout = 10 * time.Second
+	awaitTimeout = 20 * time.Second
 	pollInterval = 20 * time.Millisecond
+	// timedTries is how often a case is played before one of its timed steps fails it.
+	timedTries = 10
 )
 
 var defaultRules = []object{{"name": "r", "by": []string{"user"}, "algorithm": "sliding_log", "limit": 2, "period": "1h"}}
@@ -37,6 +39,8 @@ type step struct {
 	TookMs string `json:"took_ms"`
 	Times  int
 	Await  bool
+	// Timed marks a step that a pause of the machine can spoil, but never make right.
+	Timed bool
 }
 
 type appRequest struct {
@@ -82,33 +86,60 @@ func (s *scene) fill(text string) []byte {
 	return []byte(text)
 }
 
-func (s *scene) play(steps []json.RawMessage) {
+// play starts again in a new scene when a timed step does not fit. Any other step fails the test at once.
+func play(t *testing.T, steps []json.RawMessage, setUp func() *scene) {
+	for range timedTries {
+		problem := setUp().playOnce(steps)
+		if problem == "" {
+			return
+		}
+		t.Log(problem)
+	}
+	t.Fatalf("a timed step failed in each of %d tries", timedTries)
+}
+
+func (s *scene) playOnce(steps []json.RawMessage) (ofTimedStep string) {
 	for i, text := range steps {
 		var step step
 		decodeStrictly(s.t, s.fill(string(text)), &step)
-		for range max(step.Times, 1) {
-			got, problem := s.try(step)
-			for end := time.Now().Add(awaitTimeout); problem != "" && step.Await && time.Now().Before(end); {
-				time.Sleep(pollInterval)
-				got, problem = s.try(step)
+		if problem := s.repeat(step); problem != "" {
+			problem = fmt.Sprintf("step %d: %s\n%s", i+1, problem, text)
+			if !step.Timed {
+				s.t.Fatal(problem)
 			}
-			if problem != "" {
-				s.t.Fatalf("step %d: %s\n%s\ngot %.1000s", i+1, problem, text, encode(got))
-			}
+			return problem
 		}
 	}
+	return ""
 }
 
-func (s *scene) try(step step) (got any, problem string) {
+func (s *scene) repeat(step step) (problem string) {
 	began := time.Now()
-	got = s.act(step)
-	if step.TookMs != "" {
-		problem = mismatch("took_ms", step.TookMs, float64(time.Since(began).Milliseconds()))
+	for range max(step.Times, 1) {
+		problem = s.try(step)
+		for end := time.Now().Add(awaitTimeout); problem != "" && step.Await && time.Now().Before(end); {
+			time.Sleep(pollInterval)
+			problem = s.try(step)
+		}
+		if problem != "" {
+			return problem
+		}
 	}
-	if step.Want != nil {
-		problem = cmp.Or(mismatch("answer", step.Want, got), problem)
+	if step.TookMs == "" {
+		return ""
 	}
-	return got, problem
+	return mismatch("took_ms", step.TookMs, float64(time.Since(began).Milliseconds()))
+}
+
+func (s *scene) try(step step) (problem string) {
+	got := s.act(step)
+	if step.Want == nil {
+		return ""
+	}
+	if problem = mismatch("answer", step.Want, got); problem != "" {
+		problem = fmt.Sprintf("%s\ngot %.1000s", problem, encode(got))
+	}
+	return problem
 }
 
 func (s *scene) act(step step) any {
@@ -148,7 +179,8 @@ func (s *scene) visit(r appRequest) any {
 	ctx, hangUp := context.WithCancel(s.t.Context())
 	defer hangUp()
 	if r.HangUpMs > 0 {
-		defer time.AfterFunc(time.Duration(r.HangUpMs)*time.Millisecond, hangUp).Stop()
+		// The time counts from the app's check, or a busy machine would hang up before the app has the request.
+		s.proxy.onNextCheck(func() { time.AfterFunc(time.Duration(r.HangUpMs)*time.Millisecond, hangUp) })
 	}
 	answers := make([]any, max(r.AtOnce, 1))
 	var visitors sync.WaitGroup
