@@ -36,7 +36,7 @@ RACE := -race -gcflags=modernc.org/...=-race=false -gcflags=golang.org/x/crypto/
 GENERATE_SCHEMA := go run ./openapi/fileschema
 GENERATE_API = scripts/generate-api.sh $(SWAG) $(SWAGGER_UI_MODULE)
 
-.PHONY: help build build-e2e dist test test-quick test-go test-ui test-clients lint lint-clients lint-go lint-ui lint-lua format generate generate-schema generate-api generate-ui check-generated bench prerequisites tools
+.PHONY: help build build-e2e dist test test-quick test-paused test-go test-ui test-clients lint lint-clients lint-go lint-ui lint-lua format generate generate-schema generate-api generate-ui check-generated bench prerequisites tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -60,6 +60,10 @@ test-go: ## Run the Go tests with the race detector (flags in TESTFLAGS)
 
 test-quick: ## Run the Go tests that need no server, without the race detector (flags in TESTFLAGS)
 	@$(GO_TEST) -short -p 4 $(TESTFLAGS) ./...
+
+test-paused: ## Run the Go tests while freezing them again and again, to find those that need a quick machine (flags in TESTFLAGS)
+	@scripts/require-programs.sh
+	$(GO_TEST) -p 4 -timeout 30m -exec '$(CURDIR)/scripts/with-pauses.sh' $(TESTFLAGS) ./...
 
 test-ui: build-e2e $(NODE_MODULES) ## Run the browser tests
 	@scripts/require-programs.sh chromium curl redis-server initdb
