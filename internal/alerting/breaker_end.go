@@ -2,6 +2,7 @@ package alerting
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"gorm.io/gorm"
@@ -24,6 +25,13 @@ func (s *Service) endBreakerIncidents(tx *gorm.DB, a *alertRow, why EventType) (
 	// The hour keeps its count, so that edits are no way around the bound. An overflow incident may begin again.
 	a.Status.V.Incident, a.Status.V.Reached = "", min(a.Status.V.Reached, incidentsPerHour)
 	return ended, a.openBreakers(tx).Delete(nil).Error
+}
+
+// isEndingIncidents reports whether an edit has left some to the reviews.
+func (s *Service) isEndingIncidents(ctx context.Context, a *alertRow) (bool, error) {
+	var left int64
+	err := s.config.DB.Read(ctx, func(db *gorm.DB) error { return a.firingIncidents(db).Where("ended_by <> ''").Count(&left).Error })
+	return left > 0, err
 }
 
 // resolveBreakers does nothing to an incident that has ended meanwhile, which it can if there is no alert to lock.

@@ -43,6 +43,10 @@ func (s *Service) recordOpeningsOf(ctx context.Context, alert *breakerAlert, ope
 	if err != nil || len(news) == 0 {
 		return err == nil, err
 	}
+	// Otherwise the last that a channel hears of an open breaker could be the end of its former incident.
+	if ending, err := s.isEndingIncidents(ctx, a); err != nil || ending {
+		return false, err
+	}
 	states := s.readBreakers(ctx, alert.tenantID, news)
 	if len(states.open) == 0 {
 		return len(states.unknown) == 0, nil

@@ -2,6 +2,7 @@ package alerting_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -154,6 +155,18 @@ func TestAChangeEndsMoreIncidentsThanOneTransactionTakes(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestABreakerThatOutlastsAnEditHasItsOldIncidentEndedBeforeItsNewOneFires(t *testing.T) {
+	s := newScene(t)
+	alert := s.breakerAlert("")
+	for user := range 101 {
+		s.call(fmt.Sprint(user), true)
+	}
+	s.await("/v1/incidents?limit=1000&state=firing", "items.#", "101")
+	s.Patch(alert, `{"plan": "p"}`).Is(200)
+	s.key.Check(`{"user": "100"}`).Is(429)
+	s.notices(slices.Concat(slices.Repeat([]string{firing}, 101), slices.Repeat([]string{resolved}, 101), []string{firing})...)
 }
 
 // Nodes of the first release refuse unknown members in these columns, and evaluate every alert that is open or has a window.
