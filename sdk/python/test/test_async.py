@@ -49,6 +49,21 @@ def test_a_call_times_out_at_whatever_point_the_app_blocks_the_loop(silent_url, 
         asyncio.run(block_after(turns))
 
 
+@pytest.mark.parametrize("turns", [1, 3])
+def test_checks_go_on_after_the_app_cancels_the_clients_tasks(team, turns):
+    async def scene():
+        async with team.async_client(ONE_PER_USER) as client:
+            check = asyncio.create_task(client.check(user="a"))
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            for task in asyncio.all_tasks() - {check, asyncio.current_task()}:
+                task.cancel()
+            assert (await asyncio.wait_for(check, PATIENT)).failure
+            assert (await client.check(user="b")).failure is None
+
+    asyncio.run(scene())
+
+
 @on_a_loop
 async def test_a_cancelled_check_gives_its_slot_back_and_spoils_no_other(team):
     transport = Gated()

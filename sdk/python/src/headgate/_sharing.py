@@ -39,8 +39,8 @@ class SharedCalls:
         loop = asyncio.get_running_loop()
         waiter = _Waiter(body, loop.create_future(), on_late)
         if key not in self._lanes:
-            self._lanes[key] = [waiter]
-            self._tasks.start(self._drain(key))
+            lane = self._lanes[key] = [waiter]
+            self._tasks.start(self._drain(key)).add_done_callback(lambda _: self._after_drain(key, lane, waiter))
             return await self._await(waiter)
         self._lanes[key].append(waiter)
         # The time behind the call in flight counts toward the limit.
@@ -64,12 +64,16 @@ class SharedCalls:
 
     async def _drain(self, key: str) -> None:
         lane = self._lanes[key]
-        try:
-            while group := _take(lane):
-                for waiter, answer in zip(group, await self._ask(key, [waiter.body for waiter in group])):
-                    self._deliver(waiter, answer)
-        finally:
+        while group := _take(lane):
+            for waiter, answer in zip(group, await self._ask(key, [waiter.body for waiter in group])):
+                self._deliver(waiter, answer)
+        del self._lanes[key]
+
+    def _after_drain(self, key: str, lane: list[_Waiter], first: _Waiter) -> None:
+        """The lane is still there if the task was cancelled, maybe before it began. Only the first has no timer."""
+        if self._lanes.get(key) is lane:
             del self._lanes[key]
+            self._expire(first)
 
     async def _ask(self, key: str, bodies: list[bytes]) -> list[Decision | Exception]:
         try:

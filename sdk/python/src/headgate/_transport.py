@@ -157,7 +157,6 @@ class AsyncTransport(_Transport):
         return Reply(response.status_code, response.headers, content)
 
     async def close(self) -> None:
-        await self._exchanges.finish()
         await self._http.aclose()
 
 

@@ -29,7 +29,7 @@ public final class Headgate implements AutoCloseable {
         this.key = key == null ? "" : key.strip();
         this.fallback = fallback;
         this.failures = failures;
-        this.calls = new SharedCalls(transport);
+        this.calls = new SharedCalls(transport, Background::now);
         this.rejections = new Rejections(transport, failures);
     }
 

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
@@ -20,12 +21,14 @@ final class SharedCalls {
     private static final int MAX_CHARACTERS = 300_000;
 
     private final Transport transport;
+    private final Executor senders;
     private final Policies policies = new Policies();
     /** A key is here exactly while it has a call in flight. Each entry has a blocked thread, which bounds them. */
     private final Map<String, Deque<Waiter>> queues = new HashMap<>();
 
-    SharedCalls(Transport transport) {
+    SharedCalls(Transport transport, Executor senders) {
         this.transport = transport;
+        this.senders = senders;
     }
 
     /** Late is given a decision whose caller has stopped waiting. */
@@ -77,9 +80,19 @@ final class SharedCalls {
 
     private void sendNext(String key) {
         List<Waiter> batch = take(key);
-        if (!batch.isEmpty()) {
-            Background.now(() -> send(key, batch));
+        if (batch.isEmpty()) {
+            return;
         }
+        try {
+            senders.execute(() -> send(key, batch));
+        } catch (OutOfMemoryError noThread) {
+            // Those who wait will time out. If the key stayed, so would every later check, without being sent.
+            release(key);
+        }
+    }
+
+    private synchronized void release(String key) {
+        queues.remove(key);
     }
 
     private synchronized List<Waiter> take(String key) {
