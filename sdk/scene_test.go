@@ -39,7 +39,7 @@ type step struct {
 	TookMs string `json:"took_ms"`
 	Times  int
 	Await  bool
-	// Timed marks a step that a pause of the machine can spoil, but never make right.
+	// Timed marks a step that a pause of the machine can spoil. It is not for one that could show a race in a client.
 	Timed bool
 }
 
