@@ -30,7 +30,7 @@ func spend(fields string) string {
 func openShop(t testing.TB, fields string, options ...apitest.Option) *shop {
 	s := &shop{t: t, clock: apitest.NewClock()}
 	s.Team = apitest.Start(t, append(options, s.clock.Drive, func(_ testing.TB, config *node.Config) {
-		config.Speedup, config.WebhookAllow = 10, []string{"127.0.0.1"}
+		config.Speedup, config.WebhookAllow = 5, []string{"127.0.0.1"}
 	})...).SignUp(t)
 	// A sign-in would end as the clock moves.
 	s.Token = s.Post("/v1/tokens", `{"name": "billing", "access": "write"}`).Is(201).Text("secret")

@@ -14,7 +14,7 @@ import (
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
-// TestStatementsAddUpToWhatWasAdmitted has nodes that are cut off from the database for good, which to billing is the
+// TestStatementsAddUpToWhatWasAdmitted has nodes that are cut off from the database and then stop, which to billing is the
 // same as being killed: what they have not copied stays in Redis alone.
 func TestStatementsAddUpToWhatWasAdmitted(t *testing.T) {
 	t.Parallel()
@@ -97,10 +97,11 @@ func (h *trade) nearTheEnd() {
 
 func (h *trade) crash() {
 	var link apitest.DatabaseLink
-	doomed := h.key.Via(h.API.Another(h.t, link.Insert))
+	doomed := h.API.Another(h.t, link.Insert)
 	h.nearTheEnd()
-	doomed.Post("/v1/record", `{"cost": 17}`).Is(200)
+	h.key.Via(doomed).Post("/v1/record", `{"cost": 17}`).Is(200)
 	link.Cut()
+	require.NoError(h.t, doomed.Node.Close())
 	h.admitted += 17
 	h.clock.Advance(11 * time.Minute)
 }
