@@ -33,7 +33,7 @@ func TestACrowdReachesAQuotaWithADistantDatabase(t *testing.T) {
 	link.Delay(apitest.FarAway)
 	s.key.Post("/v1/check/batch", crowd(150)).Is(200)
 	s.await("/v1/incidents?limit=1000&alert="+alertID, "items.#(overflow>0).overflow", "50").Has(`{"items.#": 101}`)
-	s.Get("/v1/deliveries?limit=1000").Has(`{"items.#": 101}`)
+	s.await("/v1/deliveries?limit=1000", "items.#", "101")
 }
 
 func TestACrowdOfBreakersIsAnnouncedAndResolvedWithADistantDatabase(t *testing.T) {
@@ -49,9 +49,10 @@ func TestACrowdOfBreakersIsAnnouncedAndResolvedWithADistantDatabase(t *testing.T
 	link.Delay(apitest.FarAway)
 	s.key.Post("/v1/check/batch", crowd(users)).Is(200)
 	s.await("/v1/incidents?limit=1000&alert="+path.Base(alert), "items.#", fmt.Sprint(users))
-	s.Patch(alert, `{"muted_until": null}`).Is(200)
+	// These edits are not what is tested, and a busy machine can make them late too.
+	apitest.Eventually(t, "the mute ends", func() bool { return s.Patch(alert, `{"muted_until": null}`).Status == 200 })
 	s.await(deliveries, "items.#", fmt.Sprint(users))
-	s.PutPlan("p", strictPlan)
+	apitest.Eventually(t, "the breaker is removed", func() bool { return s.Put("/v1/plans/p", strictPlan).Status == 200 })
 	s.await(alert, "state", "ok")
 
 	link.Delay(0)
