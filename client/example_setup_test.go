@@ -15,6 +15,7 @@ import (
 	"github.com/headgate-quota/headgate/client"
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/node"
+	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
 func must[T any](value T, err error) T {
@@ -28,7 +29,7 @@ func must[T any](value T, err error) T {
 func clientOn(plan string) (headgate *client.Client, stop func()) {
 	config := node.Config{Logger: slog.New(slog.DiscardHandler), Now: apitest.NewClock().Now}
 	must(0, kong.ApplyDefaults(&config.Settings))
-	config.Listen, config.DataDir, config.RedisTimeout = "127.0.0.1:0", must(os.MkdirTemp("", "headgate-example")), 10*time.Second
+	config.Listen, config.DataDir, config.RedisTimeout = "127.0.0.1:0", must(os.MkdirTemp("", "headgate-example")), testserver.Patience
 	running := must(node.Start(context.Background(), config))
 	url, token := "http://"+running.Address(), ""
 	send := func(method, path, body string) gjson.Result {

@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/node"
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
@@ -150,8 +151,8 @@ func TestAChangeEndsMoreIncidentsThanOneTransactionTakes(t *testing.T) {
 				for _, id := range []string{ended.Text("items.0.id"), ended.Text("items.100.id")} {
 					s.Get("/v1/incidents/" + id + "/events").Has(`{"items.#.type": ["fired", "` + event + `"]}`)
 				}
-				transactions := s.API.Number(t, "SELECT count(DISTINCT revision) FROM incident_events WHERE type = ?", event)
-				assert.Equal(t, 2, transactions())
+				transactions := dbtest.Number(t, s.API.Database(t), "SELECT count(DISTINCT revision) FROM incident_events WHERE type = ?", event)
+				assert.EqualValues(t, 2, transactions)
 			})
 		})
 	}
@@ -208,7 +209,10 @@ func TestABreakerIncidentOutlastsAnOutageOfRedis(t *testing.T) {
 	s.call("ann", false) // the node's own breaker is closed
 	s.call("bob", true)
 	s.key.Check(`{"user": "bob"}`).Has(`{"reason": "circuit_open", "degraded": true}`)
-	rounds := s.API.Number(t, "SELECT value FROM alert_counters WHERE name = 'breaker_rounds'")
+	db := s.API.Database(t)
+	rounds := func() int64 {
+		return dbtest.Number(t, db, "SELECT value FROM alert_counters WHERE name = 'breaker_rounds'")
+	}
 	before := rounds()
 	apitest.Eventually(t, "two rounds have begun", func() bool { return rounds() >= before+2 })
 	s.Get(alert).Has(`{"state": "firing"}`)

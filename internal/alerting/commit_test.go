@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/tenant"
 	"github.com/headgate-quota/headgate/internal/testserver"
@@ -23,9 +24,7 @@ var quiet = slog.New(slog.DiscardHandler)
 // withoutLoops is a service on PostgreSQL whose every step the test takes itself.
 func withoutLoops(t *testing.T) *Service {
 	t.Parallel()
-	db, err := database.OpenPostgres(t.Context(), testserver.PostgresURL(t), quiet)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	db := dbtest.Postgres(t, testserver.PostgresURL(t))
 	return &Service{config: Config{Env: dbloop.Env{DB: db, Logger: quiet, Now: func() time.Time { return epoch }}}}
 }
 

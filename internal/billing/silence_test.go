@@ -1,20 +1,17 @@
 package billing
 
 import (
-	"log/slog"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gorm.io/gorm"
 
-	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 )
 
 func TestASilentNodeIsSweptForFiveTimesAndThenForgotten(t *testing.T) {
-	db, err := database.OpenSQLite(t.Context(), t.TempDir(), slog.New(slog.DiscardHandler))
-	require.NoError(t, err)
-	defer db.Close()
+	db := dbtest.SQLite(t)
 	node := func(id string) *Service {
 		return &Service{db: db, peers: peers{self: id}}
 	}

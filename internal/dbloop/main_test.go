@@ -1,17 +1,16 @@
 package dbloop
 
 import (
-	"context"
 	"errors"
 	"log/slog"
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
@@ -28,13 +27,10 @@ type rig struct {
 
 func onSQLite(t *testing.T) *rig {
 	t.Parallel()
-	return newRig(t, database.OpenSQLite, t.TempDir())
+	return newRig(t, dbtest.SQLite(t))
 }
 
-func newRig(t *testing.T, open func(context.Context, string, *slog.Logger) (*database.DB, error), where string) *rig {
-	db, err := open(t.Context(), where, slog.New(slog.DiscardHandler))
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+func newRig(t *testing.T, db *database.DB) *rig {
 	r := &rig{t: t}
 	r.Env = Env{DB: db, Logger: slog.New(slog.NewTextHandler(&r.log, nil))}
 	return r

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
@@ -51,7 +52,7 @@ func TestABatchThatIsRefusedTooOftenIsDroppedAndCounted(t *testing.T) {
 func TestAnOutageTakesNothingNewDropsNothingAndIsLeftForTheDatabaseToLog(t *testing.T) {
 	t.Parallel()
 	proxy, proxiedURL := testserver.StartProxyFor(t, testserver.PostgresURL(t))
-	r := newRig(t, database.OpenPostgres, proxiedURL)
+	r := newRig(t, dbtest.Postgres(t, proxiedURL))
 	w, names := NewWriter(r.Env, Buffer{MaxRefusals: 1}), []string{"a", "b"}
 	flush := func() error {
 		return w.TakeAndSave(t.Context(), func() []Batch {

@@ -25,7 +25,7 @@ func TestHandoffSendsEachAllowedCheckOnceBeforeItsAnswer(t *testing.T) {
 	t.Parallel()
 	for decisions, want := range map[string]int{"all": 4, "allowed": 3, "rejected": 3} {
 		q := startQueue(t)
-		api := apitest.Start(t, q.use, streamingTo(q.Cluster, decisions))
+		api := apitest.Start(t, streamingTo(q.Cluster, decisions))
 		key := api.SignUp(t).KeyOn(`{"handoff": true, "allow": [{"user": ["vip"]}], "rules": [{"name": "r", "limit": 1, "period": "1h"}]}`)
 		key.Check(`{"dry_run": true}`).Is(200)
 		key.Check(`{"attrs": {"order": 7}}`).Is(200).Has(`{"ticket": null, "remaining": 0}`)

@@ -5,21 +5,17 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 )
 
 var yearly = `{"rules": [{"name": "quota", "by": ["user"], "algorithm": "calendar", "limit": 100, "period": "year", ` + apitest.AtNoon + `}]}`
 
 func awaitCheckpoints(t *testing.T, db *database.DB, total int64) {
 	apitest.Eventually(t, "the usage is checkpointed", func() bool {
-		var saved int64
-		require.NoError(t, db.Read(t.Context(), func(db *gorm.DB) error {
-			return db.Table("checkpoints").Select("COALESCE(SUM(used), 0)").Scan(&saved).Error
-		}))
-		return saved == total
+		return dbtest.Number(t, db, "SELECT COALESCE(SUM(used), 0) FROM checkpoints") == total
 	})
 }
 

@@ -6,10 +6,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/node"
 )
 
@@ -86,9 +85,7 @@ func TestLosingOneTeamLeavesTheOthers(t *testing.T) {
 			assert.Equal(t, tenantOf(own), tenantOf(signIn(anyone, "/v1/login", object("email", email, "password", password))))
 
 			signIn(anyone, "/v1/password/reset", object("secret", reset, "password", password)).Post("/v1/tenant/delete", byPassword).Is(204)
-			var accounts int64
-			require.NoError(t, api.Database(t).Read(t.Context(), func(db *gorm.DB) error { return db.Table("people").Where("email = ?", email).Count(&accounts).Error }))
-			assert.Zero(t, accounts)
+			assert.Zero(t, dbtest.Number(t, api.Database(t), "SELECT count(*) FROM people WHERE email = ?", email))
 			anyone.Post("/v1/signup", object("email", email, "password", "a fresh start", "tenant", "T")).Is(201)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
@@ -30,15 +31,11 @@ type fixture struct {
 }
 
 func onSQLite(t testing.TB) *fixture {
-	db, err := database.OpenSQLite(t.Context(), t.TempDir(), quiet)
-	require.NoError(t, err)
-	return newFixture(t, db)
+	return newFixture(t, dbtest.SQLite(t))
 }
 
 func onPostgres(t testing.TB, address string) *fixture {
-	db, err := database.OpenPostgres(t.Context(), address, quiet)
-	require.NoError(t, err)
-	return newFixture(t, db)
+	return newFixture(t, dbtest.Postgres(t, address))
 }
 
 func onBoth(t *testing.T, test func(t *testing.T, f *fixture)) {
@@ -54,7 +51,6 @@ func onBoth(t *testing.T, test func(t *testing.T, f *fixture)) {
 }
 
 func newFixture(t testing.TB, db *database.DB) *fixture {
-	t.Cleanup(func() { db.Close() })
 	f := &fixture{t: t, at: time.Date(2026, time.December, 1, 0, 0, 0, 0, time.UTC)}
 	f.Store = newStore(dbloop.Env{DB: db, Logger: quiet, Now: func() time.Time { return f.at }})
 	f.exec("INSERT INTO tenants (id, name, created_at) VALUES ('a', 'a', ?), ('b', 'b', ?)", f.at, f.at)

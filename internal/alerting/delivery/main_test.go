@@ -64,23 +64,12 @@ func newRig(t *testing.T, options ...apitest.Option) *rig {
 	r.owner = r.API.As(t, r.Token)
 	// A sign-in would run out when the clock moves on.
 	r.Token = r.Post("/v1/tokens", `{"name": "t", "access": "write"}`).Is(201).Text("secret")
-	r.db = r.openDatabase()
+	r.db = r.API.Database(t)
 	r.outbox = delivery.Open(delivery.Config{Env: dbloop.Env{DB: r.db, Logger: quiet, Now: r.clock.Now}})
 	// Closed, it still enqueues, and leaves the sending to the node.
 	require.NoError(t, r.outbox.Close())
 	r.sql(func(tx *gorm.DB) error { return tx.Table("tenants").Select("id").Scan(&r.tenantID).Error })
 	return r
-}
-
-func (r *rig) openDatabase() *database.DB {
-	open, where := database.OpenSQLite, r.API.Config.DataDir
-	if address := r.API.Config.DatabaseURL; address != "" {
-		open, where = database.OpenPostgres, address
-	}
-	db, err := open(r.T.Context(), where, quiet)
-	require.NoError(r.T, err)
-	r.T.Cleanup(func() { _ = db.Close() })
-	return db
 }
 
 // write starts with a write: beside the node's writer, SQLite makes only such a transaction wait its turn.

@@ -23,7 +23,7 @@ import (
 
 // sender is the sending half of one more node, on connections of its own.
 func (r *rig) sender() (*delivery.Service, *database.DB) {
-	db := r.openDatabase()
+	db := r.API.Database(r.T)
 	service := delivery.Open(delivery.Config{
 		Env:     dbloop.Env{DB: db, Logger: quiet, Now: r.clock.Now},
 		Allowed: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},

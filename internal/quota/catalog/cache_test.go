@@ -15,6 +15,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/ceiling"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/fault"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/secret"
@@ -35,9 +36,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	logger := slog.New(slog.DiscardHandler)
-	db, err := database.OpenPostgres(t.Context(), testserver.PostgresURL(t), logger)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	db := dbtest.Postgres(t, testserver.PostgresURL(t))
 	open := func() *Cache {
 		guard := ceiling.NewGuard(ceiling.Amounts{ceiling.Plans: 10, ceiling.PlanBytes: 1 << 20, ceiling.Keys: 10_000, ceiling.TermsBytes: 1 << 20}, time.Now)
 		cache, err := OpenCache(t.Context(), db, guard, time.Minute, logger)

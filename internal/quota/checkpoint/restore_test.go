@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"log/slog"
 	"slices"
 	"strconv"
 	"testing"
@@ -11,13 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"gorm.io/gorm"
 
-	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 )
 
 func TestTenantsTakeTurnsAtBeingRestored(t *testing.T) {
-	db, err := database.OpenSQLite(t.Context(), t.TempDir(), slog.New(slog.DiscardHandler))
-	require.NoError(t, err)
-	defer db.Close()
+	db := dbtest.SQLite(t)
 	k := &Keeper{db: db, now: func() time.Time { return time.UnixMicro(1) }}
 	stored := map[string]int{"a": 2, "b-flood": 3*batchSize + 1, "c": 3}
 	for tenantID, count := range stored {

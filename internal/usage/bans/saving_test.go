@@ -1,7 +1,6 @@
 package bans
 
 import (
-	"log/slog"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,12 +8,11 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 )
 
 func TestAFullListTakesNoNewBanButUpdatesItsOwn(t *testing.T) {
-	db, err := database.OpenSQLite(t.Context(), t.TempDir(), slog.New(slog.DiscardHandler))
-	require.NoError(t, err)
-	defer db.Close()
+	db := dbtest.SQLite(t)
 	require.NoError(t, db.Write(t.Context(), func(tx *gorm.DB) error {
 		require.NoError(t, tx.Exec("INSERT INTO tenants (id, name, created_at) VALUES ('a', 'a', CURRENT_TIMESTAMP)").Error)
 		require.NoError(t, database.Insert(tx, "bans", []row{{TenantID: "a", ID: "listed"}}))

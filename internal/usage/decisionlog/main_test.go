@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/limiter"
 	"github.com/headgate-quota/headgate/internal/quota"
@@ -53,19 +53,14 @@ func onBothDatabases(t *testing.T, test func(t *testing.T, r *rig)) {
 }
 
 func onSQLite(t testing.TB) *rig {
-	db, err := database.OpenSQLite(t.Context(), t.TempDir(), quiet)
-	require.NoError(t, err)
-	return newRig(t, db)
+	return newRig(t, dbtest.SQLite(t))
 }
 
 func onPostgres(t testing.TB) *rig {
-	db, err := database.OpenPostgres(t.Context(), testserver.PostgresURL(t), quiet)
-	require.NoError(t, err)
-	return newRig(t, db)
+	return newRig(t, dbtest.Postgres(t, testserver.PostgresURL(t)))
 }
 
 func newRig(t testing.TB, db *database.DB) *rig {
-	t.Cleanup(func() { assert.NoError(t, db.Close()) })
 	var spec plan.Spec
 	require.NoError(t, plan.Decode([]byte(onePerUser), &spec))
 	compiled, err := plan.Compile(spec)

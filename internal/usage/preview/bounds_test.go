@@ -13,6 +13,7 @@ import (
 
 	"github.com/headgate-quota/headgate/internal/apitest"
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/dbloop"
 	"github.com/headgate-quota/headgate/internal/quota"
 	"github.com/headgate-quota/headgate/internal/quota/catalog"
@@ -43,7 +44,7 @@ func TestEachBoundHolds(t *testing.T) {
 	const bound, plans, checksEach = 20_000, 3, 2000
 	const ofPlan, ofTenant = "SELECT SUM(weight) FROM recordings WHERE plan = 'p'", "SELECT SUM(weight) FROM recordings"
 	apitest.OnBothWithClock(t, func(t *testing.T, api *apitest.API, clock *apitest.Clock) {
-		team, db := api.SignUp(t), databaseOf(t, api)
+		team, db := api.SignUp(t), api.Database(t)
 		team.PutPlan("p", noLimits)
 		var tenantID string
 		require.NoError(t, db.Read(t.Context(), func(tx *gorm.DB) error { return tx.Raw("SELECT id FROM tenants").Scan(&tenantID).Error }))
@@ -66,7 +67,7 @@ func TestEachBoundHolds(t *testing.T) {
 			clock.Advance(5 * time.Minute)
 			require.NoError(t, store.Close())
 
-			assert.InDelta(t, 0.9*bound, number(t, db, query), 0.12*bound, "%+v", bounds)
+			assert.InDelta(t, 0.9*bound, dbtest.Number(t, db, query), 0.12*bound, "%+v", bounds)
 			// A check of p comes every 120 ms, so none is missing within the span.
 			answer := askForPreview(team, noLimits).Has(`{"span.stretches": 1}`)
 			assert.Equal(t, answer.At("span.recorded_ms").Int()/120+1, answer.At("span.checks").Int(), "%+v", bounds)
@@ -76,9 +77,7 @@ func TestEachBoundHolds(t *testing.T) {
 
 func TestManyBusyPlansAreSavedLessOften(t *testing.T) {
 	t.Parallel()
-	db, err := database.OpenSQLite(t.Context(), t.TempDir(), slog.New(slog.DiscardHandler))
-	require.NoError(t, err)
-	defer db.Close()
+	db := dbtest.SQLite(t)
 	require.NoError(t, db.Write(t.Context(), func(tx *gorm.DB) error {
 		return tx.Exec("INSERT INTO tenants (id, name, created_at) VALUES ('t', 't', CURRENT_TIMESTAMP)").Error
 	}))
@@ -91,7 +90,7 @@ func TestManyBusyPlansAreSavedLessOften(t *testing.T) {
 			store.Decided(outcome("t", fmt.Sprint(name), clock.Now(), 1))
 		}
 		require.NoError(t, store.Tick(t.Context()))
-		rows = append(rows, number(t, db, "SELECT COUNT(*) FROM recordings"))
+		rows = append(rows, dbtest.Number(t, db, "SELECT COUNT(*) FROM recordings"))
 	}
 	assert.Equal(t, []int64{1, 401, 401, 401, 402, 403}, rows)
 }
@@ -99,9 +98,7 @@ func TestManyBusyPlansAreSavedLessOften(t *testing.T) {
 // BenchmarkRecording is one period of a plan with 20,000 checks a second, saving included.
 func BenchmarkRecording(b *testing.B) {
 	const interval, period = 50 * time.Microsecond, 5 * time.Minute
-	db, err := database.OpenSQLite(b.Context(), b.TempDir(), slog.New(slog.DiscardHandler))
-	require.NoError(b, err)
-	defer db.Close()
+	db := dbtest.SQLite(b)
 	require.NoError(b, db.Write(b.Context(), func(tx *gorm.DB) error {
 		return tx.Exec("INSERT INTO tenants (id, name, created_at) VALUES ('t', 't', CURRENT_TIMESTAMP)").Error
 	}))

@@ -1,8 +1,6 @@
 package preview
 
 import (
-	"context"
-	"log/slog"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,18 +8,16 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/headgate-quota/headgate/internal/database"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
 func TestOnlyBlocksThatOneGapCoversAreDeleted(t *testing.T) {
-	t.Run("sqlite", func(t *testing.T) { testBlocksWithinGaps(t, database.OpenSQLite, t.TempDir()) })
-	t.Run("postgres", func(t *testing.T) { testBlocksWithinGaps(t, database.OpenPostgres, testserver.PostgresURL(t)) })
+	t.Run("sqlite", func(t *testing.T) { testBlocksWithinGaps(t, dbtest.SQLite(t)) })
+	t.Run("postgres", func(t *testing.T) { testBlocksWithinGaps(t, dbtest.Postgres(t, testserver.PostgresURL(t))) })
 }
 
-func testBlocksWithinGaps(t *testing.T, open func(context.Context, string, *slog.Logger) (*database.DB, error), where string) {
-	db, err := open(t.Context(), where, slog.New(slog.DiscardHandler))
-	require.NoError(t, err)
-	defer db.Close()
+func testBlocksWithinGaps(t *testing.T, db *database.DB) {
 	stay := []row{
 		{"a", "gap of p", "p", 10, 20, 0, nil},
 		{"a", "short gap inside it", "p", 11, 12, 0, nil},

@@ -2,15 +2,10 @@ package preview_test
 
 import (
 	"fmt"
-	"log/slog"
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-	"gorm.io/gorm"
-
 	"github.com/headgate-quota/headgate/internal/apitest"
-	"github.com/headgate-quota/headgate/internal/database"
 	"github.com/headgate-quota/headgate/internal/testserver"
 )
 
@@ -50,20 +45,4 @@ func secondNode(t *testing.T, api *apitest.API) *apitest.API {
 		return api
 	}
 	return api.Another(t)
-}
-
-func databaseOf(t *testing.T, api *apitest.API) *database.DB {
-	open, place := database.OpenSQLite, api.Config.DataDir
-	if api.Config.DatabaseURL != "" {
-		open, place = database.OpenPostgres, api.Config.DatabaseURL
-	}
-	db, err := open(t.Context(), place, slog.New(slog.DiscardHandler))
-	require.NoError(t, err)
-	t.Cleanup(func() { db.Close() })
-	return db
-}
-
-func number(t *testing.T, db *database.DB, query string) (n int64) {
-	require.NoError(t, db.Read(t.Context(), func(tx *gorm.DB) error { return tx.Raw(query).Scan(&n).Error }))
-	return n
 }

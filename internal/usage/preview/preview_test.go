@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/headgate-quota/headgate/internal/apitest"
+	"github.com/headgate-quota/headgate/internal/database/dbtest"
 	"github.com/headgate-quota/headgate/internal/node"
 )
 
@@ -28,8 +29,8 @@ func TestUnchangedPlanReproducesLiveDecisions(t *testing.T) {
 		retention("off")(t, &api.Config)
 		api.Restart(t)
 		// Until then, the first run says that there were no checks, and that time would count as lead-in.
-		db := databaseOf(t, api)
-		apitest.Eventually(t, "the first run is forgotten", func() bool { return number(t, db, "SELECT COUNT(*) FROM recorders") == 0 })
+		db := api.Database(t)
+		apitest.Eventually(t, "the first run is forgotten", func() bool { return dbtest.Number(t, db, "SELECT COUNT(*) FROM recorders") == 0 })
 		team := api.SignUp(t)
 		team.PutPlan("p", plan)
 		team.Put("/v1/owners/big", `{"limits": {"all": {"limit": 70}}}`).Is(201)
@@ -147,7 +148,7 @@ func TestStretchEndsWhereAnyNodeCutIt(t *testing.T) {
 
 func TestSwitchingOffDeletesAndSaysSo(t *testing.T) {
 	apitest.OnBoth(t, func(t *testing.T, api *apitest.API) {
-		team, db := api.SignUp(t), databaseOf(t, api)
+		team, db := api.SignUp(t), api.Database(t)
 		key := team.KeyOn(noLimits)
 		for range 3 {
 			sendBatch(key.Caller, 1000, func(i int) string { return fmt.Sprintf(`{"user": %d}`, i) })
@@ -158,9 +159,9 @@ func TestSwitchingOffDeletesAndSaysSo(t *testing.T) {
 		api.Restart(t)
 		key.Check(`{"user": "1"}`).Is(200)
 		askForPreview(team, noLimits).Has(`{"status": "recording_off", "compared": 0}`)
-		apitest.Eventually(t, "the recording is deleted", func() bool { return number(t, db, "SELECT COUNT(*) FROM recordings") == 0 })
+		apitest.Eventually(t, "the recording is deleted", func() bool { return dbtest.Number(t, db, "SELECT COUNT(*) FROM recordings") == 0 })
 		api.Restart(t)
-		assert.Zero(t, number(t, db, "SELECT COUNT(*) FROM recordings"))
+		assert.Zero(t, dbtest.Number(t, db, "SELECT COUNT(*) FROM recordings"))
 	})
 }
 
@@ -168,7 +169,7 @@ func TestRecordingFollowsTheRetention(t *testing.T) {
 	apitest.OnBothWithClock(t, func(t *testing.T, api *apitest.API, clock *apitest.Clock) {
 		retention("10m")(t, &api.Config)
 		api.Restart(t)
-		team, db := api.SignUp(t), databaseOf(t, api)
+		team, db := api.SignUp(t), api.Database(t)
 		key := team.KeyOn(noLimits)
 		key.Passes(2, `{}`)
 		clock.Advance(6 * time.Minute)
@@ -177,7 +178,7 @@ func TestRecordingFollowsTheRetention(t *testing.T) {
 		clock.Advance(6 * time.Minute)
 		askForPreview(team, noLimits).Has(`{"span.checks": 1}`)
 		api.Restart(t)
-		apitest.Eventually(t, "the old checks are deleted", func() bool { return number(t, db, "SELECT COUNT(*) FROM recordings") == 1 })
+		apitest.Eventually(t, "the old checks are deleted", func() bool { return dbtest.Number(t, db, "SELECT COUNT(*) FROM recordings") == 1 })
 	})
 }
 
