@@ -92,12 +92,14 @@ func TestHandoffOfABatchWaitsOnce(t *testing.T) {
 	key.Post("/v1/check/batch", batch).Is(200).Has(`{"decisions.#(allowed==true)#|#": 501}`)
 	assert.Len(t, q.records(t), 500)
 
-	// A wait for each of the 500 would outlast the test's HTTP client.
-	within(time.Second)(t, &api.Config)
+	const timeout = time.Second
+	within(timeout)(t, &api.Config)
 	api.Restart(t)
 	q.Close()
+	started := time.Now()
 	key.Post("/v1/check/batch", batch).Is(200).Has(`{"decisions.0.error.status": 400, "decisions.1.reason": "cost_exceeds_limit",
 		"decisions.2.allowed": true, "decisions.#(reason==\"handoff_failed\")#|#": 500}`)
+	assert.Less(t, time.Since(started), 10*timeout)
 	awaitUsed(t, key.Caller, "[500]")
 }
 
